@@ -1,0 +1,221 @@
+"""The agent protocol, and how a plain function becomes an agent."""
+
+import abc
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ptt_env.arrays import Bools, Floats, Ints
+from ptt_env.compiled import kernel
+from ptt_env.errors import AgentError, IllegalMove, PttError, brief
+from ptt_env.games import ALL_GAMES, Game
+from ptt_env.options import Checked
+from ptt_env.positions import Positions
+from ptt_env.solver.graph import TIE_TOLERANCE
+
+SUM_TOLERANCE = 1e-4  # admits a float32 softmax
+
+
+class Agent(Checked, abc.ABC):
+    """A player. It keeps no memory between calls and draws only from the `rng` that it is given."""
+
+    games: tuple[str, ...] = ALL_GAMES
+    exact: bool = False  # whether `policy` gives its true probabilities, not one draw of a search
+    files: tuple[Path, ...] = ()  # the weights or models that decide its play
+    name: str = ""
+
+    @abc.abstractmethod
+    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        """Shape (batch, cells): each row sums to 1 and is 0 on illegal moves."""
+
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        """What the agent thinks of each move, in its own units; NaN for moves it passes over."""
+        return np.where(positions.legal, self.policy(positions, rng), np.nan)
+
+    def prepare(self, game: Game) -> None:
+        """Called before play: refuse a game that this agent cannot play, and load what it needs."""
+        if game.name not in self.games:
+            raise PttError(f"{self} does not play {game}; it plays {', '.join(self.games)}")
+
+    def __str__(self) -> str:
+        return self.name or type(self).__name__
+
+
+class ScoringAgent(Agent):
+    """An agent that plays the moves that it scores highest, each equally often."""
+
+    @abc.abstractmethod
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats: ...
+
+    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        scores = self.scores(positions, rng)
+        _share_among_best(scores)
+        return scores
+
+
+@kernel
+def _share_among_best(scores: Floats) -> None:
+    for row in range(len(scores)):
+        best, tied = -np.inf, 0
+        for score in scores[row]:
+            best = score if score > best else best  # NaN is never greater
+        for score in scores[row]:
+            tied += score >= best - TIE_TOLERANCE
+        for action in range(scores.shape[1]):
+            scores[row, action] = (scores[row, action] >= best - TIE_TOLERANCE) / tied
+
+
+class FunctionAgent(Agent):
+    def __init__(self, function: Callable[..., Any], batched: bool) -> None:
+        self.function = function
+        self.batched = batched
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        if self.batched:
+            return _read_answers(self.function(positions), positions.legal, str(self))
+        probabilities = np.empty(positions.legal.shape)
+        for row in range(len(positions)):
+            probabilities[row] = self.answer(positions, row, rng)
+        return probabilities
+
+    def answer(self, positions: Positions, row: int, rng: np.random.Generator) -> Floats:
+        """One position's probabilities, from a function that takes one position."""
+        answer, legal = self.function(positions.one(row, rng)), positions.legal[row]
+        if (type(answer) is int or isinstance(answer, np.integer)) and (
+            0 <= answer < len(legal) and legal[answer]
+        ):
+            return _one_hot(len(legal))[answer]  # type: ignore[no-any-return]
+        return _read_answers(answer, legal, str(self))
+
+
+@functools.cache
+def _one_hot(cells: int) -> Floats:
+    return np.eye(cells)
+
+
+def as_agent(
+    function: Any = None,
+    *,
+    batched: bool = False,
+    exact: bool = False,
+    games: tuple[str, ...] = ALL_GAMES,
+    name: str | None = None,
+) -> Any:
+    """Make an agent of a function. Also works as a decorator, with or without arguments.
+
+    The function gets one `Position`, or with `batched` a whole `Positions`. For each it returns an
+    action, or non-negative weights that are rescaled over the legal moves. `exact` promises that
+    the answer involves no random draw, which admits the agent to exact analysis.
+    """
+    if function is None:
+        return functools.partial(as_agent, batched=batched, exact=exact, games=games, name=name)
+    if isinstance(function, type) and hasattr(function, "policy"):
+        function = function()
+    if isinstance(function, Agent):
+        return function
+    if not callable(function):
+        raise PttError(
+            f"{brief(function)} is not an agent: give a function or a subclass of ptt_env.Agent"
+        )
+    agent = FunctionAgent(function, batched)
+    agent.exact, agent.name = exact, name or agent.name
+    agent.games = (games,) if isinstance(games, str) else tuple(games)
+    return agent
+
+
+def _as_numbers(answer: Any, name: str) -> np.ndarray[Any, Any]:
+    if hasattr(answer, "detach"):  # a torch tensor
+        answer = answer.detach().cpu()
+    try:
+        array = np.asarray(answer.numpy() if hasattr(answer, "numpy") else answer)
+        if array.dtype.kind in "biuf":
+            return array
+    except (ValueError, TypeError):
+        pass
+    raise AgentError(f"{name} returned {brief(answer)}, not an action or weights")
+
+
+def _read_answers(answer: Any, legal: Bools, name: str) -> Floats:
+    """Probabilities from actions or weights, for one position or for a batch."""
+    array, cells = _as_numbers(answer, name), legal.shape[-1]
+    if array.shape == legal.shape[:-1] and array.dtype.kind in "iu":
+        played = array[..., None] == np.arange(cells)
+        if not (allowed := (played & legal).any(axis=-1)).all():
+            action = array[~allowed].ravel()[0]
+            cause = "is not legal there" if 0 <= action < cells else f"is outside 0 to {cells - 1}"
+            raise IllegalMove(f"{name} played the illegal action {action}, which {cause}")
+        return played.astype(np.float64)  # type: ignore[no-any-return]
+    if array.shape != legal.shape:
+        found = f"shape {array.shape} of {array.dtype}" if array.ndim else brief(answer)
+        raise AgentError(
+            f"{name} returned {found}; expected an integer action or {cells} weights a position"
+        )
+    if (array < 0).any():
+        raise AgentError(f"{name} returned negative weights; if they are logits, apply a softmax")
+    weights = np.where(legal, array.astype(np.float64), 0.0)
+    totals = weights.sum(axis=-1, keepdims=True)
+    if not np.isfinite(totals).all():
+        raise AgentError(f"{name} returned weights that are not finite")
+    if not totals.all():
+        raise IllegalMove(f"{name} gave weight to illegal moves only")
+    return weights / totals  # type: ignore[no-any-return]
+
+
+def ask(agent: Agent, positions: Positions, rng: np.random.Generator) -> Floats:
+    """The agent's probabilities, checked so that they are safe to hand to compiled code."""
+    answer = _as_numbers(agent.policy(positions, rng), str(agent))
+    legal = positions.legal
+    if answer.shape != legal.shape:
+        raise AgentError(f"{agent} returned shape {answer.shape}, not {legal.shape}")
+    probabilities = np.require(answer, np.float64, ["C", "W"])
+    row = _first_faulty_row(probabilities, legal)
+    if row < 0:
+        return probabilities
+    faulty, board = probabilities[row], positions.game.write_board(positions.state(row))
+    if np.isfinite(faulty).all() and (faulty >= 0).all() and faulty[~legal[row]].any():
+        action = np.flatnonzero(faulty * ~legal[row])[0]
+        raise IllegalMove(f"{agent} played the illegal action {action} on {board}")
+    raise AgentError(f"{agent} returned {brief(faulty.tolist())} on {board}: not probabilities")
+
+
+@kernel
+def _first_faulty_row(probabilities: Floats, legal: Bools) -> int:
+    for row in range(len(probabilities)):
+        total, faulty = 0.0, False
+        for action in range(probabilities.shape[1]):
+            chance = probabilities[row, action]
+            total += chance
+            faulty |= (chance < 0) | ((chance > 0) & ~legal[row, action])
+        if faulty or not abs(total - 1) <= SUM_TOLERANCE:
+            return row
+    return -1
+
+
+def draw_actions(probabilities: Floats, rng: np.random.Generator) -> Ints:
+    """One action a row of checked probabilities."""
+    actions = np.empty(len(probabilities), np.int64)
+    _draw_actions(probabilities, rng.random(len(actions)), actions)
+    return actions
+
+
+@kernel
+def _draw_actions(probabilities: Floats, draws: Floats, actions: Ints) -> None:
+    for row in range(len(actions)):
+        passed, chosen = 0.0, 0
+        for action in range(probabilities.shape[1]):
+            chance = probabilities[row, action]
+            chosen = action if (chance > 0) & (passed <= draws[row]) else chosen
+            passed += chance
+        actions[row] = chosen
+
+
+def choose(agent: Agent, positions: Positions, rng: np.random.Generator) -> Ints:
+    """One legal action a position."""
+    return draw_actions(ask(agent, positions, rng), rng)

@@ -1,0 +1,49 @@
+"""The two agents that mark the ends of the scale."""
+
+import numpy as np
+
+from ptt_env.agent import Agent
+from ptt_env.arrays import Bools, Floats
+from ptt_env.compiled import kernel
+from ptt_env.games import SMALL_GAMES
+from ptt_env.positions import Positions
+from ptt_env.solver.greedy import best_moves, move_values, optimal_values
+
+
+class Random(Agent):
+    """Uniform over the legal moves."""
+
+    name = "random"
+    exact = True
+
+    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        probabilities = np.empty(positions.legal.shape)
+        _share_equally(positions.legal, probabilities)
+        return probabilities
+
+
+@kernel
+def _share_equally(legal: Bools, probabilities: Floats) -> None:
+    for row in range(len(legal)):
+        count = 0
+        for action in range(legal.shape[1]):
+            count += legal[row, action]
+        share = 1.0 / count
+        for action in range(legal.shape[1]):
+            probabilities[row, action] = share * legal[row, action]
+
+
+class Optimal(Agent):
+    """The exact solver's best moves."""
+
+    name = "optimal"
+    games = SMALL_GAMES
+    exact = True
+
+    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        self.prepare(positions.game)
+        return best_moves(positions, optimal_values(positions))
+
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        self.prepare(positions.game)
+        return move_values(positions, optimal_values(positions))

@@ -1,0 +1,56 @@
+"""Three decorators that put numba behind plain Python, and import it only when a kernel runs.
+
+`kernel` is an entry point, compiled on first use and cached on disk. `inline` is a helper that
+kernels may call. `inline_methods` does the same for the methods of a NamedTuple. Helpers stay
+ordinary Python for every other caller.
+
+Kernels allocate nothing and check no bounds: their callers pass in the outputs and check the input.
+"""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+_waiting: list[Any] = []  # helpers and classes that numba has not been told about yet
+_lock = threading.RLock()
+
+
+def inline(function: Function) -> Function:
+    _waiting.append(function)
+    return function
+
+
+def inline_methods(named_tuple: Class) -> Class:
+    _waiting.append(named_tuple)
+    return named_tuple
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        functools.update_wrapper(self, function)
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        from ptt_env import numba_glue
+
+        with _lock:
+            while _waiting:
+                numba_glue.register(_waiting.pop())
+            return numba_glue.build(self.function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self.dispatcher._numba_type_
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.dispatcher(*arguments)
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, Kernel(function))

@@ -1,0 +1,127 @@
+"""One game as a Gymnasium environment."""
+
+import operator
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from ptt_env.arrays import Bools
+from ptt_env.envs.batch import Batch, NotPlaying, Snapshot, out_of_range
+from ptt_env.envs.stepping import LOOK, REASONS, RESTART, REWARDS, WINNERS
+from ptt_env.errors import PttError
+from ptt_env.render import METADATA
+
+
+class TicTacToeEnv(gymnasium.Env[Any, Any]):
+    """A learner against a built-in opponent. A step is the learner's move and the reply.
+
+    Arguments:
+        opponent: an agent's name, an `Agent` or a function. Default "random".
+        first: "random" (default), "agent" or "opponent".
+        grid: a sampler's name (default "abraham"), a grid, a pool, a file, or `f(rng) -> grid`.
+        illegal: an illegal move loses the game ("lose", default) or raises ("raise").
+        observation: "flat" (default), "dict" or "index".
+        render_mode: "ansi", "rgb_array" or "human".
+        rule: on Ultimate, "standard" (default) or "free".
+
+    Action: a cell, from 0, row by row; on Ultimate 9 × board + cell.
+    Observation: float32; `reshape(cells, 6)` gives mine, theirs, legal, good, neutral, bad.
+    Reward: +1 for a win, −1 for a loss, otherwise 0.
+    Info: `action_mask`; `agent_action`, `agent_outcome`, `opponent_action` and `opponent_outcome`
+        (0 good, 1 neutral, 2 bad, −1 none); and at the end `winner` and `reason`.
+    Reset options: `grid`, and `board`, on which the learner is x and moves next.
+    """
+
+    metadata = METADATA
+
+    def __init__(self, game: str = "probabilistic", **arguments: Any) -> None:
+        self._batch = batch = Batch(1, game, **arguments)
+        self.render_mode = batch.render_mode
+        self.action_space = batch.layout.action_space()
+        self.observation_space = batch.layout.observation_space()
+        self._frame = batch.new_frame()
+        self._actions = np.zeros(1, np.int64)
+        self._ending = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        batch = self._batch
+        if seed is not None or not batch.seeded:
+            self._seed(seed)
+        if options:
+            batch.reset(np.arange(1), options, self._frame)
+            return self._show()
+        return self._run(RESTART)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        batch = self._batch
+        if self._ending or not batch.started:
+            batch.require_started()
+            raise NotPlaying("the game is over: call reset() to start the next")
+        cell = read_action(action, batch.game.cells)
+        if batch.raises:
+            batch.require_legal(0, cell)
+        observation, info = self._run(cell)
+        return observation, REWARDS[self._ending], self._ending != 0, False, info
+
+    def action_masks(self) -> Bools:
+        """Which actions are legal, for MaskablePPO. All true once the game is over."""
+        self._batch.require_started()
+        return self._frame.masks[0].astype(np.bool_)  # type: ignore[no-any-return]
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Play this opponent from its next move on."""
+        self._batch.set_opponent(opponent)
+
+    def get_state(self) -> Snapshot:
+        """A copy of the board, the grid and the dice, for `set_state`."""
+        return self._batch.get_state()
+
+    def set_state(self, state: Snapshot, *, seed: int | None = None) -> tuple[Any, dict[str, Any]]:
+        """Go back to a state, and return its observation and info. A seed gives it other dice."""
+        self._batch.rng = self.np_random
+        self._batch.set_state(state)
+        if seed is not None:
+            self._seed(seed)
+        return self._run(-LOOK)
+
+    def render(self) -> Any:
+        return self._batch.render(0)
+
+    def _seed(self, seed: int | None) -> None:
+        super().reset(seed=seed)
+        self._batch.seed(self.np_random, [seed])
+
+    def _run(self, action: int) -> tuple[Any, dict[str, Any]]:
+        self._actions[0] = action
+        self._batch.run(self._actions, self._frame)
+        return self._show()
+
+    def _show(self) -> tuple[Any, dict[str, Any]]:
+        observations, masks, report = self._frame
+        action, outcome, reply, reply_outcome, self._ending = report.ravel().tolist()
+        mask = masks.flatten()
+        info = {
+            "action_mask": mask,
+            "agent_action": action,
+            "agent_outcome": outcome,
+            "opponent_action": reply,
+            "opponent_outcome": reply_outcome,
+        }
+        if self._ending:
+            info["winner"], info["reason"] = WINNERS[self._ending], REASONS[self._ending]
+        if self.render_mode == "human":
+            self.render()
+        return self._batch.layout.present(observations.flatten(), mask), info
+
+
+def read_action(action: Any, cells: int) -> int:
+    try:
+        cell = operator.index(action)
+    except TypeError:
+        cell = -1
+    if not 0 <= cell < cells or type(action) is bool:
+        raise PttError(out_of_range(action, cells))
+    return cell

@@ -1,0 +1,83 @@
+"""The one gate that odds from any source pass before they reach compiled code."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ptt_env.arrays import Bools, Floats
+from ptt_env.errors import PttError, brief
+from ptt_env.rules.base import NEUTRAL, OUTCOMES
+
+SUM_TOLERANCE = 0.011  # admits 33, 33, 33
+QUIET_TOLERANCE = 1e-6  # admits float32
+MOST_NEUTRAL = 0.99  # with this limit every game ends, so no step limit is needed
+
+
+def check_grids(
+    odds: Any,
+    source: str = "grid",
+    *,
+    cells: int | None = None,
+    percent: bool = False,
+    line_of: Callable[[int], int] | None = None,
+) -> Floats:
+    """A grid (cells, 3) or pool (k, cells, 3), as a new float64 array whose triples sum to 1.
+
+    `percent` says that the unit is known to be percent; otherwise the sums decide. `line_of` gives
+    the line of a file that the nth triple stood on.
+    """
+    grids = _as_array(odds, source, cells)
+    triples = grids.reshape(-1, 3)
+
+    def place(row: int) -> str:
+        grid, cell = divmod(row, grids.shape[-2])
+        line = f"line {line_of(row)}, " if line_of else ""
+        return f"{source}: {line}{f'grid {grid + 1}, ' if grids.ndim == 3 else ''}cell {cell + 1}"
+
+    def refuse(faults: Bools, cause: str) -> None:
+        if faults.any():
+            row, column = np.argwhere(faults)[0]
+            raise PttError(f"{place(row)}: {OUTCOMES[column]} {cause} ({triples[row, column]:g})")
+
+    refuse(~np.isfinite(triples), "is not a finite number")
+    refuse(triples < 0, "is negative")
+    refuse(triples > 1000, "is far too large")
+    sums = triples.sum(axis=1)
+    unit = 100 if percent or np.median(sums) > 10 else 1
+    errors = np.abs(sums / unit - 1)
+    if errors.max() > SUM_TOLERANCE + 1e-12:
+        row = int(np.argmax(errors > SUM_TOLERANCE + 1e-12))
+        mixed = abs(sums[row] * unit / 100 - 1) <= SUM_TOLERANCE
+        hint = "; use either fractions or percents throughout" if mixed else ""
+        raise PttError(f"{place(row)}: the odds sum to {sums[row]:.6g}, not {unit}{hint}")
+    # Sums that are off by rounding alone are left be, so that checking twice changes nothing.
+    triples /= np.where(errors < 1e-14, unit, sums)[:, None]
+    too_neutral = (triples > MOST_NEUTRAL + QUIET_TOLERANCE) & (np.arange(3) == NEUTRAL)
+    refuse(too_neutral, f"is above {MOST_NEUTRAL}, so a game might never end")
+    if errors.max() > QUIET_TOLERANCE:
+        row = int(np.argmax(errors))
+        message = f"{place(row)}: the odds sum to {sums[row]:.6g}; scaled to sum to {unit}"
+        warnings.warn(message, stacklevel=2)
+    return grids
+
+
+def check_cell_count(found: int, cells: int | None, where: str) -> None:
+    if found not in ((cells,) if cells else (9, 81)):
+        raise PttError(f"{where}: {found} cells, but a grid needs {cells or '9 (81 for Ultimate)'}")
+
+
+def _as_array(odds: Any, source: str, cells: int | None) -> Floats:
+    try:
+        array = np.asarray(odds)
+    except ValueError:
+        raise PttError(f"{source}: rows differ in length; each cell needs three odds") from None
+    if array.dtype.kind not in "iuf":
+        raise PttError(f"{source}: odds must be numbers, not {brief(odds)}")
+    if array.ndim not in (2, 3) or array.shape[-1] != 3 or not array.size:
+        raise PttError(
+            f"{source}: shape {array.shape} is neither a grid (cells, 3) nor a pool (k, cells, 3)"
+        )
+    check_cell_count(array.shape[-2], cells, source)
+    return np.array(array, dtype=np.float64, order="C")

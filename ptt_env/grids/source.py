@@ -1,0 +1,140 @@
+"""Where a run's grids come from: a built-in sampler, a pool, or a user's function."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ptt_env import dice
+from ptt_env.arrays import Floats
+from ptt_env.errors import PttError, unknown
+from ptt_env.games import Game, get_game
+from ptt_env.grids.check import check_grids
+from ptt_env.grids.files import read_grids
+from ptt_env.grids.samplers import SAMPLERS, sample_numbered
+from ptt_env.memory import require_memory
+from ptt_env.options import read_count
+
+DEFAULT_SAMPLER = "abraham"
+BENCHMARK = "benchmark"
+
+
+@dataclass(frozen=True, eq=False)
+class GridSource:
+    """Exactly one of `most`, `pool` and `function` is set."""
+
+    name: str
+    cells: int
+    most: int = 0  # see SAMPLERS
+    pool: Floats | None = None
+    function: Callable[..., Any] | None = None
+
+    def numbered(self, key: int, first: int, count: int) -> Floats:
+        """The grids numbered from `first`. A pool goes round in order."""
+        require_memory(count * self.cells * 24, f"{count:,} grids")
+        if self.pool is not None:
+            return self.pool[np.arange(first, first + count) % len(self.pool)]
+        grids = np.empty((count, self.cells, 3))
+        if self.function:
+            for row in range(count):
+                grids[row] = self._call(np.random.default_rng([key, first + row]))
+        else:
+            sample_numbered(np.empty(1, np.uint64), key, first, self.most, grids)
+        return grids
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """Grids at random."""
+        if self.pool is not None:
+            return self.pool[rng.integers(len(self.pool), size=count)]
+        return self.numbered(int(rng.integers(2**63)), 0, count)
+
+    def limited(self, count: int | None, key: int) -> "GridSource":
+        """A pool of the first `count` grids; the source itself if there is no count."""
+        if count is None:
+            return self
+        if self.pool is not None and count > len(self.pool):
+            raise PttError(f"{count:,} grids are asked for, but {self.name} has {len(self.pool):,}")
+        return GridSource(self.name, self.cells, pool=self.numbered(key, 0, count))
+
+    def _call(self, rng: np.random.Generator) -> Floats:
+        assert self.function
+        grid = check_grids(self.function(rng), f"the sampler {self.name}", cells=self.cells)
+        if grid.size != self.cells * 3:
+            raise PttError(f"the sampler {self.name} returned {len(grid)} grids, not one")
+        return grid.reshape(self.cells, 3)
+
+
+@functools.cache
+def benchmark_grids() -> Floats:
+    """Version 1 of the benchmark: 1,000 `abraham` grids, stored as twentieths."""
+    grids: Floats = np.load(Path(__file__).with_name("benchmark-v1.npy")) / 20
+    grids.flags.writeable = False
+    return grids
+
+
+def grid_source(game: Game, grid: Any = None) -> GridSource:
+    """Make sense of `grid`: None, a sampler's name, "benchmark", a file, an array or a function."""
+    if isinstance(grid, GridSource):
+        return grid
+    if not game.has_odds:
+        always_good = np.tile([1.0, 0.0, 0.0], (1, game.cells, 1))
+        given = always_good if grid is None else _with_odds(game, grid).pool
+        if given is None or (given != always_good).any():
+            raise PttError(f"{game} has no odds, so it takes no grid; use a probabilistic game")
+        return GridSource("always good", game.cells, pool=always_good)
+    return _with_odds(game, DEFAULT_SAMPLER if grid is None else grid)
+
+
+def _with_odds(game: Game, grid: Any) -> GridSource:
+    if callable(grid):
+        return GridSource(getattr(grid, "__name__", "given"), game.cells, function=_seeded(grid))
+    if not isinstance(grid, str | os.PathLike):
+        pool = check_grids(grid, cells=game.cells).reshape(-1, game.cells, 3)
+        return GridSource("the given grids", game.cells, pool=pool)
+    if grid in SAMPLERS:
+        return GridSource(str(grid), game.cells, most=SAMPLERS[str(grid)])
+    if grid == BENCHMARK:
+        if not game.solvable:
+            raise PttError(f"the benchmark's grids have 9 cells, but {game} has {game.cells}")
+        return GridSource(BENCHMARK, game.cells, pool=benchmark_grids().copy())
+    path = Path(grid).expanduser()
+    if str(grid).isalpha() and not os.path.exists(path):  # noqa: PTH110 (Path raises on long names)
+        raise unknown("sampler or grid file", grid, [*SAMPLERS, BENCHMARK])
+    return GridSource(str(grid), game.cells, pool=read_grids(path, cells=game.cells))
+
+
+def _seeded(function: Callable[..., Any]) -> Callable[..., Any]:
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        raise PttError("a grid sampler must take one argument, a NumPy generator") from None
+    return function
+
+
+def one_grid(game: Game, grid: Any, rng: np.random.Generator) -> Floats:
+    """One grid from anything that `grid_source` takes."""
+    return grid_source(game, grid).draw(rng, 1)[0]  # type: ignore[no-any-return]
+
+
+def sample_grids(
+    count: int, sampler: Any = DEFAULT_SAMPLER, *, seed: int = 0, game: str = "probabilistic"
+) -> Floats:
+    """`count` grids, shape (count, cells, 3). A larger count starts with the same grids.
+
+    `sampler` is "abraham", "sun", "benchmark" or anything else that `grid=` takes.
+    """
+    count, rules = read_count(count, "count"), get_game(game)
+    if count < 0:
+        raise PttError(f"count must be at least 0, not {count}")
+    source = grid_source(rules, sampler if rules.has_odds else None)
+    return source.numbered(grids_key(read_count(seed, "seed")), 0, count)
+
+
+def grids_key(seed: int) -> int:
+    """The key under which a seed means the same grids in every command."""
+    return dice.key(seed, "grids")

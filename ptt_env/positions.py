@@ -1,0 +1,138 @@
+"""What an agent is shown: positions, seen by the player to move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ptt_env.arrays import Bools, Bytes, Floats, Floats32, Ints
+from ptt_env.compiled import kernel
+from ptt_env.errors import PttError
+from ptt_env.games import Game, get_game
+from ptt_env.grids.batch import GridBatch
+from ptt_env.grids.source import grid_source
+from ptt_env.rules.base import State
+from ptt_env.rules.moves import FEATURES, write_board, write_legal, write_observation
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """One position, as a plain function gets it."""
+
+    game: Game
+    board: Bytes  # (cells,): +1 mine, −1 theirs, 0 empty
+    legal: Bools  # (cells,)
+    grid: Floats  # (cells, 3): good, neutral, bad
+    observation: Floats32  # (cells * 6,), as the environments give it
+    rng: np.random.Generator
+
+
+class Positions:
+    """A batch of live positions. Position i is played on `grids[grid_index[i]]`.
+
+    Arrays are made when first asked for, and are read-only because agents share them.
+    """
+
+    def __init__(self, game: Game, states: Ints, odds: GridBatch, grid_index: Ints) -> None:
+        self.game = game
+        self.states = states  # (batch, fields of the game's State)
+        self.odds = odds
+        self.grid_index = _read_only(grid_index)
+
+    @classmethod
+    def from_boards(
+        cls,
+        boards: str | Sequence[Any],
+        grid: Any = None,
+        *,
+        game: str | Game = "probabilistic",
+        rule: str = "standard",
+    ) -> "Positions":
+        """Positions from boards as text or arrays, x to move, on one grid or on one each."""
+        rules = get_game(game, rule)
+        listed = [boards] if isinstance(boards, str) else boards
+        states = np.array([rules.read_board(board) for board in listed], np.int64)
+        grids = grid_source(rules, grid).pool
+        if grids is None or len(grids) not in (1, len(states)):
+            raise PttError(f"give one grid, or one for each of the {len(states)} boards")
+        states = states.reshape(-1, len(rules.start))
+        return cls(rules, states, GridBatch(grids), np.arange(len(states)) % len(grids))
+
+    @classmethod
+    def of_state(cls, game: Game, state: State, odds: GridBatch) -> "Positions":
+        return cls(game, np.array([state], np.int64), odds, np.zeros(1, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    @property
+    def grids(self) -> Floats:
+        """Shape (G, cells, 3): good, neutral, bad."""
+        return _read_only(self.odds.grids)
+
+    @cached_property
+    def board(self) -> Bytes:
+        """Shape (batch, cells): +1 mine, −1 theirs, 0 empty."""
+        boards = np.empty((len(self), self.game.cells), np.int8)
+        _write_boards(self.game.start, self.states, boards)
+        return _read_only(boards)
+
+    @cached_property
+    def legal(self) -> Bools:
+        """Shape (batch, cells)."""
+        legal = np.empty((len(self), self.game.cells), np.int8)
+        _write_legal(self.game.start, self.states, legal)
+        return _read_only(legal.view(np.bool_))
+
+    @cached_property
+    def observation(self) -> Floats32:
+        """Shape (batch, cells * 6), as the environments give it."""
+        rows = np.empty((len(self), self.game.cells * FEATURES), np.float32)
+        _write_observations(self.game.start, self.states, self.odds.grids, self.grid_index, rows)
+        return _read_only(rows)
+
+    def select(self, rows: Ints | slice) -> "Positions":
+        """Some of the positions, on the same grids."""
+        part = Positions(self.game, self.states[rows], self.odds, self.grid_index[rows])
+        for name in ("board", "legal", "observation"):
+            if name in vars(self):
+                setattr(part, name, _read_only(getattr(self, name)[rows]))
+        return part
+
+    def one(self, row: int, rng: np.random.Generator) -> Position:
+        """One position, as copies that a function is free to scribble on."""
+        grid = self.odds.grids[self.grid_index[row]]
+        arrays = self.board[row], self.legal[row], grid, self.observation[row]
+        board, legal, grid, observation = (array.copy() for array in arrays)
+        return Position(self.game, board, legal, grid, observation, rng)
+
+    def state(self, row: int) -> State:
+        return self.game.start.load(self.states[row].tolist())
+
+
+def _read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _write_boards(start: State, states: Ints, boards: Bytes) -> None:
+    for row in range(len(states)):
+        write_board(start.load(states[row]), boards[row])
+
+
+@kernel
+def _write_legal(start: State, states: Ints, legal: Bytes) -> None:
+    for row in range(len(states)):
+        write_legal(start.load(states[row]), legal[row])
+
+
+@kernel
+def _write_observations(
+    start: State, states: Ints, grids: Floats, grid_index: Ints, observations: Floats32
+) -> None:
+    for row in range(len(states)):
+        write_observation(start.load(states[row]), grids[grid_index[row]], observations[row])

@@ -1,0 +1,157 @@
+"""From an agent's spec, such as `alphabeta:depth=3` or `runs/td-1`, to the agent.
+
+Names other than `random` and `optimal` come from the entry-point group `ptt.agents`, so this
+package never imports the zoo and anybody can add to it.
+"""
+
+import functools
+import importlib.util
+import os
+import re
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from ptt_env.agent import Agent, as_agent
+from ptt_env.baselines import Optimal, Random
+from ptt_env.errors import PttError, brief, describe, unknown
+from ptt_env.options import known_keys, settings_of
+from ptt_env.storage import RUN_FILE, read_record, reading
+
+BUILT_IN = {"random": Random, "optimal": Optimal}
+_USER_FILE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.DOTALL)
+_USER_MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A registered `name` with `options`, or else the user's object `member` in `code`."""
+
+    label: str
+    name: str = ""
+    options: dict[str, str] = field(default_factory=dict)
+    code: str = ""  # a file or a module
+    member: str = ""
+
+
+@functools.cache
+def _entry_points() -> dict[str, metadata.EntryPoint]:
+    return {entry.name: entry for entry in metadata.entry_points(group="ptt.agents")}
+
+
+def registered_names() -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN, *_entry_points()]))
+
+
+def parse_spec(text: str) -> Spec:
+    """Read `name`, `name:key=value,...`, a run folder, `file.py[:object]` or `module:object`.
+
+    Any of them may follow `label=`.
+    """
+    text = text.strip()
+    if not text.isprintable():
+        raise PttError(f"the agent {brief(text)} holds a control character")
+    # A label ends at the last "=" before any options, so it may hold "=" itself.
+    label, equals, _ = text.partition(":")[0].rpartition("=")
+    if not equals or _exists(text) or _exists(text.rpartition(":")[0]):
+        return _parse_unlabelled(text, "")
+    if not label.strip():
+        raise PttError(f"the agent {brief(text)} has an empty label")
+    return _parse_unlabelled(text[len(label) + 1 :].strip(), label.strip())
+
+
+def _exists(text: str) -> bool:
+    return os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (Path raises on odd names)
+
+
+def _parse_unlabelled(text: str, label: str) -> Spec:
+    name, colon, listed = text.partition(":")
+    if name in BUILT_IN or name in _entry_points():
+        return Spec(label or text, name, _parse_options(name, listed) if colon else {})
+    if match := _USER_FILE.fullmatch(text):
+        if not _exists(match[1]):
+            raise PttError(f"{match[1]}: no such file")
+        file = Path(match[1]).expanduser()
+        default = f"{file.stem}:{match[2]}" if match[2] not in (None, "agent") else file.stem
+        return Spec(label or default, code=str(file.resolve()), member=match[2] or "agent")
+    if _exists(text):
+        return _parse_saved(Path(text).expanduser(), label)
+    if match := _USER_MODULE.fullmatch(text):
+        return Spec(label or text, code=match[1], member=match[2])
+    if "/" in name or "\\" in name:
+        raise PttError(f"{text}: no such run folder or file")
+    raise unknown("agent", name, registered_names())
+
+
+def _parse_saved(path: Path, label: str) -> Spec:
+    if path.suffix == ".zip":
+        return Spec(label or path.stem, "ppo", {"run": str(path)})
+    if not (path / RUN_FILE).is_file():
+        raise PttError(f"{path} is neither a .py file nor a run folder with a {RUN_FILE}")
+    with reading(path / RUN_FILE):
+        algorithm = str(read_record(path / RUN_FILE, "run")["algorithm"])
+    return Spec(label or path.as_posix(), algorithm, {"run": str(path)})
+
+
+def _parse_options(name: str, listed: str) -> dict[str, str]:
+    options = {}
+    for item in re.split(r",(?=\s*[A-Za-z_][\w-]*\s*(?:=|,|$))", listed):  # spares 1,000
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not (key and equals and value):
+            raise PttError(f"{name}: write each option as key=value, not {brief(item)}")
+        if key in options:
+            raise PttError(f"{name}: option {brief(key)} is given twice")
+        options[key] = value
+    return options
+
+
+def agent_class(name: str) -> Any:
+    """What the registry holds under this name: as a rule, a subclass of `Agent`."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    if name not in _entry_points():
+        raise unknown("agent", name, registered_names())
+    entry = _entry_points()[name]
+    if entry.module.partition(".")[0] == "agents":
+        _refuse_if_shadowed(name)
+    try:
+        return entry.load()
+    except (ImportError, AttributeError) as error:
+        raise PttError(f"the agent {name} cannot be loaded: {describe(error)}") from error
+
+
+def _refuse_if_shadowed(name: str) -> None:
+    found = importlib.util.find_spec("agents")
+    here = Path(__file__).resolve().parent.parent
+    ours = (here / "ptt_zoo" if (here / "ptt_zoo").is_dir() else here) / "agents"
+    if found and found.origin and Path(found.origin).resolve().parent != ours:
+        raise PttError(
+            f"the agent {name} is in ptt's package `agents`, which {found.origin} hides; "
+            "rename that, or use random, optimal or a function"
+        )
+
+
+def build(spec: Spec) -> Agent:
+    """The agent that a spec names. A user's code is run in a process of its own."""
+    if spec.code:
+        from ptt_env.guests.host import Guest
+
+        return Guest.from_code(spec.code, spec.member, spec.label)
+    made = agent_class(spec.name)
+    try:
+        options = known_keys(spec.options, settings_of(made), "option")
+        agent: Agent = as_agent(made(**options) if isinstance(made, type) else made)
+    except PttError as error:
+        raise type(error)(f"{spec.name}: {error}") from None
+    agent.name = spec.label
+    return agent
+
+
+def make_agent(agent: Any) -> Agent:
+    """An agent from a spec, a path, a function or an agent."""
+    if isinstance(agent, str | os.PathLike):
+        return build(parse_spec(os.fspath(agent)))
+    if agent is None:
+        raise PttError("None is not an agent: give a name, a function or an Agent")
+    return as_agent(agent)  # type: ignore[no-any-return]

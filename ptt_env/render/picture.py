@@ -1,0 +1,149 @@
+"""A position as a picture. Players differ in shape as well as colour."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from ptt_env.render.scene import Scene
+from ptt_env.rules.base import OUTCOMES
+
+PAPER, CARD, SHADE, INK, FAINT = "#f4f1ea", "#ffffff", "#e6e2d8", "#22262e", "#6b7180"
+IN_PLAY, LAST = "#ffe9a8", "#22262e"
+PLAYERS = {"x": "#1f5fbf", "o": "#d9600b"}
+ODDS = ("#2b9d78", "#b9bdc7", "#c9405b")  # good, neutral, bad
+
+_ZOOM = 2  # drawn larger and then reduced, since Pillow does not smooth edges
+_MARGIN, _TOP, _BOTTOM = 16, 56, 72
+
+Box = tuple[float, float, float]  # left, top, side
+
+
+@functools.cache
+def _font(size: int) -> Any:
+    return ImageFont.load_default(size * _ZOOM)
+
+
+class _Canvas:
+    def __init__(self, width: int, height: int) -> None:
+        self.image = Image.new("RGB", (width * _ZOOM, height * _ZOOM), PAPER)
+        self.draw = ImageDraw.Draw(self.image, "RGBA")
+
+    def text(
+        self, x: float, y: float, text: str, size: int, colour: str = INK, anchor: str = "mm"
+    ) -> None:
+        self.draw.text((x * _ZOOM, y * _ZOOM), text, colour, _font(size), anchor)
+
+    def bar(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        self.draw.rectangle([v * _ZOOM for v in (x, y, x + width, y + height)], colour)
+
+    def square(
+        self, box: Box, fill: str | None, outline: str | None = None, width: int = 2
+    ) -> None:
+        x, y, side = box
+        corners = [v * _ZOOM for v in (x, y, x + side, y + side)]
+        self.draw.rounded_rectangle(
+            corners, min(side / 9, 12) * _ZOOM, fill, outline, width * _ZOOM
+        )
+
+    def stroke(self, ends: list[tuple[float, float]], width: float, colour: str) -> None:
+        points = [(x * _ZOOM, y * _ZOOM) for x, y in ends]
+        self.draw.line(points, colour, round(width * _ZOOM))
+        for point in points:
+            self.draw.circle(point, width * _ZOOM / 2 - 0.5, colour)
+
+    def mark(self, box: Box, player: str) -> None:
+        (x, y), reach, width = _centre(box), box[2] * 0.22, box[2] * 0.095
+        if player == "o":
+            centre, radius = (x * _ZOOM, y * _ZOOM), (reach * 1.1 + width / 2) * _ZOOM
+            self.draw.circle(centre, radius, None, PLAYERS["o"], round(width * _ZOOM))
+            return
+        for slope in (-reach, reach):
+            self.stroke([(x - reach, y - slope), (x + reach, y + slope)], width, PLAYERS["x"])
+
+
+def _centre(box: Box) -> tuple[float, float]:
+    return box[0] + box[2] / 2, box[1] + box[2] / 2
+
+
+def _ninths(box: Box, gap: float, padding: float = 0) -> list[Box]:
+    x, y, side = box[0] + padding, box[1] + padding, (box[2] - 2 * padding - 2 * gap) / 3
+    return [(x + n % 3 * (side + gap), y + n // 3 * (side + gap), side) for n in range(9)]
+
+
+def as_picture(scene: Scene) -> NDArray[np.uint8]:
+    """Shape (height, width, 3). Both are multiples of 16, as video encoders like."""
+    small = scene.game.cells == 9
+    width = 448 if small else 704
+    canvas = _Canvas(width, width - 2 * _MARGIN + _TOP + _BOTTOM)
+    squares = _ninths((_MARGIN, _TOP, width - 2 * _MARGIN), gap=8)
+    cells = squares if small else [cell for box in squares for cell in _ninths(box, 3, 6)]
+    if small:
+        _draw_cells(canvas, scene, cells)
+    else:
+        _draw_boards(canvas, scene, squares, cells)
+    if scene.moves:
+        _flag_last_move(canvas, scene, cells[scene.moves[-1].action])
+    if line := scene.winning_line:
+        canvas.stroke([_centre(squares[line[0]]), _centre(squares[line[-1]])], 8, INK)
+    _draw_captions(canvas, scene, width)
+    return np.array(canvas.image.reduce(_ZOOM))
+
+
+def _draw_boards(canvas: _Canvas, scene: Scene, boards: list[Box], cells: list[Box]) -> None:
+    for box, in_play in zip(boards, scene.legal.reshape(9, 9).any(axis=1), strict=True):
+        canvas.square(box, IN_PLAY if in_play else SHADE, "#d19a00" if in_play else None)
+    _draw_cells(canvas, scene, cells)
+    for box, owner in zip(boards, scene.owners, strict=True):
+        if owner != ".":
+            canvas.square(box, SHADE + "d0")
+        if owner in PLAYERS:
+            canvas.mark(box, owner)
+        elif owner == "-":
+            canvas.text(*_centre(box), "drawn", 30, FAINT)
+
+
+def _draw_cells(canvas: _Canvas, scene: Scene, cells: list[Box]) -> None:
+    for action, (box, mark) in enumerate(zip(cells, scene.marks, strict=True)):
+        canvas.square(box, CARD)
+        if mark != ".":
+            canvas.mark(box, mark)
+            continue
+        if scene.game.cells == 9:
+            canvas.text(box[0] + 10, box[1] + 8, str(action + 1), 14, FAINT, "la")
+        if scene.game.has_odds:
+            _draw_odds(canvas, scene, action, box)
+
+
+def _draw_odds(canvas: _Canvas, scene: Scene, action: int, box: Box) -> None:
+    (x, y, side), (good, neutral, bad) = box, scene.percents(action)
+    middle, left = x + side / 2, x + side * 0.12
+    canvas.text(middle, y + side * 0.36, f"{good}%", round(side * 0.25))
+    for chance, colour in zip(scene.grid[action], ODDS, strict=True):
+        if chance > 0:
+            canvas.bar(left, y + side * 0.56, side * 0.76 * chance, side * 0.09, colour)
+            left += side * 0.76 * chance
+    canvas.text(middle, y + side * 0.8, f"{good}/{neutral}/{bad}", max(11, int(side / 9)), FAINT)
+
+
+def _flag_last_move(canvas: _Canvas, scene: Scene, box: Box) -> None:
+    canvas.square(box, None, LAST, 3)
+    outcome = scene.moves[-1].outcome
+    if scene.game.has_odds and outcome >= 0:
+        x, y = _centre(box)[0], box[1] + 1
+        canvas.stroke([(x - 17, y), (x + 17, y)], 16, LAST)
+        canvas.text(x, y, OUTCOMES[outcome], 12, CARD)
+
+
+def _draw_captions(canvas: _Canvas, scene: Scene, width: int) -> None:
+    colour = PLAYERS.get(scene.winner or scene.to_move, INK)
+    canvas.text(_MARGIN, _TOP / 2, scene.status, 24, colour, "lm")
+    if scene.game.has_odds:
+        for name, swatch, indent in zip(OUTCOMES, ODDS, (200, 138, 60), strict=True):
+            canvas.bar(width - indent, _TOP / 2 - 5, 10, 10, swatch)
+            canvas.text(width - indent + 15, _TOP / 2, name, 14, FAINT, "lm")
+    for row, move in enumerate(scene.moves[-2:]):
+        y = _TOP + width - 2 * _MARGIN + 24 + 24 * row
+        canvas.text(_MARGIN, y, move.describe(scene.game), 16, INK, "lm")

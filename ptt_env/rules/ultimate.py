@@ -1,0 +1,77 @@
+"""Ultimate tic-tac-toe: nine small boards that form a large one."""
+
+from typing import NamedTuple
+
+from ptt_env.arrays import Ints
+from ptt_env.compiled import inline_methods
+from ptt_env.rules.base import BAD, FULL, GOOD, HAS_LINE, LIVE, LOST, TIED, WON
+
+LOW = 45  # 81 cells do not fit one integer: the first five boards are `low`, the rest `high`
+
+
+@inline_methods
+class Ultimate(NamedTuple):
+    mine_low: int
+    mine_high: int
+    theirs_low: int
+    theirs_high: int
+    my_boards: int
+    their_boards: int
+    closed: int  # boards that are won or full
+    sent_to: int  # the set that holds the board the last move points at, or no board
+    sends: int  # 1 under the standard rule, 0 under the free rule
+
+    def load(self, row: Ints) -> "Ultimate":
+        return Ultimate(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8])
+
+    def boards(self) -> int:
+        return 9
+
+    def marks(self, board: int) -> tuple[int, int]:
+        first = 9 * board
+        if first < LOW:
+            return self.mine_low >> first & FULL, self.theirs_low >> first & FULL
+        return self.mine_high >> first - LOW & FULL, self.theirs_high >> first - LOW & FULL
+
+    def in_play(self) -> int:
+        still_open = FULL & ~self.closed
+        return self.sent_to & still_open or still_open
+
+    def play(self, action: int, outcome: int) -> "Ultimate":
+        board, cell = action // 9, action % 9
+        good, bad = int(outcome == GOOD), int(outcome == BAD)
+        low, high = (1 << action, 0) if action < LOW else (0, 1 << action - LOW)
+        mine, theirs = self.marks(board)
+        mine, theirs = mine | good << cell, theirs | bad << cell
+        won, lost, full = int(HAS_LINE[mine]), int(HAS_LINE[theirs]), int(mine | theirs == FULL)
+        return Ultimate(
+            self.mine_low | good * low,
+            self.mine_high | good * high,
+            self.theirs_low | bad * low,
+            self.theirs_high | bad * high,
+            self.my_boards | won << board,
+            self.their_boards | lost << board,
+            self.closed | (won | lost | full) << board,
+            self.sends << cell,
+            self.sends,
+        ).turned()
+
+    def turned(self) -> "Ultimate":
+        return Ultimate(
+            self.theirs_low,
+            self.theirs_high,
+            self.mine_low,
+            self.mine_high,
+            self.their_boards,
+            self.my_boards,
+            self.closed,
+            self.sent_to,
+            self.sends,
+        )
+
+    def result(self) -> int:
+        if HAS_LINE[self.my_boards]:
+            return WON
+        if HAS_LINE[self.their_boards]:
+            return LOST
+        return TIED if self.closed == FULL else LIVE

@@ -1,0 +1,1 @@
+"""Perfect play on 3×3. A value is the score of the player to move, from 0 to 1."""

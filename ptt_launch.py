@@ -1,0 +1,51 @@
+"""The `ptt` command, and how it finds our `agents`, `evaluate` and `train`.
+
+Other distributions own two of those import names, and pip overwrites files without a word. So the
+wheel keeps the three under `ptt_zoo/`, which `ptt_zoo.pth` adds to the end of the path. Our own
+commands move that folder to the front. Only the standard library is imported here, so that
+`ptt --help` answers at once.
+"""
+
+import difflib
+import importlib
+import sys
+from pathlib import Path
+
+COMMANDS = {
+    "train td": ("train.td", "train a tabular learner and measure its regret"),
+    "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
+    "solve": ("evaluate.solve", "the value of every move on a board"),
+    "agents": ("evaluate.zoo", "list the agents and their options"),
+}
+
+
+def put_zoo_first() -> None:
+    """Make our three generic packages win over any others of the same name, in this process."""
+    here = Path(__file__).resolve().parent
+    installed = here / "ptt_zoo"
+    sys.path.insert(0, str(installed if installed.is_dir() else here))
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if words in ([], ["-h"], ["--help"], ["train", "-h"], ["train", "--help"]):
+        print("usage: ptt COMMAND [options]\n\nProbabilistic Tic-Tac-Toe\n\ncommands:")
+        for name, (_, summary) in COMMANDS.items():
+            print(f"  {name:<12}{summary}")
+        print("\n`ptt COMMAND --help` lists a command's options.")
+        return
+    if words == ["--version"]:
+        print("ptt", importlib.import_module("importlib.metadata").version("ptt"))
+        return
+    length = 2 if words[0] == "train" else 1
+    name = " ".join(words[:length])
+    if name not in COMMANDS:
+        choices = difflib.get_close_matches(name, COMMANDS, n=2) or list(COMMANDS)
+        print(f"error: unknown command {name!r}; try: {', '.join(choices)}", file=sys.stderr)
+        raise SystemExit(2)
+    put_zoo_first()
+    importlib.import_module(COMMANDS[name][0]).main(words[length:])
+
+
+if __name__ == "__main__":
+    main()
