@@ -1,0 +1,58 @@
+"""Set up a virtual environment beside this file, and run the main job or the tests in it.
+
+python3 start.py train [flags of train.td]
+python3 start.py test [flags of pytest]
+"""
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+
+
+def prepare(folder: Path, *requirements: str) -> str:
+    """The Python of an environment that holds this checkout, installed again only after changes."""
+    python = str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+    lists = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "tests/pins.txt"))
+    stamp, wanted = folder / "installed", hashlib.sha256(lists + bytes(ROOT)).hexdigest()
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Installing into {folder.name}; this takes a few minutes once.", file=sys.stderr)
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        install = [python, "-m", "pip", "install", "--quiet", *requirements, "--editable", "."]
+        subprocess.run(install, cwd=ROOT, check=True)
+        stamp.write_text(wanted)
+    return python
+
+
+def main() -> int:
+    job, *flags = sys.argv[1:] or [""]
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file is what an older Python meets first)
+        print("ptt needs Python 3.11 or later", file=sys.stderr)
+        return 2
+    if job == "train":
+        command = [prepare(ROOT / ".venv"), "-m", "train.td", *flags]
+    elif job == "test":
+        python = prepare(ROOT / ".venv-test", "--requirement", "tests/pins.txt")
+        if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+            subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
+        command = [python, "-m", "pytest", "--numprocesses=2", *flags]
+        os.chdir(ROOT)
+    else:
+        print(__doc__, file=sys.stderr)
+        return 2
+    process = subprocess.Popen(command)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the job, which saves first
+    return process.wait()
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except subprocess.CalledProcessError as failure:
+        sys.exit(failure.returncode)

@@ -1,0 +1,78 @@
+"""What every registered agent must do, on every game that it plays."""
+
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import agents
+from ptt_env import PttError
+from ptt_env.agent import ask
+from ptt_env.games import ALL_GAMES, ENV_IDS
+from tests.support import random_positions
+
+PLAYS = [(name, game) for game in ALL_GAMES for name in agents.names(game)]
+DOES_NOT_PLAY = sorted({(name, game) for name, _ in PLAYS for game in ALL_GAMES} - set(PLAYS))
+every_agent = pytest.mark.parametrize(("name", "game"), PLAYS)
+
+
+def policy(agent, positions, seed=0):
+    return ask(agent, positions, np.random.default_rng(seed))
+
+
+@every_agent
+def test_gives_legal_probabilities_and_changes_nothing(name, game):
+    positions = random_positions(game, 24)
+    states, grids = positions.states.copy(), positions.grids.copy()
+    probabilities = agents.make(name).policy(positions, np.random.default_rng(0))
+    assert probabilities.shape == positions.legal.shape
+    assert (probabilities >= 0).all()
+    assert not probabilities[~positions.legal].any()
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-6)
+    assert (positions.states == states).all()
+    assert (positions.grids == grids).all()
+    assert policy(agents.make(name), positions.select(slice(0))).shape == (0, positions.game.cells)
+
+
+@every_agent
+def test_keeps_no_memory_and_survives_pickling(name, game):
+    agent, positions = agents.make(name), random_positions(game, 8)
+    first = policy(agent, positions)
+    policy(agent, random_positions(game, 8, seed=1), seed=1)
+    np.testing.assert_array_equal(policy(agent, positions), first)
+    np.testing.assert_array_equal(policy(pickle.loads(pickle.dumps(agent)), positions), first)
+
+
+@every_agent
+def test_is_honest_about_its_probabilities(name, game):
+    agent, positions = agents.make(name), random_positions(game, 24)
+    together = policy(agent, positions)
+    alone = [policy(agent, positions.select(np.array([row])), row + 1)[0] for row in range(24)]
+    assert np.allclose(together, alone, atol=1e-6) == agent.exact
+
+
+@every_agent
+def test_scores_its_own_moves(name, game, rng):
+    agent, positions = agents.make(name), random_positions(game, 8)
+    scores = agent.scores(positions, rng)
+    assert np.isnan(scores[~positions.legal]).all()
+    assert np.isfinite(scores[policy(agent, positions) > 0]).all()
+
+
+@every_agent
+def test_serves_as_an_opponent(name, game):
+    env = gym.make(ENV_IDS[game], opponent=name, first="opponent")
+    _, info = env.reset(seed=0)
+    while "winner" not in info:
+        *_, info = env.step(info["action_mask"].argmax())
+    assert info["opponent_action"] >= 0
+    assert info["reason"] != "illegal move"
+
+
+@pytest.mark.parametrize(("name", "game"), DOES_NOT_PLAY)
+def test_refuses_games_that_it_does_not_know(name, game):
+    with pytest.raises(PttError, match=f"{name} does not play {game}"):
+        gym.make(ENV_IDS[game], opponent=name)
+    with pytest.raises(PttError, match="does not play"):
+        policy(agents.make(name), random_positions(game, 1))

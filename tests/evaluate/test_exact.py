@@ -1,0 +1,110 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import agents
+from evaluate import analyse
+from evaluate.analysis.chunks import Chunk
+from evaluate.intervals import critical_value
+from ptt_env import PttError, as_agent, sample_grids
+from ptt_env.games import get_game
+from tests.support import GRID_FILE, REFERENCE
+
+
+def rates(figures):
+    return [figures.win, figures.loss, figures.tie]
+
+
+@pytest.mark.parametrize("grid", REFERENCE)
+@pytest.mark.parametrize("name", [n for n in REFERENCE["sun"]["agents"] if n in agents.names()])
+def test_reference_rates(name, grid):
+    known = REFERENCE[grid]["agents"][name]
+    _, loss, tie = known["against_optimal"]
+    for against in ("random", "optimal"):
+        found = analyse(name, against=against, grid=REFERENCE[grid]["grid"])
+        assert rates(found) == pytest.approx(known[f"against_{against}"], abs=1e-9)
+        assert found.exploitability == pytest.approx(known["exploitability"], abs=1e-9)
+        assert found.regret == pytest.approx(loss + tie / 2 - 0.5, abs=1e-9)
+
+
+def test_classic_by_seat():
+    random = analyse("random", against="random", game="classic")
+    assert rates(random.first)[:2] == pytest.approx([0.5849, 0.2881], abs=5e-5)
+    assert rates(random.second)[:2] == pytest.approx([0.2881, 0.5849], abs=5e-5)
+    assert analyse("optimal", game="classic").tie == pytest.approx(1)
+
+
+def test_the_mean_and_interval_are_those_of_the_grids():
+    grids = sample_grids(11)
+    regrets = [analyse("td", grid=grid).regret for grid in grids]
+    found = analyse("td", grid=grids)
+    assert found.regret == pytest.approx(np.mean(regrets))
+    assert found.margins["regret"] == pytest.approx(stats.t.ppf(0.975, 10) * stats.sem(regrets))
+    assert found.exploitability > found.regret
+
+
+@pytest.mark.parametrize("samples", [2, 30, 31, 1000])
+def test_critical_values(samples):
+    assert critical_value(samples) == pytest.approx(stats.t.ppf(0.975, samples - 1), abs=2e-4)
+
+
+def test_the_costs_of_all_boards_add_up_to_the_regret():
+    chunk = Chunk(get_game("probabilistic"), sample_grids(5))
+    random, optimal = (chunk.policy(agents.make(name)) for name in ("random", "optimal"))
+    _, costs = chunk.visits_and_costs(random, optimal)
+    np.testing.assert_allclose(costs.sum(axis=0), 0.5 - chunk.score(random, optimal).mean(axis=1))
+
+
+def test_a_planted_blunder_is_the_only_one():
+    @as_agent(batched=True, exact=True)
+    def careless(positions):
+        policy = agents.make("optimal").policy(positions, None)
+        policy[(positions.board == [0, 0, 0, 0, -1, 0, 0, 0, 0]).all(axis=1)] = np.eye(9)[1]
+        return policy
+
+    (blunder,) = analyse(careless, game="classic").blunders
+    assert (blunder.board, blunder.played, blunder.best, blunder.loss) == ("....o....", 2, 1, 0.5)
+    assert blunder.visits == pytest.approx(1 / 18)
+
+
+def test_unknown_probabilities_are_refused():
+    with pytest.raises(PttError, match="true move probabilities"):
+        analyse(lambda position: position.legal)
+
+
+def test_exact_command(ptt):
+    (found,) = json.loads(ptt("exact", "random", "--grid", GRID_FILE, "--json"))
+    known = REFERENCE["abraham"]["agents"]["random"]["against_optimal"]
+    assert (found["agent"], found["against"]) == ("random", "optimal")
+    assert [found[key] for key in ("win", "loss", "tie")] == pytest.approx(known)
+    assert "Blunder 1 of random" in ptt("exact", "random", "--grids", "3")
+
+
+def test_solve_command(ptt):
+    found = json.loads(ptt("solve", "--grid", GRID_FILE, "--board", "xox..oxo.", "--json"))
+    known = REFERENCE["abraham"]["boards"]["xox..oxo."]
+    assert found["moves"] == pytest.approx(known["moves"])
+    assert (found["value"], found["best"]) == (pytest.approx(known["value"]), [5])
+    assert "0.5876 *" in ptt("solve", "--grid", GRID_FILE)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["solve", "--board", "xxx......"], "already over"),
+        (["solve", "--board", "xx"], "has 2 cells"),
+        (["solve", "--grid", "benchmark"], "choose one with --pick"),
+        (["solve", "--grid", "abrahm"], "did you mean 'abraham'"),
+        (["solve", "--game", "ultimate"], "not solved"),
+        (["solve", "--game", "classic", "--grid", GRID_FILE], "has no odds"),
+        (["solve", "--bord", "x"], "did you mean '--board'"),
+        (["exact"], "at least one agent"),
+        (["exact", "td", "--game", "clasic"], "did you mean 'classic'"),
+        (["exact", "td", "--grids", "1001"], "benchmark has 1,000"),
+        (["exact", "td", "--grid", "sun", "--grids", "1e14"], "of memory is free"),
+    ],
+)
+def test_mistakes(words, cause, refused):
+    assert cause in refused(*words)

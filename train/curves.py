@@ -1,0 +1,30 @@
+"""A run's learning curve, as CSV and as a plot."""
+
+from pathlib import Path
+
+from evaluate.plots import new_axes, save_plot
+from ptt_env.storage import write_file
+
+CURVE_FILES = ("curve.csv", "curve.png")
+
+Point = dict[str, float]  # the count trained so far, then the figures measured there
+
+
+def write_curve(folder: Path, curve: list[Point]) -> None:
+    rows = [curve[0].keys(), *(point.values() for point in curve)] if curve else []
+    write_file(folder / CURVE_FILES[0], "".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+def plot_curve(folder: Path, curve: list[Point], unit: str, title: str) -> None:
+    axes = new_axes(title, unit, "score given away on validation grids (0 is perfect)")
+    counts = [point[unit] for point in curve]
+    for figure in list(curve[0])[1:]:
+        label = f"{figure}: {curve[-1][figure]:.4f}"
+        axes.plot(counts, [point[figure] for point in curve], marker=".", label=label)
+    if len(counts) > 2 and counts[-1] > 100 * counts[1]:
+        axes.set_xscale("symlog", linthresh=counts[1], linscale=0.3)
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.legend(frameon=False)
+    save_plot(axes, folder / CURVE_FILES[1])

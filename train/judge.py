@@ -1,0 +1,79 @@
+"""How good a learner is: on validation grids along the way, and on the benchmark at the end."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from evaluate.analysis import SAMPLED_GRIDS, analyse_all
+from evaluate.analysis.chunks import chunks
+from evaluate.terminal import percent, print_table, with_margin
+from ptt_env import dice
+from ptt_env.agent import Agent
+from ptt_env.arrays import Floats
+from ptt_env.baselines import Optimal, Random
+from ptt_env.games import Game
+from ptt_env.grids.samplers import SAMPLERS
+from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, benchmark_grids, grid_source
+
+VALIDATION_GRIDS = 32
+
+
+class Judge:
+    """A learner on sampled grids is judged on unseen ones; one on a file's grids, on those."""
+
+    figure = "regret"
+
+    def __init__(self, game: Game, grid: str | None, source: GridSource) -> None:
+        self.game = game
+        sampler = grid or DEFAULT_SAMPLER
+        if game.has_odds and sampler in SAMPLERS:
+            unseen = grid_source(game, sampler)
+            validation = unseen.numbered(dice.key("validation"), 0, VALIDATION_GRIDS)
+            self._tests = {"the benchmark": benchmark_grids()}
+            if sampler != DEFAULT_SAMPLER:
+                held_out = unseen.numbered(dice.key("test"), 0, SAMPLED_GRIDS)
+                self._tests = {f"unseen {sampler} grids": held_out}
+        else:
+            assert source.pool is not None
+            validation, self._tests = source.pool[:VALIDATION_GRIDS], {}
+        if source.pool is not None:
+            name = "its training grids" if len(source.pool) > 1 else "its training grid"
+            self._tests[name if game.has_odds else game.name] = source.pool[:SAMPLED_GRIDS]
+        self._validation = [(chunk, chunk.policy(Optimal())) for chunk in chunks(game, validation)]
+
+    def validate(self, agent: Agent) -> dict[str, float]:
+        scores: list[Floats] = []
+        for chunk, optimal in self._validation:
+            policy = chunk.policy(agent)
+            scores.append(np.dstack([chunk.score(policy, optimal), chunk.worst_score(policy)]))
+        regret, exploitability = np.maximum(0.5 - np.concatenate(scores).mean(axis=(0, 1)), 0)
+        return {"regret": float(regret), "exploitability": float(exploitability)}
+
+    def final(self, agent: Agent, shown: bool) -> list[dict[str, Any]]:
+        agents, results = [agent, Random(), Optimal()], []
+        for name, grids in self._tests.items():
+            for found in analyse_all(agents, Optimal(), self.game, grids, shown=shown):
+                kept = ("agent", "against", "grids", "win", "loss", "tie", "score", "regret")
+                row = {key: getattr(found, key) for key in (*kept, "exploitability", "margins")}
+                results.append({"on": name} | row)
+        return results
+
+
+def print_results(results: list[dict[str, Any]]) -> None:
+    for name, group in itertools.groupby(results, lambda result: result["on"]):
+        rows = sorted(group, key=lambda row: -row["score"])
+        count = rows[0]["grids"]
+        basis = f" (means over {count:,} grids, with 95% intervals)" if count > 1 else ""
+        print(f"\nExact results against optimal on {name}{basis}\n")
+        rates, gaps = ("win", "loss", "tie"), ("regret", "exploitability")
+        cells = (
+            [
+                row["agent"],
+                *(percent(row[key]) for key in rates),
+                *(with_margin(row[key], row["margins"][key]) for key in gaps),
+            ]
+            for row in rows
+        )
+        print_table(["agent", *rates, *gaps], cells)
+    print("\nRegret is the score given away to perfect play: 0 is perfect, and 0.5 always loses.")

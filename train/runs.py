@@ -1,0 +1,236 @@
+"""A training run, whatever the algorithm: its folder, progress, checkpoints, Ctrl-C and resuming."""
+
+import abc
+import contextlib
+import hashlib
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from evaluate.flags import GameFlags, note, read_flags, read_settings
+from evaluate.folders import FolderFlags, claim_folder, folder_to_resume, quoted, refuse_changes
+from evaluate.terminal import progress
+from ptt_env.agent import Agent
+from ptt_env.errors import PttError
+from ptt_env.grids.source import BENCHMARK, GridSource, grid_source, grids_key
+from ptt_env.options import Option
+from ptt_env.storage import (
+    RUN_FILE,
+    WEIGHTS_FILE,
+    Arrays,
+    read_arrays,
+    read_record,
+    reading,
+    write_arrays,
+    write_record,
+)
+from train.curves import CURVE_FILES, Point, plot_curve, write_curve
+from train.judge import Judge, print_results
+
+CHECKPOINT_FILE = "checkpoint.npz"
+SECONDS_A_CHECKPOINT = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig(FolderFlags, GameFlags):
+    algorithm: ClassVar[str]
+    unit: ClassVar[str]  # the setting that says how long to train
+    may_change: ClassVar[tuple[str, ...]] = ()  # on resuming, beside the unit
+
+    grid: Annotated[str | None, Option("a sampler (abraham, sun) or a grid file")] = None
+    grids: Annotated[int | None, Option("train on a pool of only this many grids", low=1)] = None
+
+    @property
+    def total(self) -> int:
+        return int(getattr(self, self.unit))
+
+    def source(self) -> GridSource:
+        if self.grid == BENCHMARK:
+            raise PttError("the benchmark is never trained on; use --grid abraham for its like")
+        return grid_source(self.rules, self.grid).limited(self.grids, grids_key(self.seed))
+
+
+class Trainer(abc.ABC):
+    """One algorithm's state. `done` counts in the config's unit."""
+
+    done: int = 0
+    source: GridSource
+    files: Sequence[Path] = ()  # the opponents' files, which must not change within a run
+
+    @abc.abstractmethod
+    def advance(self, until: int) -> None:
+        """Train for a moment, toward `until`."""
+
+    @abc.abstractmethod
+    def next_measurement(self) -> int:
+        """When the learning curve gets its next point."""
+
+    @abc.abstractmethod
+    def agent(self) -> Agent: ...
+
+    @abc.abstractmethod
+    def weights(self) -> Arrays:
+        """What the agent needs in order to play."""
+
+    @abc.abstractmethod
+    def checkpoint(self) -> Arrays:
+        """What training needs in order to go on."""
+
+    @abc.abstractmethod
+    def restore(self, arrays: Arrays, done: int) -> None: ...
+
+    @contextlib.contextmanager
+    def logging_in(self, folder: Path) -> Iterator[None]:
+        yield
+
+    def log(self, point: Point) -> None:  # noqa: B027 (optional)
+        """Note a new point of the curve."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. `results` has the learner's figures first, as `run.json` stores them."""
+
+    folder: Path
+    agent: Agent
+    curve: list[Point]
+    results: list[dict[str, Any]]
+
+
+def run_training(config: RunConfig, trainer: Trainer) -> Run:
+    judge = Judge(config.rules, config.grid, trainer.source)
+    ours = (RUN_FILE, WEIGHTS_FILE, CHECKPOINT_FILE, *CURVE_FILES, "tensorboard")
+    with claim_folder(config, config.algorithm, ours) as path:
+        folder = _RunFolder(path, config, trainer)
+        if config.resume:
+            folder.restore()
+        with _deferred_interrupt() as interrupt, trainer.logging_in(path):
+            folder.save()
+            _train(config, trainer, judge, folder, interrupt)
+            folder.save()
+            plot_curve(path, folder.curve, config.unit, f"{config.algorithm} on {config.game}")
+        if interrupt.is_set():
+            note(
+                f"Stopped at {trainer.done:,} {config.unit} and saved. To go on:\n"
+                f"  ptt train {config.algorithm} --resume --out {quoted(path)}"
+            )
+            raise KeyboardInterrupt
+        agent = trainer.agent()
+        agent.name = path.as_posix()
+        results = judge.final(agent, shown=not config.quiet)
+        folder.describe(results)
+    return Run(path, agent, folder.curve, results)
+
+
+def _train(
+    config: RunConfig, trainer: Trainer, judge: Judge, folder: "_RunFolder", stop: threading.Event
+) -> None:
+    def measure() -> None:
+        folder.curve.append({config.unit: trainer.done} | judge.validate(trainer.agent()))
+        trainer.log(folder.curve[-1])
+
+    if not folder.curve:
+        measure()
+    title, saved = f"training {config.algorithm}", time.monotonic()
+    with progress(title, config.total, not config.quiet, trainer.done) as report:
+        while trainer.done < config.total and not stop.is_set():
+            until = min(trainer.next_measurement(), config.total)
+            trainer.advance(until)
+            if trainer.done >= until:
+                measure()
+            report(trainer.done, f"{judge.figure} {folder.curve[-1][judge.figure]:.4f}")
+            if time.monotonic() - saved > SECONDS_A_CHECKPOINT:
+                folder.save()
+                saved = time.monotonic()
+
+
+class _RunFolder:
+    def __init__(self, path: Path, config: RunConfig, trainer: Trainer) -> None:
+        self.path, self.config, self.trainer = path, config, trainer
+        self.curve: list[Point] = []
+        pool = trainer.source.pool
+        contents = [
+            b"" if pool is None else pool.tobytes(),
+            *(f.read_bytes() for f in trainer.files),
+        ]
+        self.inputs = hashlib.sha256(b"".join(contents)).hexdigest()
+
+    def _record(self) -> dict[str, Any]:
+        config = self.config
+        return {"algorithm": config.algorithm, "config": config.stored(), "done": self.trainer.done}
+
+    def describe(self, results: list[dict[str, Any]] | None = None) -> None:
+        write_record(self.path / RUN_FILE, "run", self._record() | {"results": results})
+
+    def save(self) -> None:
+        """The checkpoint stands alone and comes first, so a kill at any moment can be resumed."""
+        record, kind = self._record(), self.config.algorithm
+        progress_made = record | {"inputs": self.inputs, "curve": self.curve}
+        checkpoint = self.trainer.checkpoint()
+        write_arrays(self.path / CHECKPOINT_FILE, f"{kind} checkpoint", progress_made, checkpoint)
+        write_arrays(self.path / WEIGHTS_FILE, f"{kind} weights", record, self.trainer.weights())
+        write_curve(self.path, self.curve)
+        self.describe()
+
+    def restore(self) -> None:
+        config, file = self.config, self.path / CHECKPOINT_FILE
+        if (self.path / RUN_FILE).exists():
+            read_record(self.path / RUN_FILE, "run")  # refuse damage, rather than write over it
+        record, arrays = read_arrays(file, f"{config.algorithm} checkpoint")
+        with reading(file):
+            free = (config.unit, *config.may_change)
+            refuse_changes(self.path, record["config"], config.stored(), free)
+            if record["inputs"] != self.inputs:
+                raise PttError(f"{self.path} cannot resume: its grid file or opponent has changed")
+            self.curve = list(record["curve"])
+            self.trainer.restore(arrays, int(record["done"]))
+            if record["done"] > config.total and record["config"][config.unit] != config.total:
+                raise PttError(
+                    f"{self.path} has already trained for {record['done']:,} {config.unit}, "
+                    f"more than {config.total:,}"
+                )
+
+
+@contextlib.contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets the event, so that training stops where it can be resumed."""
+    event = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield event
+        return
+
+    def handle(*_: Any) -> None:
+        if event.is_set():
+            raise KeyboardInterrupt
+        event.set()
+
+    before = signal.signal(signal.SIGINT, handle)
+    try:
+        yield event
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def config_from_flags(cls: type[RunConfig], argv: Sequence[str] | None, summary: str | None) -> Any:
+    """With `--resume`, the run's own settings stand in for the defaults."""
+    given = read_flags(cls, argv, f"train {cls.algorithm}", summary, config=True)
+    if given.get("resume"):
+        path = folder_to_resume(given.get("out"), cls.algorithm)
+        with reading(file := path / CHECKPOINT_FILE):
+            stored = read_arrays(file, f"{cls.algorithm} checkpoint")[0]["config"]
+            given = read_settings(cls, stored, str(file)) | given | {"out": str(path)}
+    return cls(**given)
+
+
+def print_run(config: RunConfig, run: Run) -> None:
+    print_results(run.results)
+    game = "" if config.game == "probabilistic" else f" --game {config.game}"
+    rule = "" if config.rules.rule == "standard" else f" --rule {config.rules.rule}"
+    print(f"Saved in {run.folder}; the learning curve is {run.folder / CURVE_FILES[1]}")
+    print(
+        f"Enter it in a tournament:  ptt tournament --challenger {quoted(run.folder)}{game}{rule}"
+    )

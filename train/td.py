@@ -1,0 +1,254 @@
+"""Train a tabular temporal-difference learner, and measure exactly how far from optimal it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+
+from agents.td import TablePlayer
+from evaluate.analysis.chunks import require_solvable
+from evaluate.flags import command
+from ptt_env import dice
+from ptt_env.agent import Agent, choose
+from ptt_env.arrays import Floats, Ints, Stream
+from ptt_env.compiled import inline, kernel
+from ptt_env.dice import below, draw_outcome, uniform
+from ptt_env.grids.batch import GridBatch
+from ptt_env.grids.source import grids_key
+from ptt_env.options import Option
+from ptt_env.positions import Positions
+from ptt_env.registry import make_agent
+from ptt_env.solver.graph import (
+    BOARDS,
+    CELL,
+    EMPTY_BOARD,
+    FINAL_SCORES,
+    LIVE_BOARDS,
+    TIE_TOLERANCE,
+    Graph,
+    graph,
+    move_value,
+    rows_of,
+)
+from ptt_env.storage import Arrays
+from train.runs import Run, RunConfig, Trainer, config_from_flags, print_run, run_training
+
+__all__ = ["Config", "train"]
+
+LEARNER, OPPONENT = 0, -1  # rows of the table; in self-play there is one row, so they coincide
+BATCH = 1000  # games played side by side against an opponent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    algorithm = "td"
+    unit = "episodes"
+
+    episodes: Annotated[int, Option("games to learn from", low=1)] = 1_000_000
+    opponent: Annotated[str, Option("self, or any agent")] = "self"
+    epsilon: Annotated[float, Option("chance of an exploratory move", low=0, high=1)] = 0.3
+    epsilon_end: Annotated[
+        float | None, Option("let that chance move linearly to this", low=0, high=1)
+    ] = None
+    epsilon_episodes: Annotated[int, Option("over this many episodes", low=1)] = 1_000_000
+    alpha: Annotated[float, Option("step size of a board's first update", low=0, high=1)] = 1.0
+    alpha_decay: Annotated[
+        float, Option("the nth update's is alpha / n**this; 0 keeps it constant", low=0, high=1)
+    ] = 0.8
+    alpha_min: Annotated[float, Option("but never below this", low=0, high=1)] = 0.0
+    learn_exploring: Annotated[bool, Option("update after exploratory moves too")] = False
+    backup: Annotated[
+        Literal["drawn", "expected"], Option("learn from the drawn or the expected successor")
+    ] = "drawn"
+
+
+class Learner(NamedTuple):
+    """What the kernels need. `V[side, board]` is the score of whoever moves on that board."""
+
+    graph: Graph
+    V: Floats
+    visits: Floats
+    epsilon: float
+    epsilon_end: float
+    epsilon_episodes: int
+    alpha: float
+    alpha_decay: float
+    alpha_min: float
+    learn_exploring: bool
+    expected_backup: bool
+
+
+@kernel
+def self_play(learner: Learner, grids: Floats, streams: Stream, first_episode: int) -> None:
+    for game in range(len(grids)):
+        board = EMPTY_BOARD
+        while board < LIVE_BOARDS:
+            board = take_turn(learner, board, grids[game], streams[game], first_episode + game)
+
+
+@inline
+def take_turn(learner: Learner, board: int, grid: Floats, stream: Stream, episode: int) -> int:
+    """Move ε-greedily, learn from the move unless it was exploratory, and return the next board."""
+    explore = uniform(stream) < epsilon_at(learner, episode)
+    move = (
+        random_move(learner, board, stream) if explore else best_move(learner, board, grid, stream)
+    )
+    return play(learner, LEARNER, board, move, grid, stream, learner.learn_exploring or not explore)
+
+
+@inline
+def play(
+    learner: Learner, side: int, board: int, move: int, grid: Floats, stream: Stream, learn: bool
+) -> int:
+    V, V_other, successors = learner.V[side], learner.V[-1 - side], learner.graph.moves[move]
+    after = int(successors[draw_outcome(stream, grid[successors[CELL]])])
+    if learn:
+        target = (
+            move_value(successors, grid, V_other) if learner.expected_backup else 1 - V_other[after]
+        )
+        V[board] += next_alpha(learner, side, board) * (target - V[board])
+    return after
+
+
+@inline
+def epsilon_at(learner: Learner, episode: int) -> float:
+    passed = min(episode / learner.epsilon_episodes, 1.0)
+    return learner.epsilon + passed * (learner.epsilon_end - learner.epsilon)
+
+
+@inline
+def next_alpha(learner: Learner, side: int, board: int) -> float:
+    learner.visits[side, board] += 1
+    alpha: float = learner.alpha * learner.visits[side, board] ** -learner.alpha_decay
+    return max(alpha, learner.alpha_min)
+
+
+@inline
+def random_move(learner: Learner, board: int, stream: Stream) -> int:
+    first, end = np.int64(learner.graph.first[board]), np.int64(learner.graph.first[board + 1])
+    return int(first + below(stream, int(end - first)))
+
+
+@inline
+def best_move(learner: Learner, board: int, grid: Floats, stream: Stream) -> int:
+    best, chosen, tied = -np.inf, 0, 0
+    for move in rows_of(learner.graph, board):
+        value = move_value(learner.graph.moves[move], grid, learner.V[OPPONENT])
+        if value > best + TIE_TOLERANCE:
+            best, chosen, tied = value, np.int64(move), 1  # type: ignore[assignment]
+        elif value >= best - TIE_TOLERANCE:
+            tied += 1
+            chosen = np.int64(move) if below(stream, tied) == 0 else chosen  # type: ignore[assignment]
+    return chosen
+
+
+@kernel
+def answer_opponent(
+    learner: Learner, grids: Floats, streams: Stream, first_episode: int, boards: Ints, cells: Ints
+) -> None:
+    """In each live game play the opponent's cell, then the learner's move.
+
+    A negative cell starts the game: a coin decides whether the learner opens.
+    """
+    for game in range(len(grids)):
+        board, grid, stream = boards[game], grids[game], streams[game]
+        if board >= LIVE_BOARDS or (cells[game] < 0 and below(stream, 2)):
+            continue
+        for move in rows_of(learner.graph, boards[game]):
+            if learner.graph.moves[move, CELL] == cells[game]:
+                board = play(learner, OPPONENT, board, np.int64(move), grid, stream, True)  # type: ignore[arg-type]
+        if board < LIVE_BOARDS:
+            board = take_turn(learner, board, grid, stream, first_episode + game)
+        boards[game] = board
+
+
+class TDTrainer(Trainer):
+    """An episode's luck depends only on the seed and its number, so stopping changes nothing."""
+
+    def __init__(self, config: Config) -> None:
+        require_solvable(config.rules)
+        self.config, self.source = config, config.source()
+        self.opponent = None if config.opponent == "self" else make_agent(config.opponent)
+        if self.opponent:
+            self.opponent.prepare(config.rules)
+            self.files = self.opponent.files
+        self.table = np.zeros((2, 2 if self.opponent else 1, BOARDS))  # V, then the visits
+        self.table[0, :, :LIVE_BOARDS], self.table[0, :, LIVE_BOARDS:] = 0.5, FINAL_SCORES
+        self.settled = self.table.copy()  # as it was after the last whole batch
+        self.learner = Learner(
+            graph(),
+            self.table[0],
+            self.table[1],
+            config.epsilon,
+            config.epsilon if config.epsilon_end is None else config.epsilon_end,
+            config.epsilon_episodes,
+            config.alpha,
+            config.alpha_decay,
+            config.alpha_min,
+            config.learn_exploring,
+            config.backup == "expected",
+        )
+
+    def advance(self, until: int) -> None:
+        # Games in a batch interleave, so a batch that was cut short is played again in full.
+        self.table[:], first = self.settled, self.done - self.done % BATCH
+        whole = min((until - first) // BATCH, 1 if self.opponent else 20) * BATCH
+        self._play(first, whole or until - first)
+        self.done = first + (whole or until - first)
+        if whole:
+            self.settled[:] = self.table
+
+    def _play(self, first: int, count: int) -> None:
+        seed = self.config.seed
+        grids = self.source.numbered(grids_key(seed), first, count)
+        streams = np.empty((count, 1), np.uint64)
+        dice.start_streams(streams, dice.key(seed, "td"), first)
+        if self.opponent is None:
+            self_play(self.learner, grids, streams, first)
+            return
+        pool, rng = self.source.pool, np.random.default_rng([seed, first])
+        odds = GridBatch(grids[: count if pool is None else len(pool)])  # a pool goes round
+        boards, cells = np.full(count, EMPTY_BOARD), np.full(count, -1)
+        while True:
+            answer_opponent(self.learner, grids, streams, first, boards, cells)
+            if not len(live := np.flatnonzero(boards < LIVE_BOARDS)):
+                return
+            states = graph().states[boards[live]]
+            positions = Positions(self.config.rules, states, odds, live % len(odds.grids))
+            cells[live] = choose(self.opponent, positions, rng)
+
+    def next_measurement(self) -> int:
+        marks = (step * 10**power for power in range(2, 20) for step in (1, 2, 3, 5))
+        return next(mark for mark in marks if mark > self.done)
+
+    def agent(self) -> Agent:
+        return TablePlayer(self.learner.V[OPPONENT])
+
+    def weights(self) -> Arrays:
+        return {"values": self.learner.V[OPPONENT]}
+
+    def checkpoint(self) -> Arrays:
+        return {"table": self.table, "settled": self.settled}
+
+    def restore(self, arrays: Arrays, done: int) -> None:
+        self.table[:] = arrays["table"].reshape(self.table.shape)
+        self.settled[:] = arrays["settled"].reshape(self.table.shape)
+        self.done = done
+
+
+def train(config: Config) -> Run:
+    """Train, save the run folder, and return it with the curve and the exact results."""
+    return run_training(config, TDTrainer(config))
+
+
+@command()
+def main(argv: Sequence[str] | None = None) -> None:
+    config = config_from_flags(Config, argv, __doc__)
+    print_run(config, train(config))
+
+
+if __name__ == "__main__":
+    from train import td  # numba's cache needs the kernels' module under its real name
+
+    td.main()
