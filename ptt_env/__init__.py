@@ -7,6 +7,7 @@ from ptt_env.errors import PttError
 from ptt_env.games import ENV_IDS
 from ptt_env.grids.files import read_grids
 from ptt_env.grids.source import sample_grids
+from ptt_env.model import symmetries, transitions
 from ptt_env.positions import Position, Positions
 from ptt_env.solver.solution import solve
 
@@ -19,6 +20,8 @@ __all__ = [
     "read_grids",
     "sample_grids",
     "solve",
+    "symmetries",
+    "transitions",
 ]
 
 for _game, _id in ENV_IDS.items():

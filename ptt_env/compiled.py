@@ -51,6 +51,22 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
 
+    def __reduce__(self) -> str:
+        return self.function.__name__
+
 
 def kernel(function: Function) -> Function:
     return cast(Function, Kernel(function))
+
+
+class BoundKernel:
+    """A kernel with its arguments fixed. `call()` skips numba's look at their types, which takes
+    five times as long as one step of one game."""
+
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        self._parts = function, *arguments
+        types = tuple(map(function.dispatcher.typeof_pyval, arguments))
+        self.call = functools.partial(function.dispatcher.compile(types), *arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundKernel, self._parts

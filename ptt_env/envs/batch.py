@@ -9,15 +9,17 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ptt_env.agent import choose
-from ptt_env.arrays import Bytes, Floats, Floats32, Ints
+from ptt_env.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_env.baselines import Optimal, Random
+from ptt_env.compiled import BoundKernel
 from ptt_env.envs import stepping
 from ptt_env.envs.spaces import Layout
 from ptt_env.envs.stepping import AGENT, COIN, LOOK, NEW_BOARD, NEW_GRID, OPPONENT, RESTART, WAIT
-from ptt_env.errors import IllegalMove, PttError, brief
+from ptt_env.errors import PttError
 from ptt_env.games import get_game
 from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grid_source
+from ptt_env.match import read_action, require_legal
 from ptt_env.memory import require_memory
 from ptt_env.options import read_choice, read_count
 from ptt_env.positions import Positions
@@ -25,7 +27,7 @@ from ptt_env.registry import make_agent
 from ptt_env.render import RENDER_MODES, render
 from ptt_env.render.scene import Move, Scene
 from ptt_env.rules.base import LIVE
-from ptt_env.rules.moves import FEATURES, is_legal
+from ptt_env.rules.moves import FEATURES
 
 STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
 SHARED_POOL = 4096  # a larger pool is dealt by copying, lest all of it be solved and kept
@@ -114,16 +116,21 @@ class Batch:
             np.empty((stepping.ENDING + 1, self.count), np.int8),
         )
 
-    def run(self, actions: Ints, frame: Frame) -> Frame:
+    def bind(self, actions: Ints, frame: Frame) -> BoundKernel:
+        """A quicker `run` for a caller that passes these same arrays every time."""
+        return BoundKernel(stepping.step_slots, *self._arguments(actions, frame))
+
+    def _arguments(self, actions: Ints, frame: Frame) -> tuple[Any, ...]:
+        return self.game.start, self.slots, self.odds.grids, self.settings, actions, *frame
+
+    def run(self, actions: Ints, frame: Frame, bound: BoundKernel | None = None) -> Frame:
         """Carry out checked actions or orders, let the opponent answer, and fill `frame`."""
         if not self.deals_itself:
             restarts = (actions >= 0) & (self.slots["ending"] != LIVE)
             rows = np.flatnonzero(restarts | ((actions < 0) & (-actions & NEW_GRID > 0)))
             if len(rows):
                 self.odds.grids[rows] = self.source.draw(self.rng, len(rows))
-        if stepping.step_slots(
-            self.game.start, self.slots, self.odds.grids, self.settings, actions, *frame
-        ):
+        if bound.call() if bound else stepping.step_slots(*self._arguments(actions, frame)):
             self.started = False  # and so it stays if the opponent fails
             self.run(self._replies(), frame)
         self.started = True
@@ -156,6 +163,16 @@ class Batch:
         actions[rows] = -order
         return self.run(actions, frame)
 
+    def restart(self, chosen: Bools, frame: Frame) -> None:
+        """Start the chosen games anew, and update their rows of `frame`."""
+        self.run(np.where(chosen, RESTART, -WAIT), frame)
+
+    def masks(self) -> Bools:
+        self.require_started()
+        slots = self.slots
+        legal = Positions(self.game, slots["state"].copy(), self.odds, slots["grid"]).legal
+        return legal | (slots["ending"] != LIVE)[:, None]  # type: ignore[no-any-return]
+
     def _place(self, rows: Ints, grids: Floats) -> None:
         self.odds.grids[rows] = grids
         self.slots["grid"][rows], self.slots["dealt"][rows] = rows, True
@@ -184,19 +201,20 @@ class Batch:
         if checked.view(np.uint64).max() >= self.game.cells:
             checked = np.where(self.slots["ending"] == LIVE, checked, 0)
             for row in np.flatnonzero(checked.view(np.uint64) >= self.game.cells)[:1]:
-                raise PttError(f"env {row}: {out_of_range(int(array[row]), self.game.cells)}")
+                self.require_legal(int(row), int(array[row]))
         if self.raises:
-            for row in np.flatnonzero(self.look().masks[np.arange(self.count), checked] == 0)[:1]:
+            for row in np.flatnonzero(~self.masks()[np.arange(self.count), checked])[:1]:
                 self.require_legal(int(row), int(checked[row]))
         return checked
 
     def require_legal(self, row: int, action: int) -> None:
-        state = self.game.start.load(self.slots["state"][row].tolist())
-        if not is_legal(state, action):
+        """Raise for an action that is out of range or against the rules."""
+        try:
+            state = self.game.start.load(self.slots["state"][row].tolist())
+            require_legal(self.game, state, read_action(action, self.game.cells))
+        except PttError as error:
             where = f"env {row}: " if self.count > 1 else ""
-            raise IllegalMove(
-                f"{where}action {action} is illegal on {self.game.write_board(state)}"
-            )
+            raise type(error)(f"{where}action {action} is illegal: {error}") from None
 
     def get_state(self) -> Snapshot:
         self.require_started()
@@ -234,10 +252,6 @@ class Batch:
             moves=tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
         )
         return render(scene, self.render_mode)
-
-
-def out_of_range(action: Any, cells: int) -> str:
-    return f"an action is an integer from 0 to {cells - 1}, not {brief(action)}"
 
 
 def _scramble(seed: Any) -> int:

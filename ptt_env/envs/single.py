@@ -1,15 +1,14 @@
 """One game as a Gymnasium environment."""
 
-import operator
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from ptt_env.arrays import Bools
-from ptt_env.envs.batch import Batch, NotPlaying, Snapshot, out_of_range
+from ptt_env.envs.batch import Batch, NotPlaying, Snapshot
 from ptt_env.envs.stepping import LOOK, REASONS, RESTART, REWARDS, WINNERS
-from ptt_env.errors import PttError
+from ptt_env.match import read_action
 from ptt_env.render import METADATA
 
 
@@ -42,6 +41,7 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         self.observation_space = batch.layout.observation_space()
         self._frame = batch.new_frame()
         self._actions = np.zeros(1, np.int64)
+        self._kernel = batch.bind(self._actions, self._frame)
         self._ending = 0
 
     def reset(
@@ -81,7 +81,6 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
 
     def set_state(self, state: Snapshot, *, seed: int | None = None) -> tuple[Any, dict[str, Any]]:
         """Go back to a state, and return its observation and info. A seed gives it other dice."""
-        self._batch.rng = self.np_random
         self._batch.set_state(state)
         if seed is not None:
             self._seed(seed)
@@ -96,7 +95,7 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
 
     def _run(self, action: int) -> tuple[Any, dict[str, Any]]:
         self._actions[0] = action
-        self._batch.run(self._actions, self._frame)
+        self._batch.run(self._actions, self._frame, self._kernel)
         return self._show()
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
@@ -115,13 +114,3 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         return self._batch.layout.present(observations.flatten(), mask), info
-
-
-def read_action(action: Any, cells: int) -> int:
-    try:
-        cell = operator.index(action)
-    except TypeError:
-        cell = -1
-    if not 0 <= cell < cells or type(action) is bool:
-        raise PttError(out_of_range(action, cells))
-    return cell

@@ -116,11 +116,6 @@ def _seeded(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def one_grid(game: Game, grid: Any, rng: np.random.Generator) -> Floats:
-    """One grid from anything that `grid_source` takes."""
-    return grid_source(game, grid).draw(rng, 1)[0]  # type: ignore[no-any-return]
-
-
 def sample_grids(
     count: int, sampler: Any = DEFAULT_SAMPLER, *, seed: int = 0, game: str = "probabilistic"
 ) -> Floats:

@@ -1,0 +1,81 @@
+"""What the benchmarks share: timing, and the rows of the table."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+PTT = [str(Path(sys.executable).with_name("ptt"))]
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    target: str = ""
+    met: bool = True
+
+
+def use_cores(count: int) -> None:
+    """Pin this process and its children, where the system can."""
+    if CORES:
+        os.sched_setaffinity(0, CORES[:count])
+
+
+def rates(*jobs: Callable[[], float], rounds: int = 5) -> list[float]:
+    """Each job's median work a second. A job returns its work. They take turns, after a warm-up."""
+    found: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds + 1):
+        for job, speeds in zip(jobs, found, strict=True):
+            began = time.perf_counter()
+            work = job()
+            speeds.append(work / (time.perf_counter() - began))
+    return [statistics.median(speeds[1:]) for speeds in found]
+
+
+def figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def versus(what: str, ours: float, peer: str, theirs: float, times: float) -> Row:
+    measured = f"{figure(ours)}, {figure(ours / theirs)}× {peer} ({figure(theirs)})"
+    return Row(what, measured, f"≥ {times:,}×", ours >= times * theirs)
+
+
+def at_most(what: str, value: float, limit: float, unit: str) -> Row:
+    return Row(what, f"{figure(value)}{unit}", f"≤ {limit:,}{unit}", value <= limit)
+
+
+def at_least(what: str, value: float, limit: float, unit: str = "") -> Row:
+    return Row(what, f"{figure(value)}{unit}", f"≥ {limit:,}{unit}", value >= limit)
+
+
+def run(*command: str, cold: bool = False, rounds: int = 1) -> tuple[float, float]:
+    """A command's median seconds, and its peak MB with its children's, in an empty folder.
+
+    `cold` gives it an empty compile cache.
+    """
+    seconds, peak = [], 0
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
+            began = time.perf_counter()
+            process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+            while process.poll() is None:
+                try:
+                    family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(member.memory_info().rss for member in family))
+                    process.wait(0.1)
+                except psutil.Error:
+                    continue
+            seconds.append(time.perf_counter() - began)
+            if process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, command)
+    return statistics.median(seconds), peak / 1e6

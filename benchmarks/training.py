@@ -1,0 +1,42 @@
+"""The main job, and TD's inner loop beside OpenSpiel's tabular Q-learner."""
+
+import sys
+
+from open_spiel.python import rl_environment
+from open_spiel.python.algorithms import tabular_qlearner
+
+from benchmarks.measure import at_most, rates, run, versus
+from train.td import Config, TDTrainer
+
+MAIN_JOB = (sys.executable, "-m", "train.td", "--quiet", "--episodes")
+
+
+def ours(game, episodes=500_000):
+    trainer = TDTrainer(Config(game=game))
+    while trainer.done < episodes:
+        trainer.advance(episodes)
+    return episodes
+
+
+def open_spiel(episodes=1000):
+    env = rl_environment.Environment("tic_tac_toe")
+    learners = [tabular_qlearner.QLearner(player, num_actions=9) for player in range(2)]
+    for _ in range(episodes):
+        step = env.reset()
+        while not step.last():
+            step = env.step([learners[step.observations["current_player"]].step(step).action])
+        for learner in learners:
+            learner.step(step)
+    return episodes
+
+
+def rows():
+    classic, odds, peer = rates(lambda: ours("classic"), lambda: ours("probabilistic"), open_spiel)
+    for game, speed in ("classic", classic), ("probabilistic", odds):
+        yield versus(f"TD self-play on `{game}`, episodes a second", speed, "OpenSpiel", peer, 1000)
+    first, first_memory = run(*MAIN_JOB, "1e6", cold=True)
+    seconds, memory = run(*MAIN_JOB, "1e6", rounds=3)
+    yield at_most("`train.td --episodes 1e6`, the first time", first, 45, " s")
+    yield at_most("The same once compiled", seconds, 8, " s")
+    yield at_most("Its peak memory", max(memory, first_memory), 500, " MB")
+    yield at_most("Memory at 2e7 episodes over 1e6", run(*MAIN_JOB, "2e7")[1] / memory, 1.1, "×")

@@ -1,0 +1,76 @@
+"""One game between x and o, a move at a time. For people and turn-based APIs, not for speed."""
+
+import operator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ptt_env.errors import IllegalMove, PttError, brief
+from ptt_env.games import Game
+from ptt_env.grids.batch import GridBatch
+from ptt_env.positions import Positions
+from ptt_env.render.scene import OTHER, Move, Scene
+from ptt_env.rules.base import LIVE, State
+from ptt_env.rules.moves import is_legal
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Immutable: a move gives a new match."""
+
+    game: Game
+    odds: GridBatch  # of one grid
+    state: State  # seen by `to_move`
+    to_move: str
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def scene(self) -> Scene:
+        return Scene(
+            self.game, self.seen_by("x"), self.odds.grids[0], self.to_move, self.moves[-2:]
+        )
+
+    @property
+    def positions(self) -> Positions:
+        return Positions.of_state(self.game, self.state, self.odds)
+
+    def seen_by(self, player: str) -> State:
+        return self.state if player == self.to_move else self.state.turned()
+
+    def play(self, action: int, rng: np.random.Generator) -> "Match":
+        require_legal(self.game, self.state, action)
+        outcome = int(rng.choice(3, p=self.odds.grids[0, action]))
+        return replace(
+            self,
+            state=self.state.play(action, outcome),
+            to_move=OTHER[self.to_move],
+            moves=(*self.moves, Move(self.to_move, action, outcome)),
+        )
+
+    def forfeit(self, action: int) -> "Match":
+        return replace(self, moves=(*self.moves, Move(self.to_move, action, -1)))
+
+
+def read_action(action: object, cells: int) -> int:
+    try:
+        cell = operator.index(action)  # type: ignore[arg-type]
+    except TypeError:
+        cell = -1
+    if not 0 <= cell < cells or type(action) is bool:
+        raise PttError(f"an action is an integer from 0 to {cells - 1}, not {brief(action)}")
+    return cell
+
+
+def require_legal(game: Game, state: State, action: int) -> None:
+    if is_legal(state, action):
+        return
+    boards = int(state.in_play())
+    if state.result() != LIVE:
+        cause = "the game is over"
+    elif boards >> action // 9 & 1:
+        cause = "it is taken"
+    elif boards.bit_count() == 1:
+        cause = f"the move must be in board {boards.bit_length()}"
+    else:
+        cause = "that board is closed"
+    raise IllegalMove(f"{game.move_name(action)} cannot be played: {cause}")

@@ -1,0 +1,97 @@
+"""The game's model for planners and learners: a move's successors, and the eight symmetries."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ptt_env.arrays import Bytes, Ints
+from ptt_env.errors import PttError
+from ptt_env.games import get_game
+from ptt_env.grids.source import grid_source
+from ptt_env.match import read_action, require_legal
+from ptt_env.rules.base import LIVE, LOST, OUTCOMES, WON
+from ptt_env.rules.moves import FEATURES
+
+
+class Transition(NamedTuple):
+    """One way that a move can turn out. The opponent moves next, on `-board` or on `text`."""
+
+    probability: float
+    outcome: str  # good, neutral or bad
+    board: Bytes  # still seen by the player who moved
+    reward: float  # for that player
+    terminated: bool
+    text: str  # the board with the next player as x, and on Ultimate the board in play
+
+
+def transitions(
+    board: Any,
+    action: int,
+    grid: Any = None,
+    *,
+    game: str = "probabilistic",
+    rule: str = "standard",
+) -> list[Transition]:
+    """The possible successors of x's move, on a board given as text or as an array."""
+    rules = get_game(game, rule)
+    state, action = rules.read_board(board), read_action(action, rules.cells)
+    require_legal(rules, state, action)
+    pool = grid_source(rules, grid).pool
+    if pool is None or len(pool) != 1:
+        raise PttError(f"transitions needs one grid of shape ({rules.cells}, 3)")
+    found = []
+    for outcome, probability in enumerate(pool[0, action].tolist()):
+        if probability > 0:
+            after = state.play(action, outcome)
+            reward = {LOST: 1.0, WON: -1.0}.get(after.result(), 0.0)
+            marks, over, text = (
+                -rules.marks(after),
+                after.result() != LIVE,
+                rules.write_board(after),
+            )
+            found.append(Transition(probability, OUTCOMES[outcome], marks, reward, over, text))
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Symmetry:
+    """A rotation or reflection. Each method takes one item or a batch, and returns the same shape.
+
+    It is a symmetry of the game only if the board, the grid and the action all go through it.
+    """
+
+    order: Ints  # new cell i is old cell order[i]
+
+    def board(self, board: Any) -> Any:
+        """Anything with one entry a cell: marks, a mask or a policy."""
+        return self._reorder(board, (len(self.order),))
+
+    def grid(self, grid: Any) -> Any:
+        return self._reorder(grid, (len(self.order), 3))
+
+    def observation(self, observation: Any) -> Any:
+        """A flat observation, which holds both the board and the grid."""
+        return self._reorder(observation, (len(self.order) * FEATURES,))
+
+    def action(self, action: Any) -> Any:
+        actions = np.asarray(action)
+        if actions.dtype.kind not in "iu" or ((actions < 0) | (actions >= len(self.order))).any():
+            raise PttError(f"actions are integers from 0 to {len(self.order) - 1}")
+        return np.argsort(self.order)[actions]
+
+    def _reorder(self, items: Any, shape: tuple[int, ...]) -> Any:
+        array = np.asarray(items)
+        if array.shape[-len(shape) :] != shape:
+            raise PttError(f"expected a shape that ends in {shape}, not {array.shape}")
+        by_cell = array.reshape(-1, len(self.order), int(np.prod(shape)) // len(self.order))
+        return by_cell[:, self.order].reshape(array.shape)
+
+
+def symmetries(game: str = "probabilistic") -> list[Symmetry]:
+    """All eight, starting with the identity."""
+    square = np.arange(9).reshape(3, 3)
+    orders = [np.rot90(side, turns).ravel() for side in (square, square.T) for turns in range(4)]
+    if get_game(game).cells == 81:
+        orders = [(9 * order[:, None] + order).ravel() for order in orders]
+    return [Symmetry(order) for order in orders]

@@ -1,0 +1,60 @@
+import copy
+import pickle
+
+import pytest
+
+from ptt_env import PttError
+from ptt_env.games import ALL_GAMES
+
+pytest.importorskip("pettingzoo")
+
+from pettingzoo.test import api_test, seed_test
+
+from ptt_env import aec
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against dict observations
+@pytest.mark.parametrize("observation", ["dict", "flat"])
+@pytest.mark.parametrize("game", ALL_GAMES)
+def test_pettingzoo_checks(game, observation):
+    api_test(aec.env(game, observation=observation), num_cycles=200)
+    seed_test(lambda: aec.env(game, observation=observation))
+
+
+@pytest.mark.parametrize(("starter", "other"), [("player_0", "player_1"), ("player_1", "player_0")])
+@pytest.mark.parametrize(("odds", "reward"), [([1, 0, 0], 1), ([0, 0, 1], -1)])
+def test_reward_sign_in_both_seats(starter, other, odds, reward):
+    env, moves, rewards = aec.env(grid=[odds] * 9, first=starter), iter([0, 3, 1, 7, 2]), {}
+    env.reset()
+    for agent in env.agent_iter():
+        observation, rewards[agent], over, _, info = env.last()
+        env.step(None if over else next(moves))
+    assert rewards == {starter: reward, other: -reward}
+    assert info["winner"] == (starter if reward > 0 else other)
+    assert observation["observation"].reshape(9, 6)[0, 0] == (rewards[agent] > 0)
+
+
+def test_illegal_and_malformed_moves():
+    env, strict = aec.env("classic"), aec.env("classic", illegal="raise")
+    with pytest.raises(PttError, match="call reset"):
+        env.step(0)
+    for each in env, strict:
+        each.reset(options={"board": "o........"})
+    with pytest.raises(PttError, match="from 0 to 8"):
+        env.step(9)
+    with pytest.raises(PttError, match="cell 1 cannot be played: it is taken"):
+        strict.step(0)
+    env.step(0)
+    assert env.rewards == {"player_0": -1, "player_1": 1}
+    assert env.infos["player_0"]["reason"] == "illegal move"
+
+
+@pytest.mark.parametrize("game", ALL_GAMES)
+def test_copies(game):
+    env = aec.env(game, render_mode="ansi")
+    env.reset(seed=0)
+    twins = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    for twin in twins:
+        for _ in range(3):
+            twin.step(twin.last()[0]["action_mask"].argmax())
+    assert len({twin.render() for twin in twins}) == 1

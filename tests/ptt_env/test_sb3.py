@@ -1,0 +1,75 @@
+import copy
+import functools
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from ptt_env.games import ALL_GAMES, ENV_IDS
+from tests.ptt_env.test_env import FORMS
+from tests.ptt_env.test_vector import assert_same, legal_actions
+
+pytest.importorskip("sb3_contrib")
+
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+
+from ptt_env.sb3 import make_vec_env
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("id_", "form"), FORMS)
+def test_sb3_checker(id_, form):
+    check_env(gym.make(id_, observation=form))
+
+
+def compare(ours, theirs, rng):
+    theirs.seed(3)
+    assert_same(ours.reset(), theirs.reset())
+    for _ in range(50):
+        assert_same(get_action_masks(ours), get_action_masks(theirs))
+        actions = legal_actions(get_action_masks(ours), rng)
+        (*step, infos), (*expected, their_infos) = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal(step, expected)
+        for row in np.flatnonzero(step[2]):
+            for key in ("terminal_observation", "winner", "reason", "TimeLimit.truncated"):
+                np.testing.assert_equal(infos[row][key], their_infos[row][key])
+            assert infos[row]["episode"]["r"] == step[1][row]
+
+
+@pytest.mark.parametrize(("id_", "form"), FORMS)
+def test_equals_sb3s_own_vec_env(id_, form, rng):
+    theirs = DummyVecEnv([functools.partial(gym.make, id_, observation=form)] * 3)
+    compare(make_vec_env(id_, 3, seed=3, observation=form), theirs, rng)
+
+
+def test_subproc_vec_env_under_spawn(rng):
+    makers = [functools.partial(gym.make, f"ptt_env:{id_}") for id_ in ENV_IDS.values()]
+    for game, pair in ("probabilistic", makers[:1]), ("probabilistic-ultimate", makers[3:]):
+        theirs = SubprocVecEnv(pair, start_method="spawn")
+        compare(make_vec_env(game, seed=3), theirs, rng)
+        theirs.close()
+
+
+@pytest.mark.parametrize("game", ALL_GAMES)
+def test_copies(game):
+    env = make_vec_env(game, 2, seed=0)
+    env.reset()
+    actions = env.action_masks().argmax(axis=1)
+    steps = [
+        each.step(actions)[0] for each in (copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env)
+    ]
+    np.testing.assert_array_equal(steps[:2], steps[1:])
+
+
+def test_masks_reach_maskable_ppo_through_wrappers():
+    env = VecNormalize(make_vec_env("classic", 8, illegal="raise"))
+    model = MaskablePPO("MlpPolicy", env, n_steps=16, seed=0).learn(128)
+    env.env_method("set_opponent", "optimal")
+    rewards, _ = evaluate_policy(model, env, 16, return_episode_rewards=True)
+    assert set(rewards) <= {-1, 0}
+    assert len(model.ep_info_buffer) > 8

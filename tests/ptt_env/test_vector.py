@@ -1,0 +1,149 @@
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+
+from evaluate import analyse
+from ptt_env import PttError, as_agent, sample_grids
+from ptt_env.games import ENV_IDS
+from tests.ptt_env.test_env import FORMS, ID
+
+
+def legal_actions(masks, rng):
+    return (masks * (1 + rng.random(masks.shape))).argmax(axis=1)
+
+
+def assert_same(ours, theirs):
+    """Equal, but for the entries of an info that its `_key` masks mark as absent."""
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys()
+        for key, value in ours.items():
+            if f"_{key}" in ours and not isinstance(value, dict):
+                assert_same(value[ours[f"_{key}"]], theirs[key][ours[f"_{key}"]])
+            else:
+                assert_same(value, theirs[key])
+    elif isinstance(ours, tuple) or getattr(ours, "dtype", None) == np.dtype(object):
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(("id_", "form"), FORMS)
+def test_equals_gymnasiums_own_vector_env(id_, form, mode, rng):
+    ours = gym.make_vec(id_, 5, observation=form, autoreset_mode=mode)
+    theirs = gym.make_vec(id_, 5, "sync", {"autoreset_mode": mode}, observation=form)
+    assert type(ours).__name__ == "TicTacToeVectorEnv"
+    assert ours.observation_space == theirs.observation_space
+    assert ours.metadata["autoreset_mode"] == mode
+    assert_same(ours.reset(seed=7), theirs.reset(seed=7))
+    endings = 0
+    for _ in range(70):
+        actions = legal_actions(ours.action_masks() | (rng.random((5, 1)) < 0.02), rng)
+        step = ours.step(actions)
+        assert_same(step, theirs.step(actions))
+        assert step[0] in ours.observation_space
+        assert (step[4]["action_mask"] == ours.action_masks()).all()
+        assert step[4]["action_mask"].any(axis=1).all()
+        endings += step[2].sum()
+        if mode is AutoresetMode.DISABLED and step[2].any():
+            assert_same(*(each.reset(options={"reset_mask": step[2]}) for each in (ours, theirs)))
+    assert endings >= 5
+
+
+def test_optimal_answers_in_one_batch_on_fresh_grids(rng):
+    envs, rewards = gym.make_vec(ID, 500, opponent="optimal", autoreset_mode="SameStep"), []
+    envs.reset(seed=0)
+    for _ in range(60):
+        _, reward, over, _, _ = envs.step(legal_actions(envs.action_masks(), rng))
+        rewards += reward[over].tolist()
+    exact = analyse("random", grid="abraham", grids=300)
+    assert np.mean(rewards) == pytest.approx(exact.win - exact.loss, abs=0.045)
+
+    sizes = []
+    envs.set_opponent(as_agent(lambda p: sizes.append(len(p)) or p.legal, batched=True))
+    envs.step(legal_actions(envs.action_masks(), rng))
+    assert len(sizes) <= 2  # the replies, then the openings of new games
+    assert sizes[0] > 300
+
+
+def test_a_batch_that_cannot_fit_is_refused():
+    with pytest.raises(PttError, match=r"89 KB each would take 4\d\d\.\d GB"):
+        gym.make_vec(ID, 5_000_000, opponent="optimal")
+    with pytest.raises(PttError, match="of memory is free"):
+        gym.make_vec(ID, 10**12)
+
+
+@pytest.mark.parametrize(
+    ("actions", "cause"),
+    [
+        ([0, 9], "env 1: .* from 0 to 8, not 9"),
+        ([-1, 0], "env 0: .* not -1"),
+        (np.array([0, 2**63], np.uint64), "env 1"),
+        ([0.0, 1.0], "must be integers"),
+        ([True, False], "must be integers"),
+        ([0], r"shape \(2,\)"),
+        ([[0], [1]], r"shape \(2,\)"),
+        ([0, [1]], "must be integers"),
+    ],
+)
+def test_malformed_actions(actions, cause):
+    envs = gym.make_vec(ID, 2)
+    envs.reset()
+    with pytest.raises(PttError, match=cause):
+        envs.step(actions)
+
+
+def test_steps_out_of_order_and_illegal_moves():
+    envs = gym.make_vec(ENV_IDS["classic"], 2, autoreset_mode="Disabled", illegal="raise")
+    with pytest.raises(gym.error.ResetNeeded):
+        envs.step([0, 0])
+    envs.reset(options={"board": "xx.oo...."})
+    with pytest.raises(PttError, match=r"env 1: action 0 is illegal: .* taken"):
+        envs.step([2, 0])
+    assert envs.step([2, 5])[1].tolist() == [1, 0]
+    with pytest.raises(gym.error.ResetNeeded, match="env 0: the game is over"):
+        envs.step([8, 8])
+
+
+def test_the_action_of_a_finished_game_is_ignored():
+    envs = gym.make_vec(ENV_IDS["classic"], 1, first="agent")
+    envs.reset(options={"board": "xx.oo...."})
+    envs.step([2])
+    assert envs.step([-7])[4]["action_mask"].all()
+
+
+@pytest.mark.parametrize("grid", [None, sample_grids(3), lambda rng: rng.dirichlet([2, 1, 1], 9)])
+def test_copies_and_restored_states_play_on_alike(grid):
+    def play(envs):
+        return tuple(envs.step(envs.action_masks().argmax(axis=1)) for _ in range(12))
+
+    envs = gym.make_vec(ID, 4, grid=grid, opponent="optimal")
+    envs.reset(seed=1)
+    state, twin = envs.get_state(), copy.deepcopy(envs)
+    played = play(envs)
+    assert_same(play(twin), played)
+    envs.set_state(pickle.loads(pickle.dumps(state)))
+    assert_same(play(envs), played)
+    with pytest.raises(PttError, match="same game, rule and size"):
+        gym.make_vec(ID, 3).set_state(state)
+
+
+@pytest.mark.parametrize("id_", ENV_IDS.values())
+def test_async_vector_env_under_spawn(id_):
+    ours, theirs = gym.make_vec(id_, 2), gym.make_vec(id_, 2, "async", {"context": "spawn"})
+    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
+    assert_same(ours.step([0, 1]), theirs.step([0, 1]))
+    theirs.close()
+
+
+def test_gymnasiums_vector_wrappers(rng):
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(gym.make_vec(ID, 8))
+    _, info = envs.reset(seed=0)
+    for _ in range(30):
+        *_, info = envs.step(legal_actions(info["action_mask"], rng))
+    assert {-1, 1} <= set(envs.return_queue)

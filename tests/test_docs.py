@@ -1,0 +1,35 @@
+"""The manual's Python examples run, and its links lead somewhere."""
+
+import re
+import sys
+import types
+
+import pytest
+
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+EXAMPLES = {
+    f"{page.name}-{number}": code
+    for page in PAGES
+    for number, code in enumerate(
+        re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8")), 1
+    )
+}
+EXTRAS = {"sb3": "sb3_contrib", "baselines3": "sb3_contrib", "torch": "torch", "aec": "pettingzoo"}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(name, monkeypatch):
+    for word, module in EXTRAS.items():
+        if word in EXAMPLES[name]:
+            pytest.importorskip(module)
+            pytest.importorskip("torch").set_num_threads(1)
+    monkeypatch.setitem(sys.modules, "__main__", script := types.ModuleType("__main__"))
+    exec(compile(EXAMPLES[name], name, "exec"), vars(script))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
