@@ -15,6 +15,8 @@ COMMANDS = {
     "train td": ("train.td", "train a tabular learner and measure its regret"),
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
     "solve": ("evaluate.solve", "the value of every move on a board"),
+    "explain": ("evaluate.explain", "why an agent moves as it does"),
+    "paper": ("evaluate.paper", "the published results beside ours"),
     "agents": ("evaluate.zoo", "list the agents and their options"),
 }
 

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.measure import Row, use_cores
 
-SUITES = ("training", "environments")
+SUITES = ("training", "environments", "zoo")
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 
 

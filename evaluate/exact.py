@@ -42,6 +42,8 @@ def _print(results: Sequence[Analysis], game: Game) -> None:
         rows.append([result.agent, "either", *cells_of(result)])
         rows += [["", seat, *cells_of(getattr(result, seat))] for seat in ("first", "second")]
     print_table(["agent", "seat", *HEADERS], rows, left=2)
+    for name, detail in {k: v for result in results for k, v in result.details.items()}.items():
+        print(f"{name} played with {detail}")
     for result in results:
         for rank, blunder in enumerate(result.blunders, 1):
             print(

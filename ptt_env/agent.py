@@ -26,6 +26,7 @@ class Agent(Checked, abc.ABC):
     exact: bool = False  # whether `policy` gives its true probabilities, not one draw of a search
     files: tuple[Path, ...] = ()  # the weights or models that decide its play
     name: str = ""
+    detail: str = ""  # what every report on it should mention, such as its engine
 
     @abc.abstractmethod
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:

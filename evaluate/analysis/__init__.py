@@ -41,6 +41,7 @@ class Analysis(Figures):
 
     agent: str
     against: str
+    details: dict[str, str]  # by agent, such as the engine that played
     grids: int
     first: Figures
     second: Figures
@@ -109,6 +110,7 @@ def analyse_all(
             **_means(table.mean(axis=1)),
             agent=str(agent),
             against=str(against),
+            details={str(each): each.detail for each in (agent, against) if each.detail},
             grids=len(grids),
             first=Figures(**_means(table[:, 0])),
             second=Figures(**_means(table[:, 1])),

@@ -28,10 +28,10 @@ class Blunder:
     best: int
     values: list[float | None]  # the score after each move under best play; None if illegal
     loss: float  # what the played move gives away
-    visits: float  # how often a game on this grid brings the agent here
+    visits: float | None  # how often a game on this grid brings the agent here, if known
 
     @classmethod
-    def at(cls, position: Positions, played: int, visits: float) -> "Blunder":
+    def at(cls, position: Positions, played: int, visits: float | None) -> "Blunder":
         values = Optimal().scores(position, np.random.default_rng(0))[0]
         return cls(
             board=position.game.write_board(position.state(0)),

@@ -1,0 +1,118 @@
+"""Depth-limited alpha-beta over any rule set. At chance nodes it prunes by Ballard's Star1."""
+
+import types
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.alphabeta.evaluation import FINISHED, evaluate
+from ptt_env.arrays import Floats, Ints
+from ptt_env.compiled import inline, kernel
+from ptt_env.rules.base import GOOD, LIVE, LOST, WON, State
+from ptt_env.rules.moves import count_moves, nth_move
+
+_MARGIN = 1e-9  # by which a later move must beat the best, so that rounding decides nothing
+
+
+class Search(NamedTuple):
+    has_odds: bool
+    ordering: bool
+    pruning: bool
+    moves: Ints  # [depth]: that level's moves, in search order
+    promise: Floats  # [depth]: their keys in that order
+    visited: Ints  # one element: a count of positions
+
+
+@kernel
+def search_all(
+    start: State,
+    search: Search,
+    depth: int,
+    every_move: bool,
+    grids: Floats,
+    states: Ints,
+    grid_index: Ints,
+    values: Floats,
+) -> None:
+    """Write the value of the first best move, or with `every_move` the value of each."""
+    for row in range(len(states)):
+        state, grid = start.load(states[row]), grids[grid_index[row]]
+        best, chosen = -np.inf, 0
+        for n in range(_list_moves(search, state, grid, depth)):
+            action = search.moves[depth, n]
+            alpha = -np.inf if every_move else best
+            value = _move_value(search, state, grid, action, depth, alpha, np.inf)
+            if every_move:
+                values[row, action] = value
+            if value > best + _MARGIN:
+                best, chosen = value, action
+        values[row, chosen] = best
+
+
+@kernel
+def _move_value(
+    search: Search, state: State, grid: Floats, action: int, depth: int, alpha: float, beta: float
+) -> float:
+    """Exact if it lies between alpha and beta; otherwise a bound on the far side of them."""
+    if not search.pruning:
+        alpha, beta = -np.inf, np.inf
+    total, unseen = 0.0, 1.0
+    for outcome in range(3 if search.has_odds else 1):
+        chance = grid[action, outcome] if search.has_odds else 1.0
+        if chance == 0:
+            continue
+        unseen = max(unseen - chance, 0.0)
+        slack = unseen * FINISHED  # the most that the remaining outcomes can add or take
+        low, high = (alpha - total - slack) / chance, (beta - total + slack) / chance
+        after = state.play(action, outcome)
+        search.visited[0] += 1
+        if depth == 1 or after.result() != LIVE:
+            reply = _static_value(search, after, depth - 1)
+        else:
+            reply = -np.inf
+            for n in range(_list_moves(search, after, grid, depth - 1)):
+                answer, floor = search.moves[depth - 1, n], max(-high, reply)
+                reply = max(reply, _move_value(search, after, grid, answer, depth - 1, floor, -low))
+                if reply >= -low:
+                    break
+        total -= chance * reply
+        if -reply <= low:
+            return min(total + slack, alpha)
+        if -reply >= high:
+            return max(total - slack, beta)
+    return total
+
+
+@inline
+def _static_value(search: Search, state: State, depth_left: int) -> float:
+    if state.result() == LIVE:
+        return evaluate(state)
+    # With odds, a bonus for quick wins would trade winning chances for speed.
+    worth = FINISHED * (1 if search.has_odds else 1 + depth_left)
+    return worth * (int(state.result() == WON) - int(state.result() == LOST))
+
+
+@inline
+def _list_moves(search: Search, state: State, grid: Floats, depth: int) -> int:
+    """Most promising first, by the static value of their successors."""
+    moves, promise, count = search.moves[depth], search.promise[depth], count_moves(state)
+    for n in range(count):
+        action, key, at = nth_move(state, n), 0.0, n
+        if search.ordering and depth > 1:
+            for outcome in range(3 if search.has_odds else GOOD + 1):
+                key -= grid[action, outcome] * _static_value(search, state.play(action, outcome), depth)
+        while at and promise[at - 1] < key:
+            moves[at], promise[at] = moves[at - 1], promise[at - 1]
+            at -= 1
+        moves[at], promise[at] = action, key
+    return count
+
+
+def search_all_with(evaluation: Callable[[State], float]) -> Any:
+    """`search_all` as plain Python, in a copy of this module where `evaluate` is the user's."""
+    names = globals() | {"evaluate": evaluation}
+    for name in ("search_all", "_move_value", "_static_value", "_list_moves"):
+        function = getattr(names[name], "function", names[name])
+        names[name] = types.FunctionType(function.__code__, names)
+    return names["search_all"]

@@ -1,0 +1,121 @@
+"""UCT (Kocsis and Szepesvári, 2006), with a child for each outcome of a move."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.searching import in_slices, outcome_of, playout
+from ptt_env.agent import ScoringAgent
+from ptt_env.arrays import Floats, Ints, Stream
+from ptt_env.compiled import inline, kernel
+from ptt_env.dice import below, new_stream
+from ptt_env.options import Option
+from ptt_env.positions import Positions
+from ptt_env.rules.base import LIVE, State
+from ptt_env.rules.moves import count_moves, nth_move
+
+# A node is a run of rows, one for each move. Columns 0 to 2 hold each outcome's child, as its
+# first row. TOTAL sums +1, −1 and 0 for the mover. A node's first row also counts its visits.
+ACTION, VISITS, TOTAL, NODE_VISITS = range(3, 7)
+UNSEEN, SEEN_ONCE = 0, -1  # a child gets its rows on its second visit, which most never have
+
+
+class Tree(NamedTuple):
+    rows: NDArray[np.int32]
+    path: Ints
+    stream: Stream
+    exploration: float
+    has_odds: bool
+
+
+@dataclass
+class MCTS(ScoringAgent):
+    """Monte Carlo tree search with random playouts; plays the most visited move."""
+
+    name = "mcts"
+
+    simulations: Annotated[int, Option("playouts for each move", low=1, high=200_000)] = 1000
+    exploration: Annotated[float, Option("UCT's constant, for results of ±1", low=0, high=100)] = 1.4
+
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        """Each move's share of the visits."""
+        game, shares = positions.game, np.full(positions.legal.shape, np.nan)
+        rows = np.empty(((self.simulations + 1) * game.cells, 8), np.int32)
+        path = np.empty(self.simulations + 1, np.int64)
+        tree = Tree(rows, path, new_stream(rng), self.exploration, game.has_odds)
+        for part in in_slices(positions, shares, 100_000 // self.simulations):
+            _search(game.start, tree, self.simulations, positions.odds.grids, *part)
+        return shares
+
+
+@kernel
+def _search(
+    start: State,
+    tree: Tree,
+    simulations: int,
+    grids: Floats,
+    states: Ints,
+    grid_index: Ints,
+    shares: Floats,
+) -> None:
+    for position in range(len(states)):
+        root, grid = start.load(states[position]), grids[grid_index[position]]
+        used = _expand(tree, root, np.int64(0))  # type: ignore[arg-type]
+        for _ in range(simulations):
+            used = _simulate(tree, root, grid, used)
+        for row in range(count_moves(root)):
+            shares[position, tree.rows[row, ACTION]] = tree.rows[row, VISITS] / simulations
+
+
+@inline
+def _simulate(tree: Tree, state: State, grid: Floats, used: int) -> int:
+    """Descend, play out and back up. Returns how many rows are then in use."""
+    rows, node, depth = tree.rows, 0, 0
+    while True:
+        row = _select(tree, node, count_moves(state))
+        tree.path[depth] = row
+        depth += 1
+        outcome = outcome_of(rows[row, ACTION], grid, tree.has_odds, tree.stream)
+        state, node = state.play(int(np.int64(rows[row, ACTION])), outcome), rows[row, outcome]
+        if state.result() != LIVE or node == UNSEEN:
+            rows[row, outcome] = SEEN_ONCE
+            break
+        if node == SEEN_ONCE:
+            rows[row, outcome] = node = used
+            used = _expand(tree, state, used)
+    value = playout(state, grid, tree.has_odds, tree.stream)
+    for step in range(depth - 1, -1, -1):
+        value = -value
+        rows[tree.path[step], VISITS] += 1
+        rows[tree.path[step], TOTAL] += value
+    return used
+
+
+@inline
+def _expand(tree: Tree, state: State, first: int) -> int:
+    """Give a state its rows, shuffled so that no move is favoured by being tried first."""
+    count = count_moves(state)
+    for n in range(count):
+        for column in range(8):
+            tree.rows[first + n, column] = 0
+        other = first + below(tree.stream, n + 1)
+        tree.rows[first + n, ACTION] = tree.rows[other, ACTION]
+        tree.rows[other, ACTION] = nth_move(state, n)
+    return first + count
+
+
+@inline
+def _select(tree: Tree, node: int, count: int) -> int:
+    visits = tree.rows[node, NODE_VISITS]
+    tree.rows[node, NODE_VISITS] += 1
+    if visits < count:
+        return int(node + visits)
+    reach, best, chosen = tree.exploration * math.sqrt(math.log(visits)), -math.inf, node
+    for row in range(node, node + count):
+        tried = tree.rows[row, VISITS]
+        bound = (tree.rows[row, TOTAL] + reach * math.sqrt(tried)) / tried
+        best, chosen = (bound, row) if bound > best else (best, chosen)
+    return chosen

@@ -1,0 +1,24 @@
+"""The ProbLog model of a few turns ahead, and the two engines that answer its queries."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ptt_env.arrays import Ints
+from ptt_env.positions import Positions
+
+WIN, LOSE, WIN_MINUS_LOSE = range(3)  # the last is asked of the mended model
+GOAL_NAMES = ("P(win)", "P(lose)", "P(win) − P(lose)")
+
+
+class Queries(NamedTuple):
+    """For each position, the goal's chance given each candidate as the first pick."""
+
+    positions: Positions
+    candidates: Ints  # a set of cells for each position
+    counted: Ints  # a set of lines for each position
+    goal: int
+    horizon: int
+
+    def blank_answers(self) -> np.ndarray:
+        return np.full((len(self.positions), 9), np.nan)

@@ -1,0 +1,98 @@
+"""The answers of a model file, by ProbLog's own inference."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.problog_model import LOSE, WIN, WIN_MINUS_LOSE, Queries
+from ptt_env.arrays import Floats
+from ptt_env.errors import PttError, describe
+from ptt_env.rules.base import BITS, LINES, OUTCOMES
+from ptt_env.textfiles import read_text
+
+SHIPPED_MODEL = Path(__file__).with_name("model.pl")
+_SIGNS = {WIN: {"win": 1}, LOSE: {"lose": 1}, WIN_MINUS_LOSE: {"win": 1, "lose": -1}}
+
+
+class Model:
+    def __init__(self, path: Path) -> None:
+        self.path, self.text = path, read_text(path)
+        self.reuses_circuits = True
+
+    def program(self, queries: Queries, row: int, named_odds: bool = False) -> str:
+        """The whole program for one position. With `named_odds` it fits any grid."""
+        positions, candidates = queries.positions, _members(queries.candidates[row])
+        board, grid = positions.board[row], positions.grids[positions.grid_index[row]]
+        variant = "mended" if queries.goal == WIN_MINUS_LOSE else "paper"
+        facts = [f"variant({variant}).", f"horizon({queries.horizon})."]
+        for cell, (mark, odds) in enumerate(zip(board, grid.tolist(), strict=True), 1):
+            facts.append(f"initial({cell}, {('empty', 'x', 'o')[mark]}).")
+            if not mark:
+                terms = [f"{o}({cell})" for o in OUTCOMES] if named_odds else map(_decimal, odds)
+                facts.append(f"odds({cell}, {', '.join(terms)}).")
+        facts.append("counted(0, 0, 0) :- fail.")  # so that it is defined even with no line
+        for line in _members(queries.counted[row]):
+            facts.append(f"counted{tuple(cell + 1 for cell in LINES[line])}.")
+        facts.append("% A candidate's value is pick_and(Cell, Goal) divided by pick(1, Cell).")
+        facts.append("pick_and(Cell, Goal) :- pick(1, Cell), call(Goal).")
+        for cell in candidates:
+            asked = (f"query(pick_and({cell + 1}, {goal}))." for goal in _SIGNS[queries.goal])
+            facts.append(f"query(pick(1, {cell + 1})). {' '.join(asked)}")
+        return "\n".join([self.text, "\n% ---- This position. ----\n", *facts, ""])
+
+    def answer(self, queries: Queries) -> Floats:
+        answers = queries.blank_answers()
+        for row in np.flatnonzero(queries.candidates).tolist():
+            chances = self._chances(queries, row)
+            for cell in _members(queries.candidates[row]):
+                signs, picked = _SIGNS[queries.goal].items(), chances[f"pick(1,{cell + 1})"]
+                if picked <= 0:
+                    raise PttError(f"{self.path}: pick(1, {cell + 1}) must have a chance above 0")
+                joint = sum(sign * chances[f"pick_and({cell + 1},{goal})"] for goal, sign in signs)
+                answers[row, cell] = joint / picked
+        return answers
+
+    def _chances(self, queries: Queries, row: int) -> dict[str, float]:
+        from problog.errors import ProbLogError  # late, since importing it changes PATH
+
+        grid = queries.positions.grids[queries.positions.grid_index[row]]
+        while True:
+            try:
+                circuit = _compile(self.program(queries, row, self.reuses_circuits))
+                return {str(term): p for term, p in circuit.evaluate(semiring=_under(grid)).items()}
+            except (ProbLogError, RecursionError, TypeError, ValueError) as error:
+                if not self.reuses_circuits:
+                    raise PttError(f"ProbLog rejects {self.path}: {describe(error)}") from None
+                self.reuses_circuits = False  # the model may compute with the odds: give it numbers
+
+
+def _members(bits: int) -> list[int]:
+    return np.flatnonzero(BITS[bits]).tolist()
+
+
+def _decimal(chance: float) -> str:
+    return np.format_float_positional(chance, trim="0")
+
+
+@functools.lru_cache(maxsize=256)
+def _compile(program: str) -> Any:
+    from problog import get_evaluatable
+    from problog.program import PrologString
+
+    # Named, because with PySDD installed the default is SDD, which stalls on the empty board.
+    return get_evaluatable("ddnnf").create_from(PrologString(program))
+
+
+def _under(grid: Floats) -> Any:
+    """Probability, in which the label good(3) stands for that entry of the grid."""
+    from problog.evaluator import SemiringProbability
+
+    class UnderGrid(SemiringProbability):  # type: ignore[misc]
+        def value(self, label: Any) -> float:
+            if getattr(label, "functor", None) in OUTCOMES:
+                return float(grid[int(label.args[0]) - 1, OUTCOMES.index(label.functor)])
+            return float(super().value(label))
+
+    return UnderGrid()

@@ -1,0 +1,127 @@
+"""The ProbLog strategies.
+
+From dos Santos Gomes, Gignoux and Batistoni, "Probabilistic Tic-Tac-Toe in ProbLog (and Python)",
+2024. Each narrows the moves to candidates, and asks `problog_model/model.pl` about those.
+"""
+
+import abc
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+
+from agents.problog_model import LOSE, WIN, WIN_MINUS_LOSE, Queries, compiled
+from agents.problog_model.inference import SHIPPED_MODEL, Model
+from ptt_env.agent import ScoringAgent
+from ptt_env.arrays import Floats, Ints
+from ptt_env.errors import PttError
+from ptt_env.games import SMALL_GAMES
+from ptt_env.options import Option
+from ptt_env.positions import Positions
+from ptt_env.rules.base import BITS, FULL, LINE_SETS
+
+PROBLOG_HORIZON = 4
+ALL_LINES = 0xFF
+
+_ROWS, _COLUMNS = np.divmod(np.arange(9), 3)
+_ADJACENT = np.maximum(abs(_ROWS[:, None] - _ROWS), abs(_COLUMNS[:, None] - _COLUMNS)) == 1
+_BESIDE_TWO = (BITS @ _ADJACENT >= 2) @ (1 << np.arange(9))  # [marks]: cells beside two of them
+_LINES_THROUGH = (np.arange(FULL + 1)[:, None] & LINE_SETS > 0) @ (1 << np.arange(8))  # [cells]
+_CELLS_ON = np.bitwise_or.reduce(BITS[: ALL_LINES + 1, :8] * LINE_SETS, axis=1)  # [lines]
+
+
+@dataclass
+class Strategy(ScoringAgent):
+    games = SMALL_GAMES
+    exact = True
+    goal: ClassVar[int]
+
+    horizon: Annotated[int, Option("turns to look ahead", low=1, high=6)] = 3
+    engine: Annotated[
+        Literal["compiled", "problog"], Option("compiled or problog; they give the same answers")
+    ] = "compiled"
+    model: Annotated[str | None, Option("your own model file, for engine=problog")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.engine == "compiled" and self.model:
+            raise PttError("a model file needs engine=problog")
+        if self.engine == "problog" and self.horizon > PROBLOG_HORIZON:
+            raise PttError(f"with engine=problog, horizon must be at most {PROBLOG_HORIZON}")
+        self.detail = f"engine={self.engine}"
+        self.inference = Model(Path(self.model).expanduser() if self.model else SHIPPED_MODEL)
+        if self.model:
+            self.files = (self.inference.path,)
+            self.values(Positions.from_boards("xoxxoo.x.", game="classic"))  # fail now, if at all
+
+    @abc.abstractmethod
+    def preferred(self, mine: Ints) -> Ints:
+        """The cells that this strategy would rather play, given its marks."""
+
+    def queries(self, positions: Positions) -> Queries:
+        self.prepare(positions.game)
+        mine, theirs = positions.states.T
+        empty = FULL & ~(mine | theirs)
+        candidates = empty & self.preferred(mine)
+        candidates = np.where(candidates, candidates, empty)
+        counted = np.full(len(positions), ALL_LINES)
+        if self.goal == WIN:
+            free = ALL_LINES & ~_LINES_THROUGH[theirs]
+            candidates &= _CELLS_ON[free]
+            counted = free & _LINES_THROUGH[candidates]
+        return Queries(positions, candidates, counted, self.goal, self.horizon)
+
+    def values(self, positions: Positions) -> Floats:
+        """Each candidate's query value; NaN for other cells."""
+        answer = self.inference.answer if self.engine == "problog" else compiled.answer
+        return answer(self.queries(positions))
+
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        scores = self.values(positions) * (-1 if self.goal == LOSE else 1)
+        stuck = np.flatnonzero(self.queries(positions).candidates == 0)
+        scores[stuck] = np.where(positions.legal[stuck], 0.0, np.nan)
+        return scores
+
+
+class _Fast(Strategy):
+    def preferred(self, mine: Ints) -> Ints:
+        return _BESIDE_TWO[mine]  # type: ignore[no-any-return]
+
+
+class _Conquer(Strategy):
+    def preferred(self, mine: Ints) -> Ints:
+        return ~_BESIDE_TWO[mine]  # type: ignore[no-any-return]
+
+
+class WinFast(_Fast):
+    """Plays beside two of its marks, for the highest P(win)."""
+
+    name, goal = "win-fast", WIN
+
+
+class ConquerAggressive(_Conquer):
+    """Spreads out, for the highest P(win)."""
+
+    name, goal = "conquer-aggressive", WIN
+
+
+class TieFast(_Fast):
+    """Plays beside two of its marks, for the lowest P(lose)."""
+
+    name, goal = "tie-fast", LOSE
+
+
+class ConquerDefensive(_Conquer):
+    """Spreads out, for the lowest P(lose)."""
+
+    name, goal = "conquer-defensive", LOSE
+
+
+class Lookahead(Strategy):
+    """The ProbLog model with its flaws mended, for the highest P(win) − P(lose)."""
+
+    name, goal = "lookahead", WIN_MINUS_LOSE
+
+    def preferred(self, mine: Ints) -> Ints:
+        return np.full_like(mine, FULL)

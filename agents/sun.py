@@ -1,0 +1,46 @@
+"""The computer player of Cameron Sun's original game (2024), without its use of move history."""
+
+import numpy as np
+
+from ptt_env.agent import ScoringAgent
+from ptt_env.arrays import Floats, Ints
+from ptt_env.compiled import kernel
+from ptt_env.games import SMALL_GAMES
+from ptt_env.positions import Positions
+from ptt_env.rules.base import BAD, BITS, COUNT, GOOD, LINE_SETS, NEUTRAL, NTH
+
+_WORTH_OF_MARKS = (1.0, 2.0, 10.0)
+_NEUTRAL_PENALTY = 24
+
+
+class Sun(ScoringAgent):
+    """The original game's computer player: weighs a cell's lines by its odds."""
+
+    name = "sun"
+    games = SMALL_GAMES
+    exact = True
+
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        self.prepare(positions.game)
+        scores = np.zeros((len(positions), 9))
+        _score(positions.states, positions.odds.grids, positions.grid_index, scores)
+        return scores
+
+
+@kernel
+def _score(states: Ints, grids: Floats, grid_index: Ints, scores: Floats) -> None:
+    for row in range(len(states)):
+        mine, theirs, grid = states[row, 0], states[row, 1], grids[grid_index[row]]
+        taken = mine | theirs
+        for line in LINE_SETS:
+            if line & mine and line & theirs:
+                continue
+            worth, empty = _WORTH_OF_MARKS[COUNT[line & taken]], line & ~taken
+            for n in range(COUNT[empty] if line & taken else 0):
+                worth += max(grid[NTH[empty, n], GOOD], grid[NTH[empty, n], BAD])
+            for n in range(COUNT[empty]):
+                scores[row, NTH[empty, n]] += worth
+        for cell in range(9):
+            odds = grid[cell]
+            score = scores[row, cell] * (odds[GOOD] - odds[BAD]) - _NEUTRAL_PENALTY * odds[NEUTRAL]
+            scores[row, cell] = np.nan if BITS[taken, cell] else score

@@ -1,0 +1,93 @@
+"""Show why an agent moves as it does, beside the optimal values."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from agents.problog_model import GOAL_NAMES, LOSE
+from agents.strategies import Strategy
+from evaluate.flags import Rule, command, read_flags
+from evaluate.solve import BoardFlags
+from evaluate.terminal import print_table
+from ptt_env.agent import Agent, ask
+from ptt_env.baselines import Optimal
+from ptt_env.errors import PttError
+from ptt_env.options import Option
+from ptt_env.positions import Positions
+from ptt_env.registry import make_agent
+from ptt_env.render.scene import Scene
+from ptt_env.render.text import as_text
+from ptt_env.rules.base import BITS, LINES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(BoardFlags):
+    agent: Annotated[str | None, Option("the agent to explain", positional=True)] = None
+    rule: Rule = "standard"
+    program: Annotated[bool, Option("print only the ProbLog program, to run with `problog`")] = False
+
+
+def _explain(agent: Agent, position: Positions, seed: int) -> dict[str, Any]:
+    found: dict[str, Any] = {"agent": str(agent), "detail": agent.detail, "measure": "its score"}
+    if isinstance(agent, Strategy):
+        queries, scores = agent.queries(position), agent.values(position)
+        lines = [LINES[line] for line in np.flatnonzero(BITS[queries.counted[0]])]
+        found["measure"] = GOAL_NAMES[agent.goal]
+        found["candidates"] = (np.flatnonzero(BITS[queries.candidates[0]]) + 1).tolist()
+        found["counted_lines"] = [[cell + 1 for cell in line] for line in lines]
+    else:  # the same seed twice, so that a search's scores are those behind its move
+        scores = agent.scores(position, np.random.default_rng(seed))
+    columns = {"score": scores, "probability": ask(agent, position, np.random.default_rng(seed))}
+    if position.game.solvable:
+        columns["optimal"] = Optimal().scores(position, np.random.default_rng(seed))
+    found["moves"] = [
+        {"move": position.game.move_name(action), "action": action}
+        | {k: None if np.isnan(v[0, action]) else float(v[0, action]) for k, v in columns.items()}
+        for action in np.flatnonzero(position.legal[0]).tolist()
+    ]
+    return found
+
+
+def _print(found: dict[str, Any], agent: Agent, position: Positions) -> None:
+    print(as_text(Scene(position.game, position.state(0), position.grids[0])))
+    print(f"\n{agent}{f' ({agent.detail})' if agent.detail else ''} is x.")
+    if isinstance(agent, Strategy):
+        cells = ", ".join(map(str, found["candidates"])) or "none, so any empty cell is played"
+        lines = ", ".join("-".join(map(str, line)) for line in found["counted_lines"]) or "none"
+        print(f"Candidates: {cells}\nCounted lines: {lines}")
+        aim = "lowest" if agent.goal == LOSE else "highest"
+        print(f"It plays the {aim} {found['measure']} within {agent.horizon} turns.")
+    best = max(move.get("optimal", 0) for move in found["moves"])
+    rows = []
+    for move in found["moves"]:
+        score = "" if move["score"] is None else f"{move['score']:.6f}"
+        rows.append([move["move"], score, f"{move['probability']:.0%}" * (move["probability"] > 0)])
+        if "optimal" in move:
+            rows[-1] += [f"{move['optimal']:.4f}", f"{best - move['optimal']:.4f}"]
+    headers = ["move", found["measure"], "plays", "optimal value", "gives away"]
+    print()
+    print_table(headers[: len(rows[0])], rows)
+
+
+@command()
+def main(argv: Sequence[str] | None = None) -> None:
+    flags = Flags(**read_flags(Flags, argv, "explain", __doc__))
+    if flags.agent is None:
+        raise PttError("name an agent, as in `ptt explain win-fast --board xox..oxo.`")
+    agent, position = make_agent(flags.agent), flags.position()
+    agent.prepare(position.game)
+    if flags.program:
+        if not isinstance(agent, Strategy):
+            raise PttError(f"{agent} is not a ProbLog strategy, so it has no program")
+        print(agent.inference.program(agent.queries(position), 0), end="")
+    elif flags.json:
+        print(json.dumps(_explain(agent, position, flags.seed), indent=2))
+    else:
+        _print(_explain(agent, position, flags.seed), agent, position)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""The published results of the ProbLog paper and of Sun, beside ours: as played, and exactly."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+
+from evaluate.analysis.chunks import chunks
+from evaluate.duels import LOSS, TIE, WIN, Block, block_ranges, play_duel
+from evaluate.flags import Json, Seed, command, note, read_flags
+from evaluate.folders import FolderFlags, claim_folder
+from evaluate.intervals import margin
+from evaluate.plots import new_axes, save_plot
+from evaluate.terminal import print_table, progress
+from ptt_env.arrays import Floats
+from ptt_env.errors import PttError
+from ptt_env.games import get_game
+from ptt_env.grids.batch import GridBatch
+from ptt_env.grids.source import BENCHMARK, sample_grids
+from ptt_env.options import Option
+from ptt_env.registry import make_agent
+from ptt_env.storage import write_record
+
+RATES = ("win", "loss", "tie")
+FILES = ("paper.json", "paper.png")
+STANDARD_ERRORS = 3  # among 33 figures, two standard errors would mark one or two by chance
+GAME = get_game("probabilistic")
+
+
+class Published(NamedTuple):
+    agent: str
+    against: str
+    percents: tuple[float, float, float]
+    games: int = 1000
+    sampler: str = "abraham"
+
+
+PUBLISHED = (
+    Published("win-fast", "random", (70.6, 26.4, 3.0)),
+    Published("conquer-aggressive", "random", (66.7, 29.3, 4.0)),
+    Published("tie-fast", "random", (54.3, 40.9, 4.8)),
+    Published("conquer-defensive", "random", (58.0, 35.6, 6.4)),
+    Published("win-fast", "optimal", (36.1, 60.1, 3.8)),
+    Published("conquer-aggressive", "optimal", (38.0, 58.2, 3.8)),
+    Published("tie-fast", "optimal", (29.0, 67.6, 3.4)),
+    Published("conquer-defensive", "optimal", (32.0, 61.9, 6.1)),
+    Published("sun", "random", (66, 28, 6), 10_000, "sun"),
+    Published("sun", "optimal", (33.0, 59.5, 7.5), 750, "sun"),
+    Published("random", "optimal", (24.7, 71.2, 4.1), 750, "sun"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(FolderFlags):
+    games: Annotated[int, Option("games to play in each pairing", low=4, high=10**7)] = 1000
+    grids: Annotated[int, Option("grids for the exact rates", low=2, high=1000)] = 1000
+    engine: Annotated[Literal["compiled", "problog"], Option("for the played games")] = "compiled"
+    seed: Seed = 0
+    json: Json = False
+
+
+def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled") -> Floats:
+    """Shape (grids, 3): the share of each grid's two games that was won, lost and tied."""
+    spec = f"{pairing.agent}={pairing.agent}:engine={engine}"
+    agent = make_agent(spec if pairing.sampler == "abraham" else pairing.agent)
+    agents, grids = (agent, make_agent(pairing.against)), sample_grids(games // 2, pairing.sampler, seed=seed)
+    blocks = (Block(GAME, seed, r.start, GridBatch(grids[r])) for r in block_ranges(len(grids)))
+    outcomes = np.concatenate([play_duel(block, agents).outcomes for block in blocks])
+    return (outcomes[:, :, None] == (WIN, LOSS, TIE)).mean(axis=1)  # type: ignore[no-any-return]
+
+
+def exact_rates(count: int, shown: bool) -> dict[Published, Floats]:
+    """The same shape, exactly, on the benchmark or on as many `sun` grids."""
+    parts: dict[Published, list[Floats]] = {pairing: [] for pairing in PUBLISHED}
+    done = 0
+    with progress("exact rates", 2 * count, shown) as report:
+        for sampler, source in (("abraham", BENCHMARK), ("sun", "sun")):
+            pairings = [pairing for pairing in PUBLISHED if pairing.sampler == sampler]
+            agents = {name: make_agent(name) for pairing in pairings for name in pairing[:2]}
+            for chunk in chunks(GAME, sample_grids(count, source)):
+                policies = {name: chunk.policy(agent) for name, agent in agents.items()}
+                for pairing in pairings:
+                    rates = chunk.rates(policies[pairing.agent], policies[pairing.against])
+                    parts[pairing].append(rates.mean(axis=1))
+                report(done := done + chunk.count, "grids")
+    return {pairing: np.concatenate(part) for pairing, part in parts.items()}
+
+
+def _compare(pairing: Published, played: Floats, exact: Floats) -> dict[str, Any]:
+    row: dict[str, Any] = {"agent": pairing.agent, "against": pairing.against}
+    row |= {"sampler": pairing.sampler, "published": {}, "played": {}, "exact": {}, "disagrees": []}
+    for column, name in enumerate(RATES):
+        claimed, ours = pairing.percents[column] / 100, float(exact[:, column].mean())
+        error = math.sqrt(claimed * (1 - claimed) / pairing.games)
+        row["published"][name] = {"rate": claimed, "margin": 1.96 * error}
+        for source, rates in ("played", played[:, column]), ("exact", exact[:, column]):
+            row[source][name] = {"rate": float(rates.mean()), "margin": margin(rates)}
+        if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(error, row["exact"][name]["margin"] / 1.96):
+            row["disagrees"].append(name)
+    return row
+
+
+def _print(rows: list[dict[str, Any]], flags: Flags) -> None:
+    table = []
+    for row in rows:
+        for source in ("published", "played", "exact"):
+            marked = row["disagrees"] if source == "published" else ()
+            cells = (
+                f"{'* ' * (name in marked)}{100 * found['rate']:.1f} ± {100 * found['margin']:.1f}"
+                for name, found in row[source].items()
+            )
+            title = f"{row['agent']} v {row['against']}" if source == "published" else ""
+            table.append([title, source, *cells])
+    print_table(["pairing", "", *(f"{name} %" for name in RATES)], table, left=2)
+    print(f"\nPlayed: {flags.games:,} games, engine={flags.engine}.", end=" ")
+    print(f"Exact: {flags.grids:,} grids, engine=compiled. Intervals are 95%.")
+    print(f"* More than {STANDARD_ERRORS} standard errors from the exact rate.")
+
+
+def _plot(rows: list[dict[str, Any]], path: Path) -> None:
+    title = "Win rates with 95% intervals (* a published figure disagrees)"
+    axes, places = new_axes(title, "games won, %", "", height=5.5), np.arange(len(rows))
+    for shift, source, marker in (-0.22, "published", "s"), (0, "played", "o"), (0.22, "exact", "D"):
+        rates, margins = (100 * np.array([r[source]["win"][k] for r in rows]) for k in ("rate", "margin"))
+        axes.errorbar(rates, places + shift, xerr=margins, fmt=marker, markersize=4, label=source)
+    labels = [f"{'* ' * bool(r['disagrees'])}{r['agent']} v {r['against']}" for r in rows]
+    axes.set_yticks(places, labels)
+    axes.invert_yaxis()
+    axes.legend(frameon=False, loc="upper left")
+    save_plot(axes, path)
+
+
+@command()
+def main(argv: Sequence[str] | None = None) -> None:
+    flags = Flags(**read_flags(Flags, argv, "paper", __doc__))
+    if flags.resume:
+        raise PttError("`ptt paper` has nothing to resume; use --force to run it again")
+    with claim_folder(flags, "paper", FILES) as folder:
+        exact, rows = exact_rates(flags.grids, not flags.quiet), []
+        with progress("playing", len(PUBLISHED), not flags.quiet) as report:
+            for pairing in PUBLISHED:
+                played = play(pairing, flags.games, flags.seed, flags.engine)
+                rows.append(_compare(pairing, played, exact[pairing]))
+                report(len(rows), "pairings")
+        write_record(folder / FILES[0], "paper", {"config": flags.stored(), "pairings": rows})
+        _plot(rows, folder / FILES[1])
+    if flags.json:
+        print(json.dumps({"engine": flags.engine, "pairings": rows}, indent=2))
+    else:
+        _print(rows, flags)
+    note(f"The plot is {folder / FILES[1]}")
+
+
+if __name__ == "__main__":
+    main()

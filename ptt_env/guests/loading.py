@@ -1,0 +1,52 @@
+"""Loading one object from a user's file or module."""
+
+import functools
+import importlib
+import sys
+import traceback
+import types
+from pathlib import Path
+from typing import Any
+
+from ptt_env.errors import PttError, describe
+
+_OURS = str(Path(__file__).parent.parent)
+
+
+def load_member(code: str, member: str, module_name: str | None = None) -> Any:
+    """`member` of the file or module `code`. A file is importable only if given a `module_name`."""
+    shown = Path(code).name
+    try:
+        module = _run_file(Path(code), module_name) if code.endswith(".py") else importlib.import_module(code)
+    except (Exception, SystemExit) as error:
+        raise PttError(f"{shown} fails to import: {explain(error)}") from error
+    try:
+        return functools.reduce(getattr, member.split("."), module)
+    except AttributeError:
+        own = [k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__]
+        hint = f"; it defines {', '.join(own)}" if own else ""
+        raise PttError(f"{shown} has nothing named {member!r}{hint}") from None
+
+
+def _run_file(path: Path, module_name: str | None) -> types.ModuleType:
+    module = types.ModuleType(module_name or f"ptt_user_{path.stem}")
+    module.__file__ = str(path)
+    if module_name:
+        sys.modules[module_name] = module
+    source: str | bytes = path.read_bytes()
+    if source[:2] in (b"\xff\xfe", b"\xfe\xff"):  # as PowerShell saves it
+        source = path.read_text("utf-16")
+    exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def explain(error: BaseException) -> str:
+    """An exception on one line, with the innermost place in the user's own code."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((_OURS, "<frozen", sys.prefix, sys.base_prefix))
+    ]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    text = f"it called exit({error.code!r})" if isinstance(error, SystemExit) else describe(error)
+    return text + place
