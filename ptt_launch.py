@@ -13,6 +13,8 @@ from pathlib import Path
 
 COMMANDS = {
     "train td": ("train.td", "train a tabular learner and measure its regret"),
+    "tournament": ("evaluate.tournament", "a round robin and its leaderboard"),
+    "check": ("evaluate.check", "try your own agent's file, and say what is wrong with it"),
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
     "solve": ("evaluate.solve", "the value of every move on a board"),
     "explain": ("evaluate.explain", "why an agent moves as it does"),

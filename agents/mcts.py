@@ -38,7 +38,9 @@ class MCTS(ScoringAgent):
     name = "mcts"
 
     simulations: Annotated[int, Option("playouts for each move", low=1, high=200_000)] = 1000
-    exploration: Annotated[float, Option("UCT's constant, for results of ±1", low=0, high=100)] = 1.4
+    exploration: Annotated[float, Option("UCT's constant, for results of ±1", low=0, high=100)] = (
+        1.4
+    )
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         """Each move's share of the visits."""

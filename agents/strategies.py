@@ -11,7 +11,7 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from agents.problog_model import LOSE, WIN, WIN_MINUS_LOSE, Queries, compiled
+from agents.problog_model import ALL_LINES, LOSE, WIN, WIN_MINUS_LOSE, Queries, compiled
 from agents.problog_model.inference import SHIPPED_MODEL, Model
 from ptt_env.agent import ScoringAgent
 from ptt_env.arrays import Floats, Ints
@@ -22,7 +22,6 @@ from ptt_env.positions import Positions
 from ptt_env.rules.base import BITS, FULL, LINE_SETS
 
 PROBLOG_HORIZON = 4
-ALL_LINES = 0xFF
 
 _ROWS, _COLUMNS = np.divmod(np.arange(9), 3)
 _ADJACENT = np.maximum(abs(_ROWS[:, None] - _ROWS), abs(_COLUMNS[:, None] - _COLUMNS)) == 1
@@ -74,12 +73,16 @@ class Strategy(ScoringAgent):
 
     def values(self, positions: Positions) -> Floats:
         """Each candidate's query value; NaN for other cells."""
-        answer = self.inference.answer if self.engine == "problog" else compiled.answer
-        return answer(self.queries(positions))
+        return self._answer(self.queries(positions))
+
+    def _answer(self, queries: Queries) -> Floats:
+        return (self.inference.answer if self.engine == "problog" else compiled.answer)(queries)
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        scores = self.values(positions) * (-1 if self.goal == LOSE else 1)
-        stuck = np.flatnonzero(self.queries(positions).candidates == 0)
+        queries = self.queries(positions)
+        scores, stuck = self._answer(queries), np.flatnonzero(queries.candidates == 0)
+        if self.goal == LOSE:
+            scores *= -1
         scores[stuck] = np.where(positions.legal[stuck], 0.0, np.nan)
         return scores
 

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.measure import Row, use_cores
 
-SUITES = ("training", "environments", "zoo")
+SUITES = ("training", "environments", "zoo", "tournaments")
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 
 

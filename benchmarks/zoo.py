@@ -31,7 +31,12 @@ def match(games=200):
     ours, rng, points = agents.make("mcts"), np.random.default_rng(0), 0
     odds = GridBatch(np.tile([1.0, 0, 0], (1, 81, 1)))
     for game in range(games):
-        bot, theirs, state, board = peer_mcts(game), PEER_GAME.new_initial_state(), ULTIMATE.start, None
+        bot, theirs, state, board = (
+            peer_mcts(game),
+            PEER_GAME.new_initial_state(),
+            ULTIMATE.start,
+            None,
+        )
         while not theirs.is_terminal():
             if theirs.current_player() == game % 2:
                 action = int(choose(ours, Positions.of_state(ULTIMATE, state, odds), rng)[0])
@@ -57,8 +62,12 @@ def seconds(job):
 def rows():
     paper = seconds(lambda: [play(pairing, 1000) for pairing in PUBLISHED[:8]])
     yield at_most("The paper's 8,000 games", paper, 15, " s")
-    problog = seconds(lambda: [play(pairing, 4, n, "problog") for n, pairing in enumerate(PUBLISHED[:4])])
-    yield at_most("A game with `engine=problog`, over the paper's strategies", problog / 16, 3, " s")
+    problog = seconds(
+        lambda: [play(pairing, 4, n, "problog") for n, pairing in enumerate(PUBLISHED[:4])]
+    )
+    yield at_most(
+        "A game with `engine=problog`, over the paper's strategies", problog / 16, 3, " s"
+    )
 
     openings, mcts = Positions.from_boards(["." * 81] * 20, game="ultimate"), agents.make("mcts")
     bot, start = peer_mcts(0), PEER_GAME.new_initial_state()
@@ -66,8 +75,12 @@ def rows():
         lambda: len(mcts.policy(openings, np.random.default_rng(0))) * SIMULATIONS,
         lambda: len([bot.step(start) for _ in range(20)]) * SIMULATIONS,
     )
-    yield versus("`mcts` on the Ultimate opening, simulations a second", ours, "OpenSpiel", theirs, 4)
-    yield at_least("Its score against OpenSpiel's in 200 games, 1,000 simulations each", match(), 0.45)
+    yield versus(
+        "`mcts` on the Ultimate opening, simulations a second", ours, "OpenSpiel", theirs, 4
+    )
+    yield at_least(
+        "Its score against OpenSpiel's in 200 games, 1,000 simulations each", match(), 0.45
+    )
 
     for game, depth in ("ultimate", 6), ("probabilistic", 5):
         positions = random_positions(game, 20, fewest=1)

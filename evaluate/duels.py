@@ -17,6 +17,7 @@ from ptt_env.dice import draw_outcome
 from ptt_env.games import Game
 from ptt_env.grids.batch import GridBatch
 from ptt_env.guests import KINDS, Fault
+from ptt_env.guests.host import Guest
 from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE, LOST, TIED, State
 from ptt_env.rules.moves import store
@@ -76,6 +77,9 @@ def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = No
     rng = np.random.default_rng(dice.key(block.seed, block.first, *map(str, agents)))
     regret = None if judged is None else np.zeros(count)
     duel = Duel(np.empty((count, 2), np.int8), (Conduct(), Conduct()), regret)
+    for agent in agents:
+        if isinstance(agent, Guest):
+            agent.begin_duel(2 * count)
     for starter in range(2):
         streams, points = np.empty((count, 1), np.uint64), np.empty(count, np.int8)
         dice.start_streams(streams, dice.key(block.seed, "dice"), block.first)
@@ -87,7 +91,9 @@ def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = No
             if side == judged and regret is not None:
                 regret[live] += _judge(positions, actions, duel.conduct[side]) / 2
             states, live = states.copy(), live.copy()  # the agent may have kept the old ones
-            left = _advance(game.start, block.odds.grids, streams, actions, side, states, live, points)
+            left = _advance(
+                game.start, block.odds.grids, streams, actions, side, states, live, points
+            )
             states, live, side = states[:left], live[:left], 1 - side
         duel.outcomes[:, starter] = points
     return duel
@@ -95,7 +101,7 @@ def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = No
 
 def _moves(agent: Agent, positions: Positions, rng: np.random.Generator, conduct: Conduct) -> Ints:
     conduct.moves += len(positions)
-    if hasattr(agent, "try_policy"):  # a user's agent, whose faults forfeit games
+    if isinstance(agent, Guest):  # a user's agent, whose faults forfeit games
         probabilities, faults, seconds = agent.try_policy(positions, rng)
     else:
         began, faults = time.perf_counter(), {}
@@ -112,7 +118,9 @@ def _moves(agent: Agent, positions: Positions, rng: np.random.Generator, conduct
 def _judge(positions: Positions, actions: Ints, conduct: Conduct) -> Floats:
     """What each move gave away. A forfeit gives away all that the position was worth."""
     values, played = Optimal().scores(positions, np.random.default_rng(0)), actions != FORFEIT
-    losses = np.nanmax(values, axis=1) - np.where(played, values[np.arange(len(values)), actions], 0)
+    losses = np.nanmax(values, axis=1) - np.where(
+        played, values[np.arange(len(values)), actions], 0
+    )
     worst = int(np.argmax(losses * played))
     if played[worst] and losses[worst] > (conduct.blunder or {"loss": NEGLIGIBLE})["loss"]:
         position = positions.select(np.array([worst]))

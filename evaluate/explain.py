@@ -27,7 +27,9 @@ from ptt_env.rules.base import BITS, LINES
 class Flags(BoardFlags):
     agent: Annotated[str | None, Option("the agent to explain", positional=True)] = None
     rule: Rule = "standard"
-    program: Annotated[bool, Option("print only the ProbLog program, to run with `problog`")] = False
+    program: Annotated[bool, Option("print only the ProbLog program, to run with `problog`")] = (
+        False
+    )
 
 
 def _explain(agent: Agent, position: Positions, seed: int) -> dict[str, Any]:

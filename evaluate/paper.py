@@ -67,7 +67,10 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
     """Shape (grids, 3): the share of each grid's two games that was won, lost and tied."""
     spec = f"{pairing.agent}={pairing.agent}:engine={engine}"
     agent = make_agent(spec if pairing.sampler == "abraham" else pairing.agent)
-    agents, grids = (agent, make_agent(pairing.against)), sample_grids(games // 2, pairing.sampler, seed=seed)
+    agents, grids = (
+        (agent, make_agent(pairing.against)),
+        sample_grids(games // 2, pairing.sampler, seed=seed),
+    )
     blocks = (Block(GAME, seed, r.start, GridBatch(grids[r])) for r in block_ranges(len(grids)))
     outcomes = np.concatenate([play_duel(block, agents).outcomes for block in blocks])
     return (outcomes[:, :, None] == (WIN, LOSS, TIE)).mean(axis=1)  # type: ignore[no-any-return]
@@ -99,7 +102,9 @@ def _compare(pairing: Published, played: Floats, exact: Floats) -> dict[str, Any
         row["published"][name] = {"rate": claimed, "margin": 1.96 * error}
         for source, rates in ("played", played[:, column]), ("exact", exact[:, column]):
             row[source][name] = {"rate": float(rates.mean()), "margin": margin(rates)}
-        if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(error, row["exact"][name]["margin"] / 1.96):
+        if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(
+            error, row["exact"][name]["margin"] / 1.96
+        ):
             row["disagrees"].append(name)
     return row
 
@@ -124,8 +129,14 @@ def _print(rows: list[dict[str, Any]], flags: Flags) -> None:
 def _plot(rows: list[dict[str, Any]], path: Path) -> None:
     title = "Win rates with 95% intervals (* a published figure disagrees)"
     axes, places = new_axes(title, "games won, %", "", height=5.5), np.arange(len(rows))
-    for shift, source, marker in (-0.22, "published", "s"), (0, "played", "o"), (0.22, "exact", "D"):
-        rates, margins = (100 * np.array([r[source]["win"][k] for r in rows]) for k in ("rate", "margin"))
+    for shift, source, marker in (
+        (-0.22, "published", "s"),
+        (0, "played", "o"),
+        (0.22, "exact", "D"),
+    ):
+        rates, margins = (
+            100 * np.array([r[source]["win"][k] for r in rows]) for k in ("rate", "margin")
+        )
         axes.errorbar(rates, places + shift, xerr=margins, fmt=marker, markersize=4, label=source)
     labels = [f"{'* ' * bool(r['disagrees'])}{r['agent']} v {r['against']}" for r in rows]
     axes.set_yticks(places, labels)

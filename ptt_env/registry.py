@@ -16,6 +16,8 @@ from typing import Any
 from ptt_env.agent import Agent, as_agent
 from ptt_env.baselines import Optimal, Random
 from ptt_env.errors import PttError, brief, describe, unknown
+from ptt_env.guests import Source
+from ptt_env.guests.host import start_guest
 from ptt_env.options import known_keys, settings_of
 from ptt_env.storage import RUN_FILE, read_record, reading
 
@@ -135,9 +137,7 @@ def _refuse_if_shadowed(name: str) -> None:
 def build(spec: Spec) -> Agent:
     """The agent that a spec names. A user's code is run in a process of its own."""
     if spec.code:
-        from ptt_env.guests.host import Guest
-
-        return Guest.from_code(spec.code, spec.member, spec.label)
+        return start_guest(Source.of_code(spec.code, spec.member), spec.label)
     made = agent_class(spec.name)
     try:
         options = known_keys(spec.options, settings_of(made), "option")

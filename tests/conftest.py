@@ -1,4 +1,5 @@
 import importlib
+import shutil
 
 import numpy as np
 import pytest
@@ -46,3 +47,23 @@ def refused(ptt, capsys):
         return printed.err
 
     return run
+
+
+@pytest.fixture
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    with playwright.sync_playwright() as driver:
+        chromium = driver.chromium.launch(executable_path=next(filter(None, found), None))
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in headless Chromium, in which any script error or dialog fails the test."""
+    tab, problems = browser.new_context().new_page(), []
+    tab.on("pageerror", lambda error: problems.append(error))
+    tab.on("dialog", lambda dialog: problems.append(dialog.dismiss()))
+    yield tab
+    assert problems == []

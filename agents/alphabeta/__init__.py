@@ -36,7 +36,9 @@ class AlphaBeta(Agent):
     name = "alphabeta"
     exact = True
 
-    depth: Annotated[int | None, Option("turns to search; the default suits the game", low=1)] = None
+    depth: Annotated[int | None, Option("turns to search; the default suits the game", low=1)] = (
+        None
+    )
     ordering: Annotated[bool, Option("try promising moves first")] = True
     pruning: Annotated[bool, Option("skip moves that cannot matter")] = True
     evaluation: Annotated[

@@ -101,7 +101,9 @@ def _list_moves(search: Search, state: State, grid: Floats, depth: int) -> int:
         action, key, at = nth_move(state, n), 0.0, n
         if search.ordering and depth > 1:
             for outcome in range(3 if search.has_odds else GOOD + 1):
-                key -= grid[action, outcome] * _static_value(search, state.play(action, outcome), depth)
+                key -= grid[action, outcome] * _static_value(
+                    search, state.play(action, outcome), depth
+                )
         while at and promise[at - 1] < key:
             moves[at], promise[at] = moves[at - 1], promise[at - 1]
             at -= 1

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptt_env.arrays import Ints
+from ptt_env.arrays import Floats, Ints
 from ptt_env.positions import Positions
 
+ALL_LINES = 0xFF
 WIN, LOSE, WIN_MINUS_LOSE = range(3)  # the last is asked of the mended model
 GOAL_NAMES = ("P(win)", "P(lose)", "P(win) − P(lose)")
 
@@ -20,5 +21,5 @@ class Queries(NamedTuple):
     goal: int
     horizon: int
 
-    def blank_answers(self) -> np.ndarray:
+    def blank_answers(self) -> Floats:
         return np.full((len(self.positions), 9), np.nan)

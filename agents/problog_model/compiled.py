@@ -1,20 +1,30 @@
-"""The answers of `model.pl`, by summing over its possible worlds directly."""
+"""The answers of `model.pl`, by summing over its possible worlds directly.
+
+Nearly all worlds differ only in the last turn, and there only a pick that completes a line matters.
+So the last turn is a table look-up and a sum over a cell or two, not another level of recursion.
+"""
 
 import numpy as np
 
-from agents.problog_model import WIN, WIN_MINUS_LOSE, Queries
+from agents.problog_model import ALL_LINES, WIN, WIN_MINUS_LOSE, Queries
 from ptt_env.arrays import Floats, Ints
 from ptt_env.compiled import inline, kernel
-from ptt_env.rules.base import BAD, BITS, COUNT, FULL, GOOD, LINE_SETS, LIVE, LOST, NEUTRAL, NTH, WON
+from ptt_env.rules.base import BAD, COUNT, FULL, GOOD, LINE_SETS, LIVE, LOST, NEUTRAL, NTH, WON
 from ptt_env.rules.moves import empty_cells
 from ptt_env.rules.small import Small
 
-_LINES_HELD = (np.arange(FULL + 1)[:, None] & LINE_SETS == LINE_SETS) @ (1 << np.arange(8))
+_SETS = np.arange(FULL + 1)
+_LINES_HELD = (_SETS[:, None] & LINE_SETS == LINE_SETS) @ (1 << np.arange(8))
+_COMPLETING = sum(  # [lines, marks]: the cells that would complete one of the lines
+    (np.arange(ALL_LINES + 1)[:, None] & _LINES_HELD[_SETS | 1 << cell] > 0) * np.int16(1 << cell)
+    for cell in range(9)
+)
 
 
 def answer(queries: Queries) -> Floats:
     positions, answers = queries.positions, queries.blank_answers()
-    _answer(positions.states, positions.odds.grids, positions.grid_index, *queries[1:], answers)
+    grids = positions.odds.grids, positions.grid_index
+    _answer(positions.states, *grids, *queries[1:], np.empty((3, FULL + 1)), answers)
     return answers
 
 
@@ -27,69 +37,102 @@ def _answer(
     counted: Ints,
     goal: int,
     horizon: int,
+    sums: Floats,
     answers: Floats,
 ) -> None:
+    """`sums[outcome, cells]` is kept at the total odds of that outcome over a set of cells."""
     for row in range(len(states)):
-        state, grid = Small(states[row, 0], states[row, 1]), grids[grid_index[row]]
+        if row == 0 or grid_index[row] != grid_index[row - 1]:
+            _add_up(grids[grid_index[row]], sums)
+        state = Small(states[row, 0], states[row, 1])
         empty, lines = empty_cells(state, 0), counted[row]
         held, gain = (state.mine, GOOD) if goal == WIN else (state.theirs, BAD)
         for n in range(COUNT[candidates[row]]):
             cell = NTH[candidates[row], n]
             if goal == WIN_MINUS_LOSE:
-                answers[row, cell] = _mended(state, grid, cell, horizon)
+                answers[row, cell] = _mended(sums, state, cell, horizon)
             else:
-                answers[row, cell] = _paper(grid, empty, lines, held, empty, cell, gain, horizon)
+                answers[row, cell] = _paper(sums, empty, lines, held, empty, cell, gain, horizon)
+
+
+@inline
+def _add_up(grid: Floats, sums: Floats) -> None:
+    for outcome in range(3):
+        sums[outcome, 0] = 0.0
+        for cell in range(9):
+            for lower in range(1 << cell):
+                sums[outcome, 1 << cell | lower] = sums[outcome, lower] + grid[cell, outcome]
 
 
 @kernel
 def _paper(
-    grid: Floats, picks: int, lines: int, held: int, empty: int, cell: int, gain: int, turns: int
+    sums: Floats, picks: int, lines: int, held: int, empty: int, cell: int, gain: int, turns: int
 ) -> float:
     """The chance that one player completes one of `lines`, if this turn's pick is `cell`.
 
     That player holds `held`, and gains a cell on this turn by the outcome `gain`.
     """
-    total, picked = 0.0, 1 << cell
+    total = 0.0
     for outcome in range(3):
-        chance = grid[cell, outcome] if empty & picked else 1.0 * (outcome == NEUTRAL)
-        after = held | picked if outcome == gain else held & ~picked  # a marked cell is voided
-        left = empty if outcome == NEUTRAL else empty & ~picked
+        chance, after, left = _paper_draw(sums, held, empty, cell, gain, outcome)
+        later = 0.0
         if _LINES_HELD[after] & lines:
-            total += chance
-        elif turns > 1 and chance > 0:
-            later = 0.0
+            later = COUNT[picks]
+        elif turns == 2:
+            later = sums[BAD - gain, _COMPLETING[lines, after] & left]
+        elif turns > 2 and chance > 0:
             for n in range(COUNT[picks]):
                 pick = NTH[picks, n]
-                if turns > 2:
-                    later += _paper(grid, picks, lines, after, left, pick, BAD - gain, turns - 1)
-                else:  # the last turn, where nearly all the worlds are, needs no call
-                    completes = _LINES_HELD[after | 1 << pick] & lines != 0
-                    later += grid[pick, BAD - gain] * (BITS[left, pick] * completes)
-            total += chance * later / COUNT[picks]
-    return total
+                if turns == 3:
+                    later += _paper_last_two(sums, picks, lines, after, left, pick, BAD - gain)
+                else:
+                    later += _paper(sums, picks, lines, after, left, pick, BAD - gain, turns - 1)
+        total += chance * later
+    return total / COUNT[picks]  # type: ignore[no-any-return]
 
 
 @inline
-def _won_minus_lost(after: Small) -> int:
-    return int(after.result() == LOST) - int(after.result() == WON)
+def _paper_draw(
+    sums: Floats, held: int, empty: int, cell: int, gain: int, outcome: int
+) -> tuple[float, int, int]:
+    """An outcome's chance, and `held` and `empty` after it. Picking a marked cell voids it."""
+    picked = 1 << cell
+    gained = picked & empty if outcome == gain else 0
+    return (
+        sums[outcome, picked],
+        held & ~picked | gained,
+        empty if outcome == NEUTRAL else empty & ~picked,
+    )
+
+
+@inline
+def _paper_last_two(
+    sums: Floats, picks: int, lines: int, held: int, empty: int, cell: int, gain: int
+) -> float:
+    """`_paper` for two turns, without a call or a branch."""
+    total = 0.0
+    for outcome in range(3):
+        chance, after, left = _paper_draw(sums, held, empty, cell, gain, outcome)
+        last = sums[BAD - gain, _COMPLETING[lines, after] & left] / COUNT[picks]
+        total += chance * max(last, int(_LINES_HELD[after] & lines != 0))
+    return total
 
 
 @kernel
-def _mended(state: Small, grid: Floats, cell: int, turns: int) -> float:
+def _mended(sums: Floats, state: Small, cell: int, turns: int) -> float:
     """P(win) − P(lose) for the mover, under the true rules with uniform picks after `cell`."""
     total = 0.0
     for outcome in range(3):
-        after, chance = state.play(cell, outcome), grid[cell, outcome]
+        after, chance = state.play(cell, outcome), sums[outcome, 1 << cell]
+        empty, theirs = empty_cells(after, 0), 0.0
         if after.result() != LIVE or turns == 1:
-            total += chance * _won_minus_lost(after)
+            theirs = int(after.result() == WON) - int(after.result() == LOST)
+        elif turns == 2:
+            wins = sums[GOOD, _COMPLETING[ALL_LINES, after.mine] & empty]
+            theirs = (wins - sums[BAD, _COMPLETING[ALL_LINES, after.theirs] & empty]) / COUNT[empty]
         elif chance > 0:
-            empty, later = empty_cells(after, 0), 0.0
             for n in range(COUNT[empty]):
-                pick = NTH[empty, n]
-                if turns > 2:
-                    later += _mended(after, grid, pick, turns - 1)
-                else:
-                    later += grid[pick, GOOD] * _won_minus_lost(after.play(pick, GOOD))
-                    later += grid[pick, BAD] * _won_minus_lost(after.play(pick, BAD))
-            total -= chance * later / COUNT[empty]
+                theirs += _mended(sums, after, NTH[empty, n], turns - 1)
+            theirs /= COUNT[empty]
+        total -= chance * theirs
     return total

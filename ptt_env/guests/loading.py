@@ -2,7 +2,9 @@
 
 import functools
 import importlib
+import os
 import sys
+import sysconfig
 import traceback
 import types
 from pathlib import Path
@@ -10,14 +12,31 @@ from typing import Any
 
 from ptt_env.errors import PttError, describe
 
-_OURS = str(Path(__file__).parent.parent)
+_OURS = Path(__file__).resolve().parent.parent
+_NOT_THE_USERS = (
+    *(f"{_OURS.parent / name}{os.sep}" for name in ("ptt_env", "agents", "evaluate", "train")),
+    *(
+        f"{path}{os.sep}"
+        for path in {sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")}
+    ),
+    "<frozen",
+)
+
+
+def is_users_file(name: str) -> bool:
+    installed = "site-packages" in name or "dist-packages" in name
+    return not installed and not name.startswith(_NOT_THE_USERS)
 
 
 def load_member(code: str, member: str, module_name: str | None = None) -> Any:
     """`member` of the file or module `code`. A file is importable only if given a `module_name`."""
     shown = Path(code).name
     try:
-        module = _run_file(Path(code), module_name) if code.endswith(".py") else importlib.import_module(code)
+        module = (
+            _run_file(Path(code), module_name)
+            if code.endswith(".py")
+            else importlib.import_module(code)
+        )
     except (Exception, SystemExit) as error:
         raise PttError(f"{shown} fails to import: {explain(error)}") from error
     try:
@@ -45,7 +64,7 @@ def explain(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((_OURS, "<frozen", sys.prefix, sys.base_prefix))
+        if is_users_file(frame.filename)
     ]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     text = f"it called exit({error.code!r})" if isinstance(error, SystemExit) else describe(error)

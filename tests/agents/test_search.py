@@ -47,7 +47,12 @@ def score(name, against, game, grids=50):
 
 @pytest.mark.parametrize(
     ("game", "depth", "fewest"),
-    [("classic", 6, 2), ("probabilistic", 3, 2), ("ultimate", 3, 35), ("probabilistic-ultimate", 2, 45)],
+    [
+        ("classic", 6, 2),
+        ("probabilistic", 3, 2),
+        ("ultimate", 3, 35),
+        ("probabilistic-ultimate", 2, 45),
+    ],
 )
 def test_alphabeta_equals_unpruned_minimax(game, depth, fewest):
     positions = random_positions(game, 8, fewest=fewest)
@@ -98,7 +103,11 @@ def test_limits(refused):
 
 def test_mcts_finds_the_best_move_under_odds(rng):
     positions = Positions.from_boards(["x....o...", "oo..x...x", "xox..oxo."], GRID)
-    assert agents.make("mcts:simulations=2e4").policy(positions, rng).argmax(1).tolist() == [2, 2, 4]
+    assert agents.make("mcts:simulations=2e4").policy(positions, rng).argmax(1).tolist() == [
+        2,
+        2,
+        4,
+    ]
 
 
 @pytest.mark.parametrize("tie", [0, 1])
@@ -110,7 +119,10 @@ def test_forward_sampling_estimates_random_play(tie, rng):
 
 @pytest.mark.parametrize(
     ("name", "mine", "replies"),
-    [("line-weights", [3, 7, 9, 6], [5, 1, 8]), ("forward-sampling:samples=1e5", [3, 7, 9, 6], [5, 1, 8])],
+    [
+        ("line-weights", [3, 7, 9, 6], [5, 1, 8]),
+        ("forward-sampling:samples=1e5", [3, 7, 9, 6], [5, 1, 8]),
+    ],
 )
 def test_the_games_in_the_manual_that_beat_the_unbeatable(name, mine, replies, rng):
     """Among equally good replies it may take the mirror image, so each is checked to be a best."""

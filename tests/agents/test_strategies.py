@@ -39,7 +39,9 @@ def test_the_papers_worked_example(name, cells):
 def test_the_compiled_engine_equals_problog(name, horizon, fewest):
     positions = random_positions("probabilistic", 3, horizon + len(name), fewest=fewest, most=10)
     positions.odds.grids[0] = REFERENCE["extreme"]["grid"]
-    ours, theirs = (agents.make(f"{name}:horizon={horizon},engine={e}") for e in ("compiled", "problog"))
+    ours, theirs = (
+        agents.make(f"{name}:horizon={horizon},engine={e}") for e in ("compiled", "problog")
+    )
     np.testing.assert_allclose(ours.values(positions), theirs.values(positions), atol=1e-12, rtol=0)
 
 
@@ -52,8 +54,15 @@ def test_one_circuit_serves_every_grid():
 
 
 def test_a_users_model_that_computes_with_the_odds():
-    Path("mine.pl").write_text(MODEL.replace("\nwin :- turn(T),", "\nwin :- odds(C, G, _, _), G > 0.7, pick(1, C).\nunused :- turn(T),"))
-    values = agents.make("win-fast:engine=problog,model=mine.pl").values(Positions.from_boards("xox..oxo.", GRID))
+    Path("mine.pl").write_text(
+        MODEL.replace(
+            "\nwin :- turn(T),",
+            "\nwin :- odds(C, G, _, _), G > 0.7, pick(1, C).\nunused :- turn(T),",
+        )
+    )
+    values = agents.make("win-fast:engine=problog,model=mine.pl").values(
+        Positions.from_boards("xox..oxo.", GRID)
+    )
     assert by_cell(values[0]) == pytest.approx({"4": 0, "5": 1})
 
 
@@ -79,7 +88,13 @@ def test_mistakes(options, model, cause, refused):
 def test_explain_shows_the_reasoning_and_a_program_that_runs(ptt):
     words = ("explain", "win-fast", "--grid", GRID_FILE, "--board", "xox..oxo.")
     printed = ptt(*words)
-    for part in ("engine=compiled", "Candidates: 4, 5", "1-4-7, 1-5-9, 3-5-7", "0.834722", "0.7917"):
+    for part in (
+        "engine=compiled",
+        "Candidates: 4, 5",
+        "1-4-7, 1-5-9, 3-5-7",
+        "0.834722",
+        "0.7917",
+    ):
         assert part in printed
     Path("program.pl").write_text(ptt(*words, "--program"))
     command = [Path(sys.executable).with_name("problog"), "program.pl"]

@@ -1,0 +1,3 @@
+from evaluate.tournament import main
+
+main()

@@ -1,0 +1,100 @@
+"""What every form of the leaderboard shows, so that they all agree."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from evaluate.terminal import percent, with_margin
+from ptt_env.guests import KINDS
+
+Row = dict[str, Any]
+
+
+class Column(NamedTuple):
+    header: str
+    value: Callable[[Row], Any]  # to sort by; None if the agent has none
+    format: Callable[[Row], str]
+    in_terminal: bool = True
+
+    def text(self, agent: Row) -> str:
+        return "" if self.value(agent) is None else self.format(agent)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
+        if seconds >= size or unit == "µs":
+            return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+    raise AssertionError
+
+
+def _figure(header: str, key: str, digits: int, within: str = "") -> Column:
+    def part(agent: Row) -> Row:
+        return agent.get(within, {}) if within else agent  # type: ignore[no-any-return]
+
+    def text(agent: Row) -> str:
+        return with_margin(part(agent)[key], part(agent).get(f"{key}_margin"), digits)
+
+    return Column(header, lambda agent: part(agent).get(key), text, within in ("", "exact"))
+
+
+def _plain(key: str, text: Callable[[Any], str] = str, header: str = "") -> Column:
+    return Column(header or key, lambda agent: agent[key], lambda agent: text(agent[key]))
+
+
+def columns(results: Row) -> list[Column]:
+    """Those for which some agent has something to show."""
+    every = [
+        Column("#", lambda a: a["rank"], lambda a: f"{a['rank']}{' ≈' * a['tied_with_next']}"),
+        _plain("name", header="agent"),
+        _figure("rating", "rating", 0),
+        _figure("score", "score", 3),
+        *(_plain(key, percent) for key in ("win", "loss", "tie")),
+        _figure("as first", "score", 3, "first"),
+        _figure("as second", "score", 3, "second"),
+        _figure("regret", "regret", 4),
+        _figure("exact regret", "regret", 4, "exact"),
+        _figure("exploitability", "exploitability", 4, "exact"),
+        _plain("seconds_a_move", duration, "time a move"),
+    ]
+    if any(agent[kind] for agent in results["agents"] for kind in KINDS):
+        every += [_plain(kind, "{:,}".format) for kind in KINDS]
+    return [c for c in every if any(c.value(agent) is not None for agent in results["agents"])]
+
+
+def title(results: Row) -> str:
+    config = results["config"]
+    rule = "" if config["rule"] == "standard" else f", {config['rule']} rule"
+    grid = f", grids from {config['grid']}" if config["grid"] else ""
+    return (
+        f"{config['game']}{rule}{grid}: {config['games']:,} games a pairing, seed {config['seed']}"
+    )
+
+
+def notes(results: Row) -> list[str]:
+    agents = results["agents"]
+    lines = ["Intervals are 95%. ≈ marks an agent that these games do not tell from the next."]
+    if grids := max(agent.get("exact", {}).get("grids", 0) for agent in agents):
+        lines.append(f"Exact figures are means over {grids:,} grid{'s' * (grids > 1)}.")
+    by_detail = defaultdict(list)
+    for agent in agents:
+        by_detail[agent["detail"]].append(agent["name"])
+    lines += [f"Played with {key}: {', '.join(names)}." for key, names in by_detail.items() if key]
+    for agent in agents:
+        if forfeits := sum(agent[kind] for kind in KINDS):
+            lines.append(f"{agent['name']} forfeited {forfeits:,} games: {agent['reasons'][0]}")
+        if "exact_failure" in agent:
+            lines.append(f"No exact figures for {agent['exact_failure']}")
+    if not any(agent["reasons"] for agent in agents):
+        lines.append("There was no illegal move, error or timeout.")
+    return lines
+
+
+def cross_table(results: Row, exact: bool) -> list[list[float | None]]:
+    """The row's score against the column, in the order of rank. Empty if there is none."""
+    scores = {}
+    for pairing in results["pairings"]:
+        if figures := pairing.get("exact") if exact else pairing:
+            scores[pairing["a"], pairing["b"]] = figures["score"]
+            scores[pairing["b"], pairing["a"]] = 1 - figures["score"]
+    names = [agent["name"] for agent in results["agents"]] if scores else []
+    return [[scores.get((row, column)) for column in names] for row in names]

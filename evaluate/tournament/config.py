@@ -1,0 +1,45 @@
+"""A tournament's settings."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from evaluate.flags import GameFlags, Grid, GridCount, Json, Rule, Workers
+from evaluate.folders import FolderFlags
+from ptt_env.errors import PttError
+from ptt_env.options import Option
+
+# What decides the games themselves, and so cannot change when a tournament is resumed.
+FIXED = ("game", "rule", "seed", "grid", "grids")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayFlags(GameFlags):
+    rule: Rule = "standard"
+    move_time: Annotated[
+        float, Option("seconds that a user's agent may take for a move", low=0.01, high=86_400)
+    ] = 2.0
+    load_time: Annotated[float, Option("and to load", low=0.1, high=86_400)] = 30.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(FolderFlags, PlayFlags):
+    agents: Annotated[
+        tuple[str, ...], Option("who plays; by default the whole zoo", positional=True)
+    ] = ()
+    challenger: Annotated[str | None, Option("play only this agent against the others")] = None
+    submissions: Annotated[str | None, Option("a folder of agents' files to enter")] = None
+    games: Annotated[int, Option("games a pairing, two on each grid", low=4, high=10**8)] = 1000
+    grid: Grid = None
+    grids: GridCount = None
+    regret: Annotated[bool, Option("on 3×3, estimate regret from games against optimal")] = True
+    exact: Annotated[bool, Option("on 3×3, add exact figures over the benchmark")] = False
+    workers: Workers = None
+    scheduler: Annotated[str | None, Option("the address of a Dask scheduler to run on")] = None
+    json: Json = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.games % 2:
+            raise PttError(f"games must be even, since each grid is played twice, not {self.games}")
+        if self.workers and self.scheduler:
+            raise PttError("give either workers or a scheduler, not both")

@@ -1,0 +1,87 @@
+"""Which pairings a tournament needs, and the tasks for those that are not stored yet."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+
+from evaluate.analysis import choose_grids
+from evaluate.duels import block_ranges
+from evaluate.tournament.config import Config
+from evaluate.tournament.entrants import Entrant
+from evaluate.tournament.tasks import DuelTask, ExactTask, Pairing, exact_key
+from ptt_env.grids.source import GridSource, grids_key
+from ptt_env.guests.host import MOST_LIVE
+
+GRIDS_AN_EXACT_TASK = 40
+
+
+class Plan:
+    def __init__(
+        self,
+        config: Config,
+        source: GridSource,
+        entrants: Sequence[Entrant],
+        challenger: Entrant | None,
+        optimal: Entrant,
+    ) -> None:
+        """`optimal` is played for the regret column even where it is not among the entrants."""
+        self.config, self.source = config, source
+        self.entrants = sorted(entrants, key=lambda entrant: entrant.label)
+        self.blocks = list(block_ranges(config.games // 2))
+        self._optimal = next((e for e in self.entrants if e.is_optimal), optimal)
+        self._judging = config.regret and config.rules.solvable
+        pairs = itertools.combinations(self.entrants, 2)
+        self.ranked = [self._pair(*pair) for pair in pairs if challenger in (None, *pair)]
+        rated = [e for e in self.entrants if self._judging and e is not self._optimal]
+        self.for_regret = {e.label: self._pair(e, self._optimal) for e in rated}
+        self.exact_ranges: list[range] = []
+        if config.exact:
+            self._exact_grids = choose_grids(config.rules, config.grid, config.grids, config.seed)
+            every = range(len(self._exact_grids))
+            self.exact_ranges = [
+                every[first : first + GRIDS_AN_EXACT_TASK] for first in every[::GRIDS_AN_EXACT_TASK]
+            ]
+        self.exact_pairings = [Pairing(p.a, p.b) for p in self.ranked if p.a.exact and p.b.exact]
+
+    def _pair(self, *pair: Entrant) -> Pairing:
+        a, b = sorted(pair, key=lambda entrant: entrant.label)
+        judged = 0 if b is self._optimal else 1 if a is self._optimal else None
+        return Pairing(a, b, judged if self._judging else None)
+
+    def missing_duels(self, stored: Container[str]) -> list[tuple[range, list[Pairing]]]:
+        every = {p.key(range(0)): p for p in (*self.ranked, *self.for_regret.values())}
+        wanted = itertools.product(self._groups(list(every.values())), self.blocks)
+        left = (
+            (block, [p for p in group if p.key(block) not in stored]) for group, block in wanted
+        )
+        return [(block, pairings) for block, pairings in left if pairings]
+
+    def duel_task(self, block: range, pairings: list[Pairing]) -> DuelTask:
+        source, seed = self.source, self.config.seed
+        grids = source if source.most else source.numbered(grids_key(seed), block.start, len(block))
+        return DuelTask(self.config.rules, seed, block, grids, pairings)
+
+    def _groups(self, pairings: list[Pairing]) -> list[list[Pairing]]:
+        """One group, unless there are more guests than may live at once.
+
+        Then a group has two guests that stay and one that comes and goes, so that each load of a
+        process serves two pairings on every block.
+        """
+        guests = {e.identity: n for n, e in enumerate(e for e in self.entrants if e.is_guest)}
+        if len(guests) <= MOST_LIVE:
+            return [pairings]
+        groups, staying = defaultdict(list), MOST_LIVE - 1
+        for pairing in pairings:
+            numbers = [guests[e.identity] for e in (pairing.a, pairing.b) if e.is_guest] or [0]
+            home, visitor = min(numbers) // staying, max(numbers)
+            groups[home, visitor if visitor // staying > home else -1].append(pairing)
+        return [groups[key] for key in sorted(groups)]
+
+    def exact_tasks(self, stored: Container[str]) -> Iterator[ExactTask]:
+        for numbers in self.exact_ranges:
+            entrants = [e for e in self.entrants if e.exact and exact_key(e, numbers) not in stored]
+            pairings = [p for p in self.exact_pairings if p.key(numbers, "exact") not in stored]
+            if entrants or pairings:
+                yield ExactTask(
+                    self.config.rules, numbers, self._exact_grids[numbers], entrants, pairings
+                )

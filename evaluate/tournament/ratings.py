@@ -1,0 +1,42 @@
+"""Bradley–Terry ratings on the Elo scale, with errors that respect the pairing by grid."""
+
+import math
+
+import numpy as np
+
+from ptt_env.arrays import Floats
+
+ELO = 400 / math.log(10)
+MEAN_RATING = 1500
+TIE_VARIANCE = 0.25  # the variance that one imagined game adds
+
+
+def fit_ratings(points: Floats, games: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """Ratings and their covariance.
+
+    `points[i, j]` is what i scored in its `games[i, j]` games against j, and `covariance` is that of
+    the agents' total points. Each pairing gets one imagined tie, which keeps a perfect record finite.
+    The sandwich estimate needs no independence between the games on one grid.
+    """
+    met = (games > 0).astype(np.float64)
+    points, games = points + met / 2, games + met
+    strengths = np.zeros(len(points))
+    for _ in range(500):  # Newton's method, with short steps so that it cannot overshoot
+        expected = 1 / (1 + np.exp(strengths - strengths[:, None]))
+        inverse = _centred_inverse(_laplacian(games * expected * (1 - expected)))
+        step = inverse @ (points - games * expected).sum(axis=1)
+        strengths += step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-10:
+            break
+    spread = inverse @ (covariance + TIE_VARIANCE * _laplacian(met)) @ inverse
+    return MEAN_RATING + ELO * strengths, ELO**2 * spread
+
+
+def _laplacian(weights: Floats) -> Floats:
+    return np.diag(weights.sum(axis=1)) - weights  # type: ignore[no-any-return]
+
+
+def _centred_inverse(laplacian: Floats) -> Floats:
+    """The inverse among vectors that sum to 0, since only differences of ratings mean anything."""
+    mean = 1 / len(laplacian)
+    return np.linalg.inv(laplacian + mean) - mean  # type: ignore[return-value]

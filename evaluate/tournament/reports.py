@@ -1,0 +1,105 @@
+"""A finished tournament as a terminal table, JSON, Markdown, CSV and a page."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evaluate.terminal import print_table
+from evaluate.tournament.columns import Row, columns, cross_table, notes, title
+from evaluate.tournament.page import as_html
+from ptt_env.storage import write_file, write_record
+
+REPORT_FILES = ("results.json", "leaderboard.md", "leaderboard.csv", "leaderboard.html")
+
+
+@dataclass(frozen=True, repr=False)
+class Leaderboard:
+    """`results` is the content of `results.json`. It prints, and shows in a notebook, as a table."""
+
+    results: Row
+    folder: Path
+
+    @property
+    def agents(self) -> list[Row]:
+        """Best first."""
+        return self.results["agents"]  # type: ignore[no-any-return]
+
+    @property
+    def pairings(self) -> list[Row]:
+        return self.results["pairings"]  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return as_markdown(self.results)
+
+    def _repr_markdown_(self) -> str:
+        return repr(self)
+
+    def print(self) -> None:
+        shown = [column for column in columns(self.results) if column.in_terminal]
+        print(title(self.results), end="\n\n")
+        rows = ([column.text(agent) for column in shown] for agent in self.agents)
+        print_table([column.header for column in shown], rows, left=2)
+        print("", *notes(self.results), sep="\n")
+
+    def write(self) -> None:
+        write_record(self.folder / REPORT_FILES[0], "results", self.results)
+        for name, render in zip(REPORT_FILES[1:], (as_markdown, as_csv, as_html), strict=True):
+            write_file(self.folder / name, render(self.results))
+
+
+def _escaped(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    text = re.sub(
+        r"[\\`*_\[\]|~$!@]|(?<=:)/|(?<=www)\.|^[-+#=]", lambda found: "\\" + found[0], text
+    )
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _markdown_table(rows: list[list[str]], left: int) -> str:
+    rule = ["---" if column < left else "---:" for column in range(len(rows[0]))]
+    escaped = [[_escaped(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (escaped[0], rule, *escaped[1:]))
+
+
+def as_markdown(results: Row) -> str:
+    shown, agents = columns(results), results["agents"]
+    ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
+    parts = [f"# {_escaped(title(results))}", _markdown_table(ranking, left=2)]
+    parts.append("\n".join(f"- {_escaped(line)}" for line in notes(results)))
+    for heading, exact in (
+        ("Score of the row against the column", False),
+        ("The same, exactly", True),
+    ):
+        if table := cross_table(results, exact):
+            rows = [["", *(str(agent["rank"]) for agent in agents)]]
+            for agent, scores in zip(agents, table, strict=True):
+                cells = ("" if score is None else f"{score:.3f}" for score in scores)
+                rows.append([f"{agent['rank']} {agent['name']}", *cells])
+            parts += [f"## {heading}", _markdown_table(rows, left=1)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _flat(agent: Row) -> Row:
+    flat = {}
+    for key, value in agent.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}_{name}": figure for name, figure in value.items()}
+        elif key != "blunders":
+            flat[key] = "; ".join(value) if isinstance(value, list) else value
+    return flat
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; where it splits at `;`, there too."""
+    return re.sub(r"(^|;)(?=\s*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
+
+
+def as_csv(results: Row) -> str:
+    rows, text = [_flat(agent) for agent in results["agents"]], io.StringIO()
+    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()  # Excel needs the mark

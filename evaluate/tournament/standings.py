@@ -1,0 +1,152 @@
+"""From stored duels to the content of `results.json`."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from evaluate.duels import LOSS, TIE, WIN
+from evaluate.intervals import critical_value, margin
+from evaluate.tournament.entrants import Entrant
+from evaluate.tournament.plan import Plan
+from evaluate.tournament.ratings import TIE_VARIANCE, fit_ratings
+from evaluate.tournament.store import Entry
+from evaluate.tournament.tasks import BLUNDERS, Pairing, exact_key
+from ptt_env.arrays import Floats, Ints
+from ptt_env.guests import KINDS
+
+Row = dict[str, Any]
+
+
+class _Tally:
+    """Sums over grids, taken a block at a time so that memory does not grow with the games."""
+
+    def __init__(self, plan: Plan, entries: Mapping[str, Entry]) -> None:
+        size, index = len(plan.entrants), {e.label: n for n, e in enumerate(plan.entrants)}
+        self.grids = plan.config.games // 2
+        self.counts = np.zeros((size, size, 2, 3), np.int64)  # [agent, opponent, seat, outcome]
+        self.squares = np.zeros((size, size))  # of a pairing's points on one grid
+        products = np.zeros((size, size))  # of two agents' total points on one grid
+        for block in plan.blocks:
+            totals = np.zeros((size, len(block)))
+            for pairing in plan.ranked:
+                a, b = index[pairing.a.label], index[pairing.b.label]
+                first, second = entries[pairing.key(block)].arrays["outcomes"].T
+                counts = np.array([np.bincount(seat, minlength=3) for seat in (first, second)])
+                self.counts[a, b] += counts
+                self.counts[b, a] += counts[::-1, ::-1]
+                points = (first + second) / 2
+                self.squares[a, b] += points @ points
+                totals[a] += points
+                totals[b] += 2 - points
+            products += totals @ totals.T
+        self.games: Floats = self.counts.sum(axis=(2, 3)).astype(np.float64)
+        self.points: Floats = self.counts.sum(axis=2) @ np.array([0, 0.5, 1])
+        total = self.points.sum(axis=1)
+        self.covariance = self.centred(products, np.outer(total, total))
+
+    def centred(self, squares: Any, squared_sum: Any) -> Any:
+        """The variance of a sum over grids."""
+        return (squares - squared_sum / self.grids) * self.grids / (self.grids - 1)
+
+    def margin(self, variance: float) -> float:
+        return critical_value(self.grids) * math.sqrt(max(variance, 0))
+
+
+def _rates(counts: Ints) -> Row:
+    win, loss, tie = (int(counts[outcome]) / int(counts.sum()) for outcome in (WIN, LOSS, TIE))
+    return {
+        "games": int(counts.sum()),
+        "score": win + tie / 2,
+        "win": win,
+        "loss": loss,
+        "tie": tie,
+    }
+
+
+def standings(plan: Plan, entries: Mapping[str, Entry]) -> Row:
+    tally = _Tally(plan, entries)
+    ratings, spread = fit_ratings(tally.points, tally.games, tally.covariance)
+    order = sorted(range(len(ratings)), key=lambda n: -round(ratings[n], 6))
+    agents = []
+    for rank, (n, below) in enumerate(itertools.zip_longest(order, order[1:]), 1):
+        entrant, by_seat = plan.entrants[n], tally.counts[n].sum(axis=0)
+        row: Row = {"rank": rank, "name": entrant.label, "detail": entrant.detail}
+        row |= {"rating": float(ratings[n]), "rating_margin": tally.margin(spread[n, n])}
+        row["tied_with_next"] = below is not None and bool(
+            ratings[n] - ratings[below]
+            <= tally.margin(spread[n, n] + spread[below, below] - 2 * spread[n, below])
+        )
+        row |= _rates(by_seat.sum(axis=0))
+        row["score_margin"] = tally.margin(tally.covariance[n, n] + TIE_VARIANCE) / row["games"]
+        row |= {"first": _rates(by_seat[0]), "second": _rates(by_seat[1])}
+        row |= _conduct(plan, entries, entrant) | _regret(plan, entries, entrant)
+        agents.append(row | _exact(plan, entries, entrant))
+    return {"agents": agents, "pairings": [_pairing(plan, entries, tally, p) for p in plan.ranked]}
+
+
+def _pairing(plan: Plan, entries: Mapping[str, Entry], tally: _Tally, pairing: Pairing) -> Row:
+    a, b = plan.entrants.index(pairing.a), plan.entrants.index(pairing.b)
+    counts, games = tally.counts[a, b].sum(axis=0).tolist(), plan.config.games
+    variance = tally.centred(tally.squares[a, b], tally.points[a, b] ** 2)
+    row: Row = {"a": pairing.a.label, "b": pairing.b.label, "games": games}
+    row |= {"wins": counts[WIN], "losses": counts[LOSS], "ties": counts[TIE]}
+    row["score"] = float(tally.points[a, b]) / games
+    row["score_margin"] = tally.margin(variance + TIE_VARIANCE) / games
+    keys = (Pairing(pairing.a, pairing.b).key(numbers, "exact") for numbers in plan.exact_ranges)
+    parts = [entries[key].arrays for key in keys if key in entries]
+    if parts and all(parts):
+        win, loss, tie = np.concatenate([part["rates"] for part in parts]).mean(axis=0).tolist()
+        row["exact"] = {"score": win + tie / 2, "win": win, "loss": loss, "tie": tie}
+    return row
+
+
+def _conduct(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
+    records = [
+        entries[pairing.key(block)].facts["conduct"][pairing.b is entrant]
+        for pairing in plan.ranked
+        if pairing.a is entrant or pairing.b is entrant
+        for block in plan.blocks
+    ]
+    seconds, moves = (sum(record[key] for record in records) for key in ("seconds", "moves"))
+    reasons = dict.fromkeys(reason for record in records for reason in record["reasons"])
+    row = {kind: sum(record["faults"][kind] for record in records) for kind in KINDS}
+    return row | {
+        "reasons": list(reasons)[:3],
+        "seconds_a_move": seconds / moves if seconds else None,
+    }
+
+
+def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
+    pairing = plan.for_regret.get(entrant.label)
+    if pairing is None:
+        known = 0.0 if plan.for_regret else None  # only `optimal` itself is not judged
+        return {"regret": known, "regret_margin": known, "blunders": []}
+    found = [entries[pairing.key(block)] for block in plan.blocks]
+    by_grid = np.concatenate([entry.arrays["regret"] for entry in found])
+    blunders = _worst(entry.facts["conduct"][pairing.judged]["blunder"] for entry in found)
+    return {"regret": float(by_grid.mean()), "regret_margin": margin(by_grid), "blunders": blunders}
+
+
+def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
+    if not (plan.exact_ranges and entrant.exact):
+        return {}
+    found = [entries[exact_key(entrant, numbers)] for numbers in plan.exact_ranges]
+    if failures := [entry.facts["failure"] for entry in found if "failure" in entry.facts]:
+        return {"exact_failure": failures[0]}
+    exact: Row = {"grids": plan.exact_ranges[-1].stop}
+    gaps = np.concatenate([entry.arrays["gaps"] for entry in found])
+    for name, by_grid in zip(("regret", "exploitability"), gaps.T, strict=True):
+        exact |= {name: max(float(by_grid.mean()), 0.0), f"{name}_margin": margin(by_grid)}
+    blunders = _worst(blunder for entry in found for blunder in entry.facts["blunders"])
+    return {"exact": exact, "blunders": blunders}
+
+
+def _worst(blunders: Iterable[Row | None]) -> list[Row]:
+    """The costliest few, one a board."""
+    by_board: dict[str, Row] = {}
+    for blunder in sorted(filter(None, blunders), key=lambda b: -b["loss"] * (b["visits"] or 1)):
+        by_board.setdefault(blunder["board"], blunder)
+    return list(by_board.values())[:BLUNDERS]

@@ -1,0 +1,63 @@
+"""A tournament's finished work, kept in its folder as it completes."""
+
+import hashlib
+import re
+import time
+import uuid
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ptt_env.storage import Arrays, read_arrays, reading, write_arrays
+
+PARTS, LOGS = "parts", "logs"
+_SECONDS_A_PART = 0.5  # quicker tasks share a file, since writing one takes longer than they do
+_LOG_LIMIT = 2**20
+
+
+class Entry(NamedTuple):
+    facts: dict[str, Any]
+    arrays: Arrays
+
+
+class Store:
+    """Entries by key. A key names the agents' fingerprints, so a changed agent finds nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.entries: dict[str, Entry] = {}
+        self._unsaved: list[str] = []
+        self._saved_at = 0.0
+        (folder / PARTS).mkdir(exist_ok=True)
+        for path in sorted((folder / PARTS).glob("*.npz")):
+            record, arrays = read_arrays(path, "tournament part")
+            with reading(path):
+                for number, (key, facts, names) in enumerate(record["entries"]):
+                    self.entries[key] = Entry(facts, {n: arrays[f"{number}-{n}"] for n in names})
+
+    def add(self, entries: dict[str, Entry]) -> None:
+        self.entries |= entries
+        self._unsaved += entries
+        if time.monotonic() - self._saved_at > _SECONDS_A_PART:
+            self.save()
+
+    def save(self) -> None:
+        if not self._unsaved:
+            return
+        listed, arrays = [], {}
+        for number, key in enumerate(self._unsaved):
+            facts, own = self.entries[key]
+            listed.append([key, facts, list(own)])
+            arrays |= {f"{number}-{name}": array for name, array in own.items()}
+        path = self.folder / PARTS / f"{uuid.uuid4().hex}.npz"
+        write_arrays(path, "tournament part", {"entries": listed}, arrays)
+        self._unsaved, self._saved_at = [], time.monotonic()
+
+    def log(self, label: str, text: bytes) -> None:
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", label)[:60]
+        if name != label:
+            name += "-" + hashlib.sha256(label.encode()).hexdigest()[:6]
+        path = self.folder / LOGS / f"{name}.log"
+        if text and (not path.exists() or path.stat().st_size < _LOG_LIMIT):
+            path.parent.mkdir(exist_ok=True)
+            with path.open("ab") as file:
+                file.write(text)

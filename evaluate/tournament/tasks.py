@@ -1,0 +1,160 @@
+"""What a worker does: all of a block's duels, or the exact figures on a few grids."""
+
+import pickle
+import tempfile
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evaluate.analysis.blunders import BlunderSearch
+from evaluate.analysis.chunks import chunks
+from evaluate.duels import Block, play_duel
+from evaluate.tournament.entrants import Entrant
+from evaluate.tournament.store import Entry
+from ptt_env.agent import Agent, ask
+from ptt_env.arrays import Floats
+from ptt_env.baselines import Optimal
+from ptt_env.errors import AgentError
+from ptt_env.games import Game
+from ptt_env.grids.batch import GridBatch
+from ptt_env.grids.source import GridSource, grids_key
+from ptt_env.guests.host import Guest
+from ptt_env.positions import Positions
+
+BLUNDERS = 3
+
+
+class Pairing(NamedTuple):
+    """`a` and `b` stand in the order of their labels, so the roster's order changes nothing."""
+
+    a: Entrant
+    b: Entrant
+    judged: int | None = None  # which of them has its moves valued
+
+    def key(self, grids: range, kind: str = "duel") -> str:
+        return repr((kind, self.a.identity, self.b.identity, self.judged, grids.start, grids.stop))
+
+
+def exact_key(entrant: Entrant, grids: range) -> str:
+    return repr(("exact agent", entrant.identity, grids.start, grids.stop))
+
+
+@dataclass
+class Done:
+    """A task's results, by key, and what its guests printed, by label."""
+
+    work: int = 0  # in games, or in grids
+    entries: dict[str, Entry] = field(default_factory=dict)
+    logs: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DuelTask:
+    game: Game
+    seed: int
+    numbers: range
+    grids: GridSource | Floats  # a built-in sampler, or the block's own grids
+    pairings: list[Pairing]
+
+    def run(self) -> Done:
+        grids, numbers = self.grids, self.numbers
+        if isinstance(grids, GridSource):
+            grids = grids.numbered(grids_key(self.seed), numbers.start, len(numbers))
+        block, done = Block(self.game, self.seed, numbers.start, GridBatch(grids)), Done()
+        for pairing in self.pairings:
+            agents = _agent(pairing.a, self.game), _agent(pairing.b, self.game)
+            duel = play_duel(block, agents, pairing.judged)
+            arrays: dict[str, Any] = {"outcomes": duel.outcomes}
+            if duel.regret is not None:
+                arrays["regret"] = duel.regret
+            facts = {"conduct": [vars(conduct) for conduct in duel.conduct]}
+            done.entries[pairing.key(numbers)] = Entry(facts, arrays)
+            done.work += duel.outcomes.size
+            for guest in (agent for agent in agents if isinstance(agent, Guest)):
+                done.logs[str(guest)] = done.logs.get(str(guest), b"") + guest.take_log()
+        return done
+
+
+@dataclass(frozen=True)
+class ExactTask:
+    game: Game
+    numbers: range
+    grids: Floats
+    entrants: list[Entrant]
+    pairings: list[Pairing]
+
+    def run(self) -> Done:
+        parts, done = list(chunks(self.game, self.grids)), Done(len(self.numbers))
+        optimal = [chunk.policy(Optimal()) for chunk in parts]
+        involved = [
+            *self.entrants,
+            *(e for pairing in self.pairings for e in (pairing.a, pairing.b)),
+        ]
+        policies: dict[str, list[Floats]] = {}
+        for entrant in {entrant.identity: entrant for entrant in involved}.values():
+            agent, key = _agent(entrant, self.game), exact_key(entrant, self.numbers)
+            try:
+                own = policies[entrant.identity] = [chunk.policy(agent) for chunk in parts]
+            except AgentError as error:
+                done.entries[key] = Entry({"failure": str(error)}, {})
+                continue
+            search, scores = BlunderSearch(), []
+            for chunk, policy, best in zip(parts, own, optimal, strict=True):
+                scores.append(np.dstack([chunk.score(policy, best), chunk.worst_score(policy)]))
+                search.add(*chunk.visits_and_costs(policy, best))
+            blunders = [vars(b) for b in search.worst(agent, self.game, self.grids, BLUNDERS)]
+            gaps = 0.5 - np.concatenate(scores).mean(axis=1)
+            done.entries[key] = Entry({"blunders": blunders}, {"gaps": gaps})
+        for pairing in self.pairings:
+            a, b, arrays = policies.get(pairing.a.identity), policies.get(pairing.b.identity), {}
+            if a and b:
+                rates = [chunk.rates(*pair) for chunk, *pair in zip(parts, a, b, strict=True)]
+                arrays["rates"] = np.concatenate(rates).mean(axis=1)
+            done.entries[pairing.key(self.numbers, "exact")] = Entry({}, arrays)
+        return done
+
+
+def run_task(task: DuelTask | ExactTask) -> Done:
+    return task.run()
+
+
+# A worker keeps its agents from task to task. Each thread has its own, as Dask may run several.
+_loaded: dict[tuple[int, str], tuple[Agent, Any]] = {}
+
+
+def _agent(entrant: Entrant, game: Game) -> Agent:
+    key = threading.get_ident(), entrant.identity
+    if key not in _loaded:
+        agent, folder = pickle.loads(entrant.pickled), None
+        if isinstance(agent, Guest):
+            agent.keep_log()
+            folder = _unpack(agent, entrant.files) if entrant.files else None
+        elif "problog" not in agent.detail:  # load its kernels, lest that count as thinking
+            odds = GridBatch(np.tile([1.0, 0.0, 0.0], (1, game.cells, 1)))
+            ask(agent, Positions.of_state(game, game.start, odds), np.random.default_rng(0))
+        _loaded[key] = agent, folder
+    return _loaded[key][0]
+
+
+def _unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
+    """Give a guest a copy of its folder on this machine."""
+    folder, old = tempfile.TemporaryDirectory(ignore_cleanup_errors=True), guest.source
+    for name, content in files.items():
+        Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder.name, name).write_bytes(content)
+    code = str(Path(folder.name, Path(old.code).name)) if old.code.endswith(".py") else old.code
+    guest.source = old._replace(folder=folder.name, path=(folder.name, *old.path[1:]), code=code)
+    guest.digests = {}
+    return folder
+
+
+def unload_agents() -> None:
+    while _loaded:
+        agent, folder = _loaded.popitem()[1]
+        if isinstance(agent, Guest):
+            agent.close()
+        if folder:
+            folder.cleanup()

@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import pytest
+
+from evaluate import analyse, run_tournament
+from ptt_env import as_agent
+from ptt_env.guests import host
+
+FINE = "def agent(position): return position.legal\n"
+BROKEN = {
+    "syntax": ("def agent(:", "errors", "fails to import: SyntaxError"),
+    "imports": ("import nothing_of_that_name", "errors", "ModuleNotFoundError"),
+    "misnamed": ("def play(position): pass", "errors", "nothing named 'agent'; it defines play"),
+    "raises": ("def agent(position):\n    return 1 / 0", "errors", "zero (raises.py, line 2)"),
+    "exits": ("def agent(position): exit(3)", "errors", "called exit(3)"),
+    "asks": ("def agent(position): return input()", "errors", "EOFError"),
+    "dies": ("import os\ndef agent(position): os._exit(7)", "errors", "status 7"),
+    "killed": ("import os\ndef agent(position): os.kill(os.getpid(), 9)", "errors", "signal 9"),
+    "hangs": ("def agent(position):\n    while True: pass", "timeouts", "more than 0.5 s to move"),
+    "illegal": ("def agent(position): return 9", "illegal", "illegal action 9"),
+}
+
+
+def by_name(board):
+    return {agent["name"]: agent for agent in board.agents}
+
+
+def test_a_class_with_broken_submissions(monkeypatch):
+    Path("class/team").mkdir(parents=True)
+    for name, (code, _, _) in BROKEN.items():
+        Path(f"class/{name}.py").write_text(code)
+    Path("class/team/agent.py").write_text("import train, agents\nagent = train.agent")
+    Path("class/team/train.py").write_text(FINE)
+    Path("class/team/agents.py").touch()
+    Path("class/_helper.py").write_text("raise ValueError")
+    started, live = [], []
+
+    class Counted(host.Process):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            started.append(self)
+            live.append(sum(process.end.alive for process in started))
+
+    monkeypatch.setattr(host, "Process", Counted)
+    found = by_name(run_tournament(submissions="class", games=8, move_time=0.5, workers=1))
+    assert set(found) == {*BROKEN, "team", "random", "optimal"}
+    assert not found["team"]["reasons"]
+    for name, (_, kind, reason) in BROKEN.items():
+        assert found[name][kind] >= 3 * 8
+        assert reason in found[name]["reasons"][0]
+        assert found[name]["rank"] > 3
+    assert found["raises"]["regret"] == pytest.approx(0.5, abs=0.1)
+    assert max(live) == host.MOST_LIVE
+    assert not any(process.end.alive for process in started)
+
+
+@pytest.mark.parametrize("batched", [False, True])
+@pytest.mark.parametrize(
+    ("fail", "kind"),
+    [("1 / 0", "errors"), ("os._exit(1)", "errors"), ("time.sleep(60)", "timeouts")],
+)
+def test_a_rare_failure_forfeits_only_its_game(fail, kind, batched):
+    from ptt_env import sample_grids
+
+    Path("rare.py").write_text(
+        "import os, time, numpy as np\nfrom ptt_env import as_agent\n"
+        f"CURSED = np.array({sample_grids(9)[8].ravel().tolist()}, np.float32)\n"
+        f"@as_agent(batched={batched})\ndef agent(p):\n"
+        "    seen = p.observation.reshape(-1, 9, 6)\n"
+        "    if ((seen[..., 3:].reshape(-1, 27) == CURSED).all(1) & seen[..., 2].all(1)).any():\n"
+        f"        {fail}\n    return p.legal\n"
+    )
+    board = run_tournament(["rare.py", "random"], games=40, move_time=0.7, regret=False, workers=1)
+    assert by_name(board)["rare"][kind] in (1, 2)  # 2 if the opponent's opening draw was neutral
+
+
+def test_slow_loading_has_its_own_allowance():
+    Path("slow.py").write_text("import time\ntime.sleep(1)\n" + FINE)
+    settings = {"games": 4, "move_time": 0.5, "workers": 1}
+    assert not by_name(run_tournament(["slow.py", "random"], **settings))["slow"]["reasons"]
+    hurried = by_name(run_tournament(["slow.py", "random"], load_time=0.5, **settings))
+    assert hurried["slow"]["reasons"] == ["it took more than 0.5 s to load"]
+
+
+def test_functions_by_label_and_exact_guests():
+    weights = list(range(1, 10))
+    mine = as_agent(lambda positions: positions.legal * weights, batched=True, exact=True)
+    found = by_name(run_tournament({"mine": mine, "best": "optimal"}, games=4, grids=2, exact=True))
+    assert found["mine"]["exact"]["regret"] == pytest.approx(analyse(mine, grids=2).regret)
+    assert found["best"]["regret"] == 0
+
+
+def test_check(ptt, refused):
+    Path("fine.py").write_text(FINE, "utf-16")
+    assert "fine.py is ready" in ptt("check", "fine.py", "--game", "ultimate")
+    for name in ("syntax", "raises", "dies"):
+        Path(f"{name}.py").write_text(BROKEN[name][0])
+        assert BROKEN[name][2] in refused("check", f"{name}.py")
+    assert "fails to import" in refused("exact", "syntax.py")
