@@ -1,4 +1,7 @@
-"""UCT (Kocsis and Szepesvári, 2006), with a child for each outcome of a move."""
+"""UCT (Kocsis and Szepesvári, 2006), with a child for each outcome of a move.
+
+Without odds it also backs up certain wins and losses, as in MCTS-Solver (Winands et al., 2008).
+"""
 
 import math
 from dataclasses import dataclass
@@ -14,13 +17,15 @@ from ptt_env.compiled import inline, kernel
 from ptt_env.dice import below, new_stream
 from ptt_env.options import Option
 from ptt_env.positions import Positions
-from ptt_env.rules.base import LIVE, State
+from ptt_env.rules.base import LIVE, LOST, State
 from ptt_env.rules.moves import count_moves, nth_move
 
 # A node is a run of rows, one for each move. Columns 0 to 2 hold each outcome's child, as its
 # first row. TOTAL sums +1, −1 and 0 for the mover. A node's first row also counts its visits.
-ACTION, VISITS, TOTAL, NODE_VISITS = range(3, 7)
+# Without odds, PROVEN is +1 or −1 once a move is known to win or to lose.
+ACTION, VISITS, TOTAL, NODE_VISITS, PROVEN = range(3, 8)
 UNSEEN, SEEN_ONCE = 0, -1  # a child gets its rows on its second visit, which most never have
+_CERTAIN = 1e6  # outweighs any bound
 
 
 class Tree(NamedTuple):
@@ -39,11 +44,11 @@ class MCTS(ScoringAgent):
 
     simulations: Annotated[int, Option("playouts for each move", low=1, high=200_000)] = 1000
     exploration: Annotated[float, Option("UCT's constant, for results of ±1", low=0, high=100)] = (
-        1.4
+        1.0
     )
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        """Each move's share of the visits."""
+        """Each move's share of the visits, plus 1 for a proven win and minus 1 for a proven loss."""
         game, shares = positions.game, np.full(positions.legal.shape, np.nan)
         rows = np.empty(((self.simulations + 1) * game.cells, 8), np.int32)
         path = np.empty(self.simulations + 1, np.int64)
@@ -69,7 +74,8 @@ def _search(
         for _ in range(simulations):
             used = _simulate(tree, root, grid, used)
         for row in range(count_moves(root)):
-            shares[position, tree.rows[row, ACTION]] = tree.rows[row, VISITS] / simulations
+            move = tree.rows[row]
+            shares[position, move[ACTION]] = move[VISITS] / simulations + move[PROVEN]
 
 
 @inline
@@ -80,15 +86,21 @@ def _simulate(tree: Tree, state: State, grid: Floats, used: int) -> int:
         row = _select(tree, node, count_moves(state))
         tree.path[depth] = row
         depth += 1
+        if rows[row, PROVEN]:  # a proven loss is only selected when every move is one
+            value = -rows[row, PROVEN]
+            break
         outcome = outcome_of(rows[row, ACTION], grid, tree.has_odds, tree.stream)
         state, node = state.play(int(np.int64(rows[row, ACTION])), outcome), rows[row, outcome]
         if state.result() != LIVE or node == UNSEEN:
             rows[row, outcome] = SEEN_ONCE
+            rows[row, PROVEN] = state.result() == LOST and not tree.has_odds
+            value = playout(state, grid, tree.has_odds, tree.stream)
             break
         if node == SEEN_ONCE:
             rows[row, outcome] = node = used
             used = _expand(tree, state, used)
-    value = playout(state, grid, tree.has_odds, tree.stream)
+    if depth > 1:
+        rows[tree.path[depth - 2], PROVEN] = -rows[row, PROVEN]
     for step in range(depth - 1, -1, -1):
         value = -value
         rows[tree.path[step], VISITS] += 1
@@ -119,5 +131,6 @@ def _select(tree: Tree, node: int, count: int) -> int:
     for row in range(node, node + count):
         tried = tree.rows[row, VISITS]
         bound = (tree.rows[row, TOTAL] + reach * math.sqrt(tried)) / tried
+        bound += tree.rows[row, PROVEN] * _CERTAIN
         best, chosen = (bound, row) if bound > best else (best, chosen)
     return chosen

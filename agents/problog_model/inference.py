@@ -61,7 +61,7 @@ class Model:
         while True:
             try:
                 circuit = _compile(self.program(queries, row, self.reuses_circuits))
-                return {str(term): p for term, p in circuit.evaluate(semiring=_under(grid)).items()}
+                return _evaluate(circuit, grid)
             except (ProbLogError, RecursionError, TypeError, ValueError) as error:
                 if not self.reuses_circuits:
                     raise PttError(f"ProbLog rejects {self.path}: {describe(error)}") from None
@@ -85,8 +85,12 @@ def _compile(program: str) -> Any:
     return get_evaluatable("ddnnf").create_from(PrologString(program))
 
 
-def _under(grid: Floats) -> Any:
-    """Probability, in which the label good(3) stands for that entry of the grid."""
+def _evaluate(circuit: Any, grid: Floats) -> dict[str, float]:
+    """All queries in one pass, where ProbLog's `evaluate` takes a pass for each.
+
+    Weights are vectors with an entry a query, in which that query's atom is forced to hold, and a
+    last entry for the total. The label good(3) stands for that entry of the grid.
+    """
     from problog.evaluator import SemiringProbability
 
     class UnderGrid(SemiringProbability):  # type: ignore[misc]
@@ -95,4 +99,14 @@ def _under(grid: Floats) -> Any:
                 return float(grid[int(label.args[0]) - 1, OUTCOMES.index(label.functor)])
             return float(super().value(label))
 
-    return UnderGrid()
+    evaluator, queries = circuit.get_evaluator(semiring=UnderGrid()), list(circuit.queries())
+    for (_, node), others in zip(queries, 1 - np.eye(len(queries) + 1), strict=False):
+        if node:  # 0 is a query that always holds, and None one that never does
+            true, false = evaluator.weights.get(abs(node), (1.0, 1.0))
+            forced = (true, false * others) if node > 0 else (true * others, false)
+            evaluator.set_weight(abs(node), *forced)
+    *weights, total = evaluator.get_root_weight() * np.ones(len(queries) + 1)
+    return {
+        str(term): 0.0 if node is None else weight / total
+        for (term, node), weight in zip(queries, weights, strict=True)
+    }
