@@ -13,6 +13,8 @@ from pathlib import Path
 
 COMMANDS = {
     "train td": ("train.td", "train a tabular learner and measure its regret"),
+    "train ppo": ("train.ppo", "train a network by masked PPO"),
+    "sweep": ("train.sweep", "run many trainings from a config, and compare them"),
     "tournament": ("evaluate.tournament", "a round robin and its leaderboard"),
     "check": ("evaluate.check", "try your own agent's file, and say what is wrong with it"),
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),

@@ -1,5 +1,6 @@
 """How good a learner is: on validation grids along the way, and on the benchmark at the end."""
 
+import copy
 import itertools
 from typing import Any
 
@@ -7,19 +8,25 @@ import numpy as np
 
 from evaluate.analysis import SAMPLED_GRIDS, analyse_all
 from evaluate.analysis.chunks import chunks
-from evaluate.terminal import percent, print_table, with_margin
+from evaluate.duels import LOSS, TIE, WIN, Block, play_duel
+from evaluate.intervals import margin
+from evaluate.terminal import percent, print_table, progress, with_margin
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.arrays import Floats
 from ptt_env.baselines import Optimal, Random
 from ptt_env.games import Game
+from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, benchmark_grids, grid_source
+from ptt_env.registry import make_agent
 
+RATES = ("win", "loss", "tie")
 VALIDATION_GRIDS = 32
+YARDSTICK_GAMES = 200
 
 
-class Judge:
+class ExactJudge:
     """A learner on sampled grids is judged on unseen ones; one on a file's grids, on those."""
 
     figure = "regret"
@@ -38,8 +45,8 @@ class Judge:
             assert source.pool is not None
             validation, self._tests = source.pool[:VALIDATION_GRIDS], {}
         if source.pool is not None:
-            name = "its training grids" if len(source.pool) > 1 else "its training grid"
-            self._tests[name if game.has_odds else game.name] = source.pool[:SAMPLED_GRIDS]
+            name = "its training grids" if game.has_odds else game.name
+            self._tests[name] = source.pool[:SAMPLED_GRIDS]
         self._validation = [(chunk, chunk.policy(Optimal())) for chunk in chunks(game, validation)]
 
     def validate(self, agent: Agent) -> dict[str, float]:
@@ -60,20 +67,52 @@ class Judge:
         return results
 
 
+class SampledJudge:
+    """For the games that are not solved, where only play can tell."""
+
+    figure = "score against random"
+
+    def __init__(self, game: Game, source: GridSource) -> None:
+        self.game, self.source = game, source
+
+    def validate(self, agent: Agent) -> dict[str, float]:
+        return {self.figure: self._play(agent, Random(), "validation")["score"]}
+
+    def final(self, agent: Agent, shown: bool) -> list[dict[str, Any]]:
+        results: list[dict[str, Any]] = []
+        with progress("playing the yardsticks", 3, shown) as report:
+            for name in ("random", "alphabeta", "mcts"):
+                results.append(self._play(agent, make_agent(name), "test"))
+                report(len(results), "")
+        return results
+
+    def _play(self, agent: Agent, opponent: Agent, purpose: str) -> dict[str, Any]:
+        key, player = dice.key(purpose), copy.copy(agent)
+        player.name = "learner"  # the dice depend on the names, and must not on the folder's
+        block = Block(self.game, key, 0, GridBatch(self.source.numbered(key, 0, YARDSTICK_GAMES // 2)))
+        outcomes = play_duel(block, (player, opponent)).outcomes
+        row: dict[str, Any] = {"agent": str(agent), "against": str(opponent), "games": outcomes.size}
+        row |= {key: float((outcomes == end).mean()) for key, end in zip(RATES, (WIN, LOSS, TIE), strict=True)}
+        scores = outcomes.mean(axis=1) / 2
+        return row | {"score": float(scores.mean()), "margins": {"score": margin(scores)}}
+
+
+def _cells(row: dict[str, Any], name: str, figures: tuple[str, ...]) -> list[str]:
+    measured = (with_margin(row[key], row["margins"][key]) for key in figures)
+    return [row[name], *(percent(row[key]) for key in RATES), *measured]
+
+
 def print_results(results: list[dict[str, Any]]) -> None:
+    if "games" in results[0]:
+        print(f"\n{results[0]['agent']} in {results[0]['games']} games each (95% intervals)\n")
+        print_table(["against", *RATES, "score"], (_cells(row, "against", ("score",)) for row in results))
+        print()
+        return
     for name, group in itertools.groupby(results, lambda result: result["on"]):
         rows = sorted(group, key=lambda row: -row["score"])
         count = rows[0]["grids"]
         basis = f" (means over {count:,} grids, with 95% intervals)" if count > 1 else ""
         print(f"\nExact results against optimal on {name}{basis}\n")
-        rates, gaps = ("win", "loss", "tie"), ("regret", "exploitability")
-        cells = (
-            [
-                row["agent"],
-                *(percent(row[key]) for key in rates),
-                *(with_margin(row[key], row["margins"][key]) for key in gaps),
-            ]
-            for row in rows
-        )
-        print_table(["agent", *rates, *gaps], cells)
+        gaps = ("regret", "exploitability")
+        print_table(["agent", *RATES, *gaps], (_cells(row, "agent", gaps) for row in rows))
     print("\nRegret is the score given away to perfect play: 0 is perfect, and 0.5 always loses.")

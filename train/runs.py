@@ -29,7 +29,7 @@ from ptt_env.storage import (
     write_record,
 )
 from train.curves import CURVE_FILES, Point, plot_curve, write_curve
-from train.judge import Judge, print_results
+from train.judge import ExactJudge, SampledJudge, print_results
 
 CHECKPOINT_FILE = "checkpoint.npz"
 SECONDS_A_CHECKPOINT = 30
@@ -102,7 +102,8 @@ class Run:
 
 
 def run_training(config: RunConfig, trainer: Trainer) -> Run:
-    judge = Judge(config.rules, config.grid, trainer.source)
+    game, source = config.rules, trainer.source
+    judge = ExactJudge(game, config.grid, source) if game.solvable else SampledJudge(game, source)
     ours = (RUN_FILE, WEIGHTS_FILE, CHECKPOINT_FILE, *CURVE_FILES, "tensorboard")
     with claim_folder(config, config.algorithm, ours) as path:
         folder = _RunFolder(path, config, trainer)
@@ -127,7 +128,7 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
 
 
 def _train(
-    config: RunConfig, trainer: Trainer, judge: Judge, folder: "_RunFolder", stop: threading.Event
+    config: RunConfig, trainer: Trainer, judge: ExactJudge | SampledJudge, folder: "_RunFolder", stop: threading.Event
 ) -> None:
     def measure() -> None:
         folder.curve.append({config.unit: trainer.done} | judge.validate(trainer.agent()))

@@ -1,0 +1,97 @@
+"""A user's own Stable-Baselines3 model, as something that scores moves."""
+
+import functools
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ptt_env.envs.spaces import Layout
+from ptt_env.errors import PttError, require_extra
+from ptt_env.games import ALL_GAMES, get_game
+from ptt_env.positions import Positions
+from ptt_env.rules.moves import BOARD_INDICES, FEATURES
+from ptt_env.storage import reading
+
+_ACTIVATIONS = {"Tanh": np.tanh, "ReLU": functools.partial(np.maximum, 0)}
+_HARMLESS_SETTINGS = {"net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"}
+_POLICY_LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
+
+
+def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]:
+    require_extra("ppo", "torch", *(["sb3_contrib"] if trusted else []))
+    with reading(path), zipfile.ZipFile(path) as archive:
+        settings = json.loads(archive.read("data"))
+        scorer = _Unpickled(path, settings) if trusted else _Perceptron(path, settings, archive)
+    games = [name for name in ALL_GAMES if get_game(name).cells == scorer.cells]
+    if not games:
+        raise PttError(f"{path} has {scorer.cells} actions, so it was not trained on these games")
+    return dict.fromkeys(games, scorer)
+
+
+class _Perceptron:
+    """The `MlpPolicy` of PPO, MaskablePPO, A2C or DQN, rebuilt from its tensors without unpickling."""
+
+    def __init__(self, path: Path, settings: dict[str, Any], archive: zipfile.ZipFile) -> None:
+        import torch
+
+        tensors = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
+        names = [match[1] for key in tensors if (match := _POLICY_LAYER.fullmatch(key))]
+        self.layers = [[tensors[f"{n}.{part}"].numpy() for part in ("weight", "bias")] for n in names]
+        options = {k: v for k, v in settings["policy_kwargs"].items() if not k.startswith(":")}
+        home = settings["policy_class"]["__module__"]
+        named = re.search(r"torch\.nn\..*\.(\w+)'", options.get("activation_fn", ""))
+        usual = "" if "activation_fn" in options else "ReLU" if "dqn" in home else "Tanh"
+        self.activation = named[1] if named else usual
+        self.cells = len(self.layers[-1][1]) if names else 0
+        if not (
+            names
+            and home.startswith(("stable_baselines3.", "sb3_contrib.common.maskable."))
+            and set(options) <= _HARMLESS_SETTINGS
+            and self.activation in _ACTIVATIONS
+            and (self.cells not in (9, 81) or self.layers[0][0].shape[1] == self.cells * FEATURES)
+        ):
+            raise PttError(
+                f"{path} is not a plain MlpPolicy on flat observations, so its weights are not "
+                f"enough; if you trust its code, use ppo:run={path},trusted=true"
+            )
+
+    def __call__(self, positions: Positions) -> Any:
+        hidden = positions.observation
+        for weight, bias in self.layers[:-1]:
+            hidden = _ACTIVATIONS[self.activation](hidden @ weight.T + bias)  # type: ignore[operator]
+        return hidden @ self.layers[-1][0].T + self.layers[-1][1]
+
+
+class _Unpickled:
+    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
+        self.content, self.is_dqn = path.read_bytes(), "exploration_rate" in settings
+        self.cells = int(getattr(self.model.action_space, "n", 0))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "model"}
+
+    @functools.cached_property
+    def model(self) -> Any:
+        from stable_baselines3.common.save_util import load_from_zip_file
+
+        data, tensors, _ = load_from_zip_file(io.BytesIO(self.content), device="cpu")
+        assert data
+        spaces = data["observation_space"], data["action_space"]
+        policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+        policy.load_state_dict(tensors["policy"])
+        return policy.eval().requires_grad_(False)
+
+    def __call__(self, positions: Positions) -> Any:
+        space = self.model.observation_space
+        kind = "flat" if space.shape else "index" if getattr(space, "n", 0) == BOARD_INDICES else "dict"
+        shown = Layout(positions.game, kind).present(positions.observation.copy(), positions.legal.view(np.int8))
+        tensor, _ = self.model.obs_to_tensor(shown)
+        if self.is_dqn:
+            return self.model.q_net(tensor).numpy()
+        return self.model.get_distribution(tensor).distribution.logits.numpy()

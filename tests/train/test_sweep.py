@@ -1,0 +1,68 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support import ROOT
+from train import sweep, td
+
+CONFIG = """algorithm = "td"
+seeds = [0, 1]
+[settings]
+game = "classic"
+episodes = 3000
+[vary]
+epsilon = [0, "default"]
+"""
+
+
+def variants(folder):
+    return json.loads(Path(folder, "sweep.json").read_text())["variants"]
+
+
+def test_a_sweep_equals_its_runs_and_resumes(ptt):
+    Path("s.toml").write_text(CONFIG)
+    assert "epsilon=default" in ptt("sweep", "s.toml", "--out", "s", "--workers", 2)
+    alone = [td.train(td.Config(game="classic", episodes=3000, seed=s)).results[0] for s in (0, 1)]
+    found = variants("s")
+    assert found[1]["figures"]["regret on classic"]["mean"] == np.mean([r["regret"] for r in alone])
+    assert Image.open("s/sweep.png").width > 500
+
+    kept = Path("s/runs/epsilon=0/seed-0/weights.npz")
+    written = kept.stat().st_mtime_ns
+    shutil.rmtree("s/runs/epsilon=0/seed-1")
+    ptt("sweep", "s.toml", "--out", "s", "--resume")
+    assert (variants("s"), kept.stat().st_mtime_ns) == (found, written)
+
+
+def test_on_a_dask_cluster(ptt):
+    distributed = pytest.importorskip("distributed")
+    Path("s.toml").write_text(CONFIG)
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        ptt("sweep", "s.toml", "--out", "far", "--scheduler", cluster.scheduler_address)
+    ptt("sweep", "s.toml", "--out", "near", "--workers", 1)
+    assert variants("far") == variants("near")
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("configs/sweep*")), ids=lambda f: f.name)
+def test_shipped_configs_are_read(file):
+    assert len(sweep._read_variants(file)) > 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"td"', '"tdd"', "did you mean 'td'"),
+        ("epsilon", "epsilom", "did you mean 'epsilon'"),
+        ("[0, 1]", "[1, 1]", "list of different values"),
+        ("[0, 1]", "3", "list of different values"),
+        ("game", "out", "sets out for each run"),
+    ],
+)
+def test_mistakes(old, new, cause, refused):
+    Path("s.toml").write_text(CONFIG.replace(old, new))
+    assert cause in refused("sweep", "s.toml")
+    assert not Path("runs").exists()

@@ -1,0 +1,142 @@
+"""MaskablePPO, run a rollout at a time so that it can be measured, stopped and resumed."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.utils import set_random_seed
+
+from agents.ppo import NetworkPlayer, NetworkScorer, games_of
+from agents.ppo.networks import Network
+from ptt_env import dice
+from ptt_env.agent import Agent
+from ptt_env.envs.batch import Batch
+from ptt_env.errors import PttError, describe
+from ptt_env.registry import make_agent
+from ptt_env.sb3 import TicTacToeVecEnv
+from ptt_env.storage import Arrays
+from train.curves import Point
+from train.ppo_policy import PastSelf, Policy, TorchNetwork
+from train.runs import Trainer
+
+if TYPE_CHECKING:
+    from train.ppo import Config
+
+SELF = "self"
+MEASUREMENTS = 8
+
+
+class PPOTrainer(Trainer):
+    """Each rollout's randomness is keyed by the seed and the step count, so stopping changes nothing."""
+
+    def __init__(self, config: "Config") -> None:
+        torch.set_num_threads(config.threads)
+        self.config, self.source, game = config, config.source(), config.rules
+        self.opponents = [None if spec == SELF else make_agent(spec) for spec in config.opponent]
+        self.batch = Batch(config.envs, config.game, rule=config.rule, grid=self.source)
+        for opponent in filter(None, self.opponents):
+            self.batch.set_opponent(opponent)
+            self.files = (*self.files, *opponent.files)
+        self.env, shape = TicTacToeVecEnv(self.batch), Network(config.network, config.width, config.depth)
+        self.model = MaskablePPO(
+            Policy,
+            self.env,
+            n_steps=config.rollout,
+            batch_size=config.batch,
+            n_epochs=config.epochs,
+            gamma=1.0,
+            gae_lambda=config.gae_lambda,
+            clip_range=config.clip,
+            vf_coef=config.value_weight,
+            policy_kwargs={"network": shape},
+            seed=dice.key(config.seed) % 2**31,
+            device=_device(config.device),
+        )
+        self.model.set_logger(Logger(None, []))
+        self.network: TorchNetwork = self.model.policy.mlp_extractor  # type: ignore[assignment]
+        self.past_self = PastSelf(TorchNetwork(shape, game.cells * 6), self.model.device)
+        self.snapshots = [self.network.arrays()]
+        self._begin_rollout()
+        self.model._last_obs = self.env.reset()
+        self.model._last_episode_starts = np.ones(config.envs, np.bool_)
+
+    def advance(self, until: int) -> None:
+        config, model = self.config, self.model
+        self._begin_rollout()
+        left = 1 - self.done / config.steps
+        model.lr_schedule = lambda _: config.learning_rate * left
+        model.ent_coef = config.entropy_end + (config.entropy - config.entropy_end) * left
+        model.learn(config.envs * config.rollout, reset_num_timesteps=False)
+        self.done = model.num_timesteps
+        if self.done // (config.envs * config.rollout) % config.snapshot_every == 0:
+            self.snapshots = [*self.snapshots, self.network.arrays()][-config.snapshots :]
+
+    def _begin_rollout(self) -> None:
+        self.batch.rng = rng = np.random.default_rng([self.config.seed, self.done])
+        set_random_seed(int(rng.integers(2**31)))
+        opponent = self.opponents[rng.integers(len(self.opponents))]
+        if opponent is None:
+            self.past_self.network.load_arrays(self.snapshots[rng.integers(len(self.snapshots))])
+        self.env.set_opponent(opponent or self.past_self)
+
+    def next_measurement(self) -> int:
+        every = -(-self.config.steps // MEASUREMENTS)
+        return (self.done // every + 1) * every
+
+    def agent(self) -> Agent:
+        scorer = NetworkScorer(self.network.network, self.weights())
+        return NetworkPlayer(dict.fromkeys(games_of(self.config.game), scorer))
+
+    def weights(self) -> Arrays:
+        return self.network.arrays()
+
+    def checkpoint(self) -> Arrays:
+        games, groups = self.env.get_state(), {"weights": self.weights()}
+        groups["games"] = {"slots": games.slots, "grids": games.grids}
+        groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(self.snapshots)}
+        for number, state in self.model.policy.optimizer.state_dict()["state"].items():
+            groups[f"adam{number}"] = {key: tensor.cpu().numpy() for key, tensor in state.items()}
+        return {f"{name}:{key}": array for name, group in groups.items() for key, array in group.items()}
+
+    def restore(self, arrays: Arrays, done: int) -> None:
+        groups: dict[str, Arrays] = {}
+        for path, array in arrays.items():
+            name, _, key = path.partition(":")
+            groups.setdefault(name, {})[key] = array
+        self.network.load_arrays(groups["weights"])
+        self.snapshots = [group for name, group in groups.items() if name.startswith("snapshot")]
+        moments: dict[int, Any] = {
+            int(name.removeprefix("adam")): {key: torch.tensor(array) for key, array in group.items()}
+            for name, group in groups.items()
+            if name.startswith("adam")
+        }
+        optimizer = self.model.policy.optimizer
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        games = dataclasses.replace(self.env.get_state(), **groups["games"])  # type: ignore[arg-type]
+        self.model._last_obs = self.env.set_state(games)
+        self.done = self.model.num_timesteps = done
+
+    @contextlib.contextmanager
+    def logging_in(self, folder: Path) -> Iterator[None]:
+        logger = Logger(None, [TensorBoardOutputFormat(str(folder / "tensorboard"))])
+        self.model.set_logger(logger)
+        with contextlib.closing(logger):
+            yield
+
+    def log(self, point: Point) -> None:
+        for figure in list(point)[1:]:
+            self.model.logger.record(f"validation/{figure}", point[figure])
+        self.model.logger.dump(self.done)
+
+
+def _device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).cpu().new_zeros(1, device=name).device
+    except Exception as error:  # torch raises several kinds
+        raise PttError(f"the device {name!r} cannot be used: {describe(error)[:100]}") from None

@@ -1,0 +1,159 @@
+"""Train several seeds and settings from a TOML file, and compare them in one plot and one table."""
+
+import contextlib
+import dataclasses
+import itertools
+import math
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+
+from evaluate.executors import core_count, run_tasks
+from evaluate.flags import Workers, command, note, read_flags, read_settings, read_toml
+from evaluate.folders import FolderFlags, claim_folder, quoted
+from evaluate.intervals import margin
+from evaluate.plots import new_axes, save_plot
+from evaluate.terminal import print_table, progress, with_margin
+from ptt_env.errors import PttError
+from ptt_env.options import Option, known_keys, read_choice, settings_of
+from ptt_env.storage import RUN_FILE, read_arrays, read_record, write_file, write_record
+from train import ppo, td
+from train.runs import CHECKPOINT_FILE, RunConfig
+
+ALGORITHMS: dict[str, Any] = {"td": td, "ppo": ppo}
+FILES = ("sweep.json", "sweep.png", "runs")
+MOST_RUNS = 10_000
+UNSET = ("default", "unlimited")  # TOML has no null
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(FolderFlags):
+    config: Annotated[str | None, Option("the sweep's TOML file", positional=True)] = None
+    workers: Workers = None
+    scheduler: Annotated[str | None, Option("the address of a Dask scheduler to run on")] = None
+
+
+def _read_variants(path: Path) -> dict[str, list[RunConfig]]:
+    """For each combination of the values under `[vary]`, a config for each seed."""
+    file = known_keys(read_toml(path), ("algorithm", "seeds", "settings", "vary"), f"key in {path}")
+    cls = ALGORITHMS[read_choice(file.get("algorithm"), ALGORITHMS, f"algorithm in {path}")].Config
+    seeds, shared, vary = file.get("seeds", [0]), file.get("settings", {}), file.get("vary", {})
+    if not (isinstance(shared, dict) and isinstance(vary, dict)):
+        raise PttError(f"{path}: settings and vary must be tables")
+    for key, values in (("seeds", seeds), *vary.items()):
+        if not isinstance(values, list) or not values or len(set(map(str, values))) < len(values):
+            raise PttError(f"{path}: {key} must be a list of different values")
+    if taken := {"seed", *settings_of(FolderFlags)} & {*shared, *vary}:
+        raise PttError(f"{path}: the sweep itself sets {min(taken)} for each run")
+    if math.prod(map(len, (seeds, *vary.values()))) > MOST_RUNS:
+        raise PttError(f"{path}: a sweep may have at most {MOST_RUNS:,} runs")
+    variants = {}
+    for values in itertools.product(*vary.values()):
+        chosen = dict(zip(vary, values, strict=True))
+        settings = {key: value for key, value in (shared | chosen).items() if value not in UNSET}
+        label = ", ".join(f"{key}={value}" for key, value in chosen.items()) or cls.algorithm
+        variants[label] = [cls(**read_settings(cls, settings | {"seed": s}, str(path))) for s in seeds]
+        variants[label][0].source()  # a bad grid is refused now, not after other runs
+    return variants
+
+
+def _train_here(config: RunConfig) -> tuple[str, dict[str, bytes]]:
+    ALGORITHMS[config.algorithm].train(config)
+    return str(config.out), {}
+
+
+def _train_afar(config: RunConfig) -> tuple[str, dict[str, bytes]]:
+    """A cluster need not share our disk, so the run's files travel back, `run.json` last."""
+    with tempfile.TemporaryDirectory() as folder:
+        _train_here(dataclasses.replace(config, out=folder, resume=False, force=False))
+        files = sorted(Path(folder).rglob("[!.]*"), key=lambda file: file.name == RUN_FILE)
+        named = {file.relative_to(folder).as_posix(): file for file in files if file.is_file()}
+        return str(config.out), {name: file.read_bytes() for name, file in named.items()}
+
+
+def _placed(config: RunConfig, folder: Path, label: str) -> RunConfig:
+    out = folder / "runs" / re.sub(r"[^\w=.,-]", "_", label.replace(" ", "")) / f"seed-{config.seed}"
+    started = (out / CHECKPOINT_FILE).exists()
+    return dataclasses.replace(config, out=str(out), quiet=True, resume=started, force=False)
+
+
+def _is_finished(config: RunConfig) -> bool:
+    if not (file := Path(str(config.out), RUN_FILE)).exists():
+        return False
+    record = read_record(file, "run")
+    same = read_settings(type(config), record["config"], str(file)) == config.stored()
+    return same and bool(record["results"])
+
+
+def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any]:
+    folders, kind = [Path(str(config.out)) for config in configs], configs[0].algorithm
+    curves = [read_arrays(f / CHECKPOINT_FILE, f"{kind} checkpoint")[0]["curve"] for f in folders]
+    unit, figure = list(curves[0][0])[:2]
+    counts = [point[unit] for point in curves[0]]
+    values = np.array([np.interp(counts, *zip(*((p[unit], p[figure]) for p in c), strict=True)) for c in curves])
+    mean, spread = values.mean(axis=0), np.array([margin(column) or 0 for column in values.T])
+    (line,) = axes.plot(counts, mean, marker=".", label=label.replace("$", r"\$"))
+    axes.fill_between(counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0)
+    axes.set(xlabel=unit, ylabel=f"{figure} on validation grids")
+    if counts[-1] > 100 * counts[1]:
+        axes.set_xscale("symlog", linthresh=counts[1], linscale=0.3)
+    finals: dict[str, list[float]] = {}
+    for folder in folders:
+        results = read_record(folder / RUN_FILE, "run")["results"]
+        for row in (row for row in results if row["agent"] == results[0]["agent"]):
+            name = f"regret on {row['on']}" if "on" in row else f"score against {row['against']}"
+            finals.setdefault(name, []).append(row.get("regret", row["score"]))
+    figures = {
+        name: {"mean": float(np.mean(seeds)), "margin": margin(np.array(seeds)), "seeds": seeds}
+        for name, seeds in finals.items()
+    }
+    return {"label": label, "config": configs[0].stored(), "figures": figures}
+
+
+def _run_all(configs: list[RunConfig], flags: Flags) -> None:
+    waiting = [config for config in configs if not _is_finished(config)]
+    workers, done = min(flags.workers or core_count(), len(waiting)), len(configs) - len(waiting)
+    if not waiting:
+        return
+    results = run_tasks(_train_afar if flags.scheduler else _train_here, waiting, workers, flags.scheduler)
+    with progress("sweep", len(configs), not flags.quiet, done) as report, contextlib.closing(results):
+        for out, files in filter(None, results):
+            for name, content in files.items():
+                Path(out, name).parent.mkdir(parents=True, exist_ok=True)
+                write_file(Path(out, name), content)
+            report(done := done + 1, "runs")
+
+
+@command()
+def main(argv: Sequence[str] | None = None) -> None:
+    flags = Flags(**read_flags(Flags, argv, "sweep", __doc__))
+    if flags.config is None:
+        raise PttError("name a config, as in `ptt sweep configs/sweep-td.toml`")
+    variants = _read_variants(Path(flags.config))
+    with claim_folder(flags, "sweep", FILES) as folder:
+        if not flags.resume:
+            write_record(folder / FILES[0], "sweep", {"variants": None})
+        variants = {k: [_placed(config, folder, k) for config in v] for k, v in variants.items()}
+        try:
+            _run_all([config for by_seed in zip(*variants.values(), strict=True) for config in by_seed], flags)
+        except KeyboardInterrupt:
+            note(f"To go on:\n  ptt sweep {quoted(Path(flags.config))} --resume --out {quoted(folder)}")
+            raise
+        seeds = [config.seed for config in next(iter(variants.values()))]
+        axes = new_axes(f"Means over {len(seeds)} seeds, with 95% intervals", "", "")
+        rows = [_summarise(label, configs, axes) for label, configs in variants.items()]
+        axes.set(xlim=(0, None), ylim=(0, None))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.legend(frameon=False)
+        save_plot(axes, folder / FILES[1])
+        write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows})
+    names = list({name: None for row in rows for name in row["figures"]})
+    cells = ([row["figures"].get(name) for name in names] for row in rows)
+    table = [[with_margin(f["mean"], f["margin"]) if f else "" for f in found] for found in cells]
+    print_table(["setting", *names], ([row["label"], *line] for row, line in zip(rows, table, strict=True)))
+    print(f"\nMeans over {len(seeds)} seeds, with 95% intervals. The plot is {folder / FILES[1]}")
