@@ -19,6 +19,7 @@ COMMANDS = {
     "check": ("evaluate.check", "try your own agent's file, and say what is wrong with it"),
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
     "solve": ("evaluate.solve", "the value of every move on a board"),
+    "play": ("evaluate.play", "play in the terminal, or with --web in the browser"),
     "explain": ("evaluate.explain", "why an agent moves as it does"),
     "paper": ("evaluate.paper", "the published results beside ours"),
     "agents": ("evaluate.zoo", "list the agents and their options"),

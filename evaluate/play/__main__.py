@@ -1,0 +1,3 @@
+from evaluate.play import main
+
+main()

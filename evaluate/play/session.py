@@ -1,0 +1,69 @@
+"""One game that people can play, take back and replay."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ptt_env import dice
+from ptt_env.agent import Agent, choose
+from ptt_env.errors import PttError
+from ptt_env.games import Game
+from ptt_env.grids.batch import GridBatch
+from ptt_env.grids.source import GridSource, grids_key
+from ptt_env.match import Match
+
+HUMAN = "human"
+
+Players = Mapping[str, Agent | None]  # by mark; None is a human
+
+
+def default_opponent(game: Game) -> str:
+    return "optimal" if game.solvable else "mcts"
+
+
+def name_of(player: Agent | None) -> str:
+    if player is None:
+        return HUMAN
+    return f"{player} ({player.detail})" if player.detail else str(player)
+
+
+class Session:
+    """The seed fixes the grid, the starter and the dice of each turn, so undoing rolls no new dice."""
+
+    def __init__(self, game: Game, source: GridSource, players: Players, seed: int, first: str) -> None:
+        self.players, self.seed = players, seed
+        number = 0 if source.pool is None else seed
+        odds = GridBatch(source.numbered(grids_key(seed), number, 1))
+        starter = "xo"[dice.key(seed, "starter") % 2] if first == "random" else first
+        self.history = [Match(game, odds, game.start, starter)]
+
+    @property
+    def match(self) -> Match:
+        return self.history[-1]
+
+    @property
+    def winner(self) -> str | None:
+        return self.match.scene.winner
+
+    @property
+    def mover(self) -> Agent | None:
+        return self.players[self.match.to_move]
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(dice.key(self.seed, len(self.history), purpose))
+
+    def play(self, action: int) -> None:
+        self.history.append(self.match.play(action, self.rng("dice")))
+
+    def let_agent_play(self) -> None:
+        assert self.mover
+        self.play(int(choose(self.mover, self.match.positions, self.rng("agent"))[0]))
+
+    def human_turns(self) -> list[int]:
+        return [n for n, move in enumerate(self.match.moves) if self.players[move.player] is None]
+
+    def undo(self) -> None:
+        """Go back to before the last move by a human."""
+        if not self.human_turns():
+            raise PttError("there is no move of yours to take back")
+        del self.history[self.human_turns()[-1] + 1 :]

@@ -1,0 +1,126 @@
+"""The game in a terminal."""
+
+import collections
+import itertools
+import re
+
+from evaluate.play import tutor
+from evaluate.play.session import Players, Session, name_of
+from evaluate.terminal import print_table
+from ptt_env.errors import PttError, brief
+from ptt_env.games import Game
+from ptt_env.grids.source import GridSource
+from ptt_env.render.scene import TIE
+from ptt_env.render.text import as_text
+from ptt_env.rules.base import OUTCOMES
+
+
+class _Quit(Exception):
+    pass
+
+
+def play_games(
+    game: Game,
+    source: GridSource,
+    players: Players,
+    seed: int,
+    first: str,
+    games: int | None,
+    tutoring: bool,
+) -> None:
+    has_human, tally = None in players.values(), collections.Counter[str | None]()
+    print(f"x is {name_of(players['x'])} and o is {name_of(players['o'])}.")
+    if has_human:
+        print(f"Type {_how_to_move(game)}, or hint, undo or quit.")
+    try:
+        for number in itertools.count():
+            session = Session(game, source, players, seed + number, first)
+            print(f"\nGame {number + 1} (replay it with --seed {session.seed})")
+            _play(session, tutoring and game.solvable)
+            tally[session.winner] += 1
+            print(f"\nScore: x {tally['x']}, o {tally['o']}, ties {tally[TIE]}")
+            if number + 1 == games or not (games or (has_human and _wants_more())):
+                return
+    except _Quit:
+        print("Bye.")
+
+
+def _ask(prompt: str) -> str:
+    try:
+        typed = input(prompt).strip().lower()
+    except EOFError:
+        print()
+        raise _Quit from None
+    if typed in ("q", "quit", "exit"):
+        raise _Quit
+    return typed
+
+
+def _wants_more() -> bool:
+    return not _ask("Play again? [Y/n] ").startswith("n")
+
+
+def _show(session: Session, with_values: bool) -> None:
+    notes = None
+    if with_values and not session.winner:
+        found = tutor.hint(session)
+        notes = {a: f"{value:.1%}" + " *" * (a in found.best) for a, value in found.values.items()}
+    print(f"\n{as_text(session.match.scene, notes)}")
+
+
+def _play(session: Session, tutoring: bool) -> None:
+    while not session.winner:
+        if not session.mover or None not in session.players.values():
+            _show(session, tutoring)
+        session.let_agent_play() if session.mover else _human_turn(session)
+    _show(session, with_values=False)
+    if session.match.game.solvable:
+        _print_review(tutor.review(session))
+
+
+def _human_turn(session: Session) -> None:
+    while True:
+        typed = _ask(f"{session.match.to_move}> ")
+        try:
+            if typed in ("h", "hint"):
+                if session.match.game.solvable:
+                    _show(session, with_values=True)
+                print(tutor.hint(session).text)
+                continue
+            return session.undo() if typed in ("u", "undo") else session.play(_read_move(typed, session))
+        except PttError as error:
+            print(f"Try again: {error}.")
+
+
+def _how_to_move(game: Game) -> str:
+    return "a cell from 1 to 9" if game.cells == 9 else "a board and a cell, each from 1 to 9 (5 3)"
+
+
+def _read_move(typed: str, session: Session) -> int:
+    game, boards = session.match.game, int(session.match.state.in_play())
+    found = re.fullmatch(r"(?:([1-9])[\s,.-]*)?([1-9])", typed)
+    if not found or (found[1] and game.cells == 9) or not (found[1] or boards.bit_count() == 1):
+        raise PttError(f"{brief(typed)} is not {_how_to_move(game)}, nor hint, undo or quit")
+    board = int(found[1] or boards.bit_length())  # the board may be left out where it is forced
+    return 9 * (board - 1) + int(found[2]) - 1
+
+
+def _print_review(review: tutor.Review) -> None:
+    def share(thousandths: int) -> str:
+        return f"{thousandths / 10:+.1f}" if thousandths else ""
+
+    print("\nReview: how x's expected score changed, in percentage points\n")
+    rows = (
+        [
+            f"{step.move.player} played {step.move.action + 1}",
+            OUTCOMES[step.move.outcome],
+            f"{step.best + 1} was best" if step.choice else "",
+            share(step.choice),
+            share(step.dice),
+        ]
+        for step in review.steps
+    )
+    print_table(["move", "draw", "", "choice", "dice"], rows, left=3)
+    start, *shares, result = review.totals().items()
+    middle = ", ".join(f"{name} {amount / 10:+.1f}" for name, amount in shares)
+    print(f"\n{start[1] / 10:.1f} at the start, {middle} = {result[1] / 10:.1f}")

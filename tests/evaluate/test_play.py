@@ -1,0 +1,96 @@
+import io
+import re
+import socket
+import sys
+
+import pexpect
+import pytest
+
+import agents
+from evaluate.play import tutor
+from evaluate.play.session import Session
+from ptt_env.games import ALL_GAMES, get_game
+from ptt_env.grids.source import grid_source
+from tests.support import GRID, GRID_FILE, PTT, REFERENCE
+
+
+def finished(x, o, seed, game="probabilistic", grid=GRID):
+    rules, players = get_game(game), {"x": agents.make(x), "o": agents.make(o)}
+    session = Session(rules, grid_source(rules, grid), players, seed, "random")
+    while not session.winner:
+        session.let_agent_play()
+    return session
+
+
+def test_the_review_adds_up_and_blames_only_the_careless():
+    opening, luck = 1000 * REFERENCE["abraham"]["boards"]["." * 9]["value"], []
+    for seed in range(300):
+        session = finished("optimal", "random", seed)
+        review = tutor.review(session)
+        start, by_x, by_o, dice, result = review.totals().values()
+        assert start + by_x + by_o + dice == result == {"x": 1000, "tie": 500, "o": 0}[session.winner]
+        assert start == round(opening if session.match.moves[0].player == "x" else 1000 - opening)
+        assert by_x == 0 <= by_o
+        luck.append(dice)
+    assert abs(sum(luck) / 300) < 60  # the dice favour nobody
+
+
+def test_without_odds_the_dice_get_no_share():
+    review = tutor.review(finished("random", "random", 0, "classic", None))
+    assert not any(step.dice for step in review.steps)
+
+
+def terminal(*words):
+    return pexpect.spawn(PTT[0], [*PTT[1:], "play", *words], encoding="utf-8", timeout=90)
+
+
+@pytest.mark.parametrize("game", ["probabilistic", "probabilistic-ultimate"])
+def test_a_whole_game_in_a_terminal_by_following_hints(game):
+    child = terminal("random", "--game", game, "--seed", "1")
+    while child.expect_exact(["x> ", "Play again?"]) == 0:
+        child.sendline("hint")
+        child.expect(r"Best is cell (\d)|Try board (\d), cell (\d)\. This is an estimate")
+        move = " ".join(filter(None, child.match.groups()))
+        child.expect_exact("x> ")
+        child.sendline(move)
+    assert re.search(r"Score: x \d, o \d, ties \d", child.before)
+    assert ("Review" in child.before) == (game == "probabilistic")
+    child.sendline("n")
+    assert child.expect(pexpect.EOF) == child.wait() == 0
+
+
+def test_mistakes_undo_and_end_of_input():
+    child = terminal("human", "human", "--game", "classic", "--first", "x")
+    for prompt, typed, answer in [
+        ("x> ", "undo", "no move of yours"),
+        ("x> ", "ten", "'ten' is not a cell from 1 to 9"),
+        ("x> ", "5", "x played cell 5"),
+        ("o> ", "5", "cell 5 cannot be played: it is taken"),
+        ("o> ", "undo", "x to move"),
+        ("x> ", "1", "x played cell 1"),
+    ]:
+        child.expect_exact(prompt)
+        child.sendline(typed)
+        child.expect_exact(answer)
+    child.expect_exact("o> ")
+    child.sendeof()
+    assert child.expect_exact("Bye.") == child.wait() == 0
+
+
+@pytest.mark.parametrize("game", ALL_GAMES)
+def test_watching_two_agents_and_replaying_by_seed(game, ptt):
+    words = ("play", "random", "mcts:simulations=20", "--game", game, "--games", 2)
+    printed = ptt(*words)
+    assert printed.count("Score:") == 2
+    assert ptt(*words, "--seed", re.search(r"--seed (\d+)", printed)[1]) == printed
+
+
+def test_the_tutor_shows_each_cells_value(ptt, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
+    assert "58.8% *" in ptt("play", "--tutor", "--grid", GRID_FILE, "--first", "x")
+
+
+def test_a_port_in_use(refused):
+    pytest.importorskip("waitress")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in refused("play", "random", "--web", "--port", taken.getsockname()[1])
