@@ -48,7 +48,7 @@ class MCTS(ScoringAgent):
     )
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        """Each move's share of the visits, plus 1 for a proven win and minus 1 for a proven loss."""
+        """Each move's share of the visits, plus 1 for a proven win, minus 1 for a proven loss."""
         game, shares = positions.game, np.full(positions.legal.shape, np.nan)
         rows = np.empty(((self.simulations + 1) * game.cells, 8), np.int32)
         path = np.empty(self.simulations + 1, np.int64)

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.measure import Row, use_cores
 
-SUITES = ("training", "environments", "zoo", "tournaments")
+SUITES = ("environments", "training", "solver", "commands", "zoo", "tournaments")
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 
 

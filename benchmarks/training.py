@@ -1,6 +1,7 @@
 """The main job, and TD's inner loop beside OpenSpiel's tabular Q-learner."""
 
 import sys
+import time
 
 from open_spiel.python import rl_environment
 from open_spiel.python.algorithms import tabular_qlearner
@@ -30,6 +31,33 @@ def open_spiel(episodes=1000):
     return episodes
 
 
+def ppo_env_share(rollouts=10):
+    from train import ppo
+    from train.ppo_trainer import PPOTrainer
+
+    trainer, spent = PPOTrainer(ppo.Config()), []
+
+    def time_calls(owner, name, sign):
+        method = getattr(owner, name)
+
+        def timed(*arguments):
+            began = time.perf_counter()
+            result = method(*arguments)
+            spent.append(sign * (time.perf_counter() - began))
+            return result
+
+        setattr(owner, name, timed)
+
+    trainer.advance(1)
+    time_calls(trainer.env, "step", 1)
+    time_calls(trainer.env, "action_masks", 1)
+    time_calls(trainer.past_self, "policy", -1)
+    began = time.perf_counter()
+    for _ in range(rollouts):
+        trainer.advance(1)
+    return 100 * sum(spent) / (time.perf_counter() - began)
+
+
 def rows():
     classic, odds, peer = rates(lambda: ours("classic"), lambda: ours("probabilistic"), open_spiel)
     for game, speed in ("classic", classic), ("probabilistic", odds):
@@ -40,3 +68,4 @@ def rows():
     yield at_most("The same once compiled", seconds, 8, " s")
     yield at_most("Its peak memory", max(memory, first_memory), 500, " MB")
     yield at_most("Memory at 2e7 episodes over 1e6", run(*MAIN_JOB, "2e7")[1] / memory, 1.1, "×")
+    yield at_most("PPO's time in stepping the env, the opponent aside", ppo_env_share(), 10, "%")

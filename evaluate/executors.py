@@ -50,9 +50,11 @@ def run_tasks(
             try:
                 while True:
                     for task in itertools.islice(waiting, 2 * width - len(running)):
-                        running[placeholder := Future()] = task  # kept even if submitting fails
-                        running[pool.submit(function, task)] = running[placeholder]
-                        del running[placeholder]
+                        try:
+                            running[pool.submit(function, task)] = task
+                        except BrokenExecutor:
+                            waiting = itertools.chain([task], waiting)
+                            raise
                     if not running:
                         return
                     finished, _ = wait(running, _TICK, FIRST_COMPLETED)

@@ -17,7 +17,7 @@ from typing import Annotated, Any, Literal, NoReturn
 from ptt_env.errors import PttError, brief, one_line, unknown
 from ptt_env.games import ALL_GAMES, Game, get_game
 from ptt_env.options import Checked, Option, Setting, known_keys, settings_of
-from ptt_env.textfiles import read_text
+from ptt_env.textfiles import plain_characters, read_text
 
 INTERRUPTED = 130
 
@@ -92,10 +92,17 @@ def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> None:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
+        if values := tomllib.loads(text):  # as it is, if possible, since a path may hold anything
+            return values
     try:
-        return tomllib.loads(read_text(path))
+        values = tomllib.loads(plain_characters(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PttError(f"{path}: not valid TOML: {error}") from None
+    if not values:
+        raise PttError(f"{path}: the file holds no settings")
+    return values
 
 
 def read_settings(cls: type, values: dict[str, Any], source: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""One look for all plots. They are drawn without pyplot, so no window or global state is touched."""
+"""One look for all plots. Without pyplot, no window or global state is touched."""
 
 import io
 from pathlib import Path

@@ -10,8 +10,8 @@ def require_memory(size: int, what: str) -> None:
         return
     import psutil
 
-    available = psutil.virtual_memory().available
-    if size > available:
+    free = psutil.virtual_memory().available
+    if size > free:
         raise PttError(
-            f"{what} would take {size / 1e9:,.1f} GB, but {available / 1e9:.1f} GB of memory is free"
+            f"{what} would take {size / 1e9:,.1f} GB, but {free / 1e9:.1f} GB of memory is free"
         )

@@ -4,7 +4,6 @@ A setting is a dataclass field such as `episodes: Annotated[int, Option("games t
 """
 
 import dataclasses
-import functools
 import math
 import numbers
 import os
@@ -51,7 +50,6 @@ class Setting:
         return value
 
 
-@functools.cache
 def settings_of(cls: type) -> dict[str, Setting]:
     """The fields of a dataclass that carry an `Option`."""
     if not dataclasses.is_dataclass(cls):

@@ -47,7 +47,8 @@ def write_arrays(path: Path, kind: str, record: dict[str, Any], arrays: Arrays) 
     """Arrays and their record in one file, so that the two can never be out of step."""
     buffer = io.BytesIO()
     named: dict[str, Any] = {"record": np.frombuffer(_stamped(kind, record).encode(), np.uint8)}
-    np.savez(buffer, **named, **arrays)
+    named.update(arrays)
+    np.savez(buffer, **named)
     write_file(path, buffer.getvalue())
 
 

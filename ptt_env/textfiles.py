@@ -1,6 +1,7 @@
 """Reading a user's file, however it was saved."""
 
 import codecs
+import re
 from pathlib import Path
 
 from ptt_env.errors import PttError
@@ -11,6 +12,13 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # left over from pasting out of Markdown
+_PLAIN = {0xA0: 0x20, 0x3000: 0x20, 0x2212: 0x2D} | {c: c - 0xFEE0 for c in range(0xFF01, 0xFF5F)}
+
+
+def plain_characters(text: str) -> str:
+    """Full-width characters, no-break spaces and the minus sign as their ASCII twins."""
+    return text if text.isascii() else text.translate(_PLAIN)
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:
@@ -35,7 +43,8 @@ def decode(data: bytes, path: Path) -> str:
         text = data.decode("cp1252", errors="replace")
     if "\0" in text:
         raise PttError(f"{path}: this is not a text file")
-    return text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    return _FENCE.sub("", text) if "```" in text else text
 
 
 def read_text(path: Path, limit_mb: int = 1) -> str:

@@ -1,6 +1,7 @@
 """A run's learning curve, as CSV and as a plot."""
 
 from pathlib import Path
+from typing import Any
 
 from evaluate.plots import new_axes, save_plot
 from ptt_env.storage import write_file
@@ -11,7 +12,9 @@ Point = dict[str, float]  # the count trained so far, then the figures measured 
 
 
 def write_curve(folder: Path, curve: list[Point]) -> None:
-    rows = [curve[0].keys(), *(point.values() for point in curve)] if curve else []
+    rows: list[list[Any]] = (
+        [list(curve[0]), *(list(point.values()) for point in curve)] if curve else []
+    )
     write_file(folder / CURVE_FILES[0], "".join(",".join(map(str, row)) + "\n" for row in rows))
 
 

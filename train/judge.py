@@ -23,6 +23,7 @@ from ptt_env.registry import make_agent
 
 RATES = ("win", "loss", "tie")
 VALIDATION_GRIDS = 32
+SIDE_GRIDS = 200  # of a training pool, where that is only the second test
 YARDSTICK_GAMES = 200
 
 
@@ -46,7 +47,7 @@ class ExactJudge:
             validation, self._tests = source.pool[:VALIDATION_GRIDS], {}
         if source.pool is not None:
             name = "its training grids" if game.has_odds else game.name
-            self._tests[name] = source.pool[:SAMPLED_GRIDS]
+            self._tests[name] = source.pool[: SIDE_GRIDS if self._tests else SAMPLED_GRIDS]
         self._validation = [(chunk, chunk.policy(Optimal())) for chunk in chunks(game, validation)]
 
     def validate(self, agent: Agent) -> dict[str, float]:
@@ -89,10 +90,19 @@ class SampledJudge:
     def _play(self, agent: Agent, opponent: Agent, purpose: str) -> dict[str, Any]:
         key, player = dice.key(purpose), copy.copy(agent)
         player.name = "learner"  # the dice depend on the names, and must not on the folder's
-        block = Block(self.game, key, 0, GridBatch(self.source.numbered(key, 0, YARDSTICK_GAMES // 2)))
+        block = Block(
+            self.game, key, 0, GridBatch(self.source.numbered(key, 0, YARDSTICK_GAMES // 2))
+        )
         outcomes = play_duel(block, (player, opponent)).outcomes
-        row: dict[str, Any] = {"agent": str(agent), "against": str(opponent), "games": outcomes.size}
-        row |= {key: float((outcomes == end).mean()) for key, end in zip(RATES, (WIN, LOSS, TIE), strict=True)}
+        row: dict[str, Any] = {
+            "agent": str(agent),
+            "against": str(opponent),
+            "games": outcomes.size,
+        }
+        row |= {
+            key: float((outcomes == end).mean())
+            for key, end in zip(RATES, (WIN, LOSS, TIE), strict=True)
+        }
         scores = outcomes.mean(axis=1) / 2
         return row | {"score": float(scores.mean()), "margins": {"score": margin(scores)}}
 
@@ -105,7 +115,9 @@ def _cells(row: dict[str, Any], name: str, figures: tuple[str, ...]) -> list[str
 def print_results(results: list[dict[str, Any]]) -> None:
     if "games" in results[0]:
         print(f"\n{results[0]['agent']} in {results[0]['games']} games each (95% intervals)\n")
-        print_table(["against", *RATES, "score"], (_cells(row, "against", ("score",)) for row in results))
+        print_table(
+            ["against", *RATES, "score"], (_cells(row, "against", ("score",)) for row in results)
+        )
         print()
         return
     for name, group in itertools.groupby(results, lambda result: result["on"]):

@@ -19,7 +19,9 @@ class Config(RunConfig):
     unit = "steps"
     may_change = ("device", "threads")
 
-    steps: Annotated[int, Option("the learner's moves, rounded up to whole rollouts", low=1)] = 5_000_000
+    steps: Annotated[int, Option("the learner's moves, rounded up to whole rollouts", low=1)] = (
+        6_000_000
+    )
     rule: Rule = "standard"
     opponent: Annotated[
         tuple[str, ...], Option("self (the default) or agents; each rollout draws one of them")
@@ -37,13 +39,15 @@ class Config(RunConfig):
     rollout: Annotated[int, Option("steps of each game in a rollout", low=1)] = 16
     batch: Annotated[int, Option("steps in a gradient step", low=2)] = 512
     epochs: Annotated[int, Option("passes over each rollout", low=1, high=1000)] = 1
-    learning_rate: Annotated[float, Option("at first; it falls linearly to 0", low=0, high=1)] = 3e-3
+    learning_rate: Annotated[float, Option("at first; it falls linearly to 0", low=0, high=1)] = (
+        6e-3
+    )
     gae_lambda: Annotated[
         float, Option("low, since the dice drown a move's effect on later rewards", low=0, high=1)
-    ] = 0.2
+    ] = 0.1
     clip: Annotated[float, Option("PPO's clip range", low=0)] = 0.2
-    entropy: Annotated[float, Option("weight of the entropy bonus at first", low=0)] = 0.05
-    entropy_end: Annotated[float, Option("and at the end", low=0)] = 0.02
+    entropy: Annotated[float, Option("weight of the entropy bonus at first", low=0)] = 0.1
+    entropy_end: Annotated[float, Option("and at the end", low=0)] = 0.04
     value_weight: Annotated[float, Option("weight of the value loss", low=0)] = 2.0
 
     device: Annotated[str, Option("torch's device, such as cpu or cuda")] = "cpu"

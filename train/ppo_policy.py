@@ -11,6 +11,7 @@ from ptt_env.agent import Agent
 from ptt_env.arrays import Floats
 from ptt_env.positions import Positions
 from ptt_env.storage import Arrays
+from train.ppo_optimiser import OrthogonalAdam
 
 _SMALL_AT_FIRST = ("logits", "value")
 
@@ -67,7 +68,7 @@ class Policy(MaskableActorCriticPolicy):
         self.mlp_extractor: Any = TorchNetwork(self.network, self.features_dim)
         self.action_net: Any = torch.nn.Identity()
         self.value_net: Any = torch.nn.Identity()
-        self.optimizer = torch.optim.Adam(self.parameters(), betas=(0.9, 0.99), fused=True)
+        self.optimizer = OrthogonalAdam(self.parameters(), self.network.width)
 
 
 class PastSelf(Agent):

@@ -33,17 +33,22 @@ MEASUREMENTS = 8
 
 
 class PPOTrainer(Trainer):
-    """Each rollout's randomness is keyed by the seed and the step count, so stopping changes nothing."""
+    """A rollout's luck depends only on the seed and the step, so stopping changes nothing."""
 
     def __init__(self, config: "Config") -> None:
         torch.set_num_threads(config.threads)
+        # Once it has freed one large block, glibc reuses smaller ones without page faults.
+        np.empty(30 * 2**20, np.uint8)
         self.config, self.source, game = config, config.source(), config.rules
         self.opponents = [None if spec == SELF else make_agent(spec) for spec in config.opponent]
         self.batch = Batch(config.envs, config.game, rule=config.rule, grid=self.source)
         for opponent in filter(None, self.opponents):
             self.batch.set_opponent(opponent)
             self.files = (*self.files, *opponent.files)
-        self.env, shape = TicTacToeVecEnv(self.batch), Network(config.network, config.width, config.depth)
+        self.env, shape = (
+            TicTacToeVecEnv(self.batch),
+            Network(config.network, config.width, config.depth),
+        )
         self.model = MaskablePPO(
             Policy,
             self.env,
@@ -102,7 +107,9 @@ class PPOTrainer(Trainer):
         groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(self.snapshots)}
         for number, state in self.model.policy.optimizer.state_dict()["state"].items():
             groups[f"adam{number}"] = {key: tensor.cpu().numpy() for key, tensor in state.items()}
-        return {f"{name}:{key}": array for name, group in groups.items() for key, array in group.items()}
+        return {
+            f"{name}:{key}": array for name, group in groups.items() for key, array in group.items()
+        }
 
     def restore(self, arrays: Arrays, done: int) -> None:
         groups: dict[str, Arrays] = {}
@@ -112,7 +119,9 @@ class PPOTrainer(Trainer):
         self.network.load_arrays(groups["weights"])
         self.snapshots = [group for name, group in groups.items() if name.startswith("snapshot")]
         moments: dict[int, Any] = {
-            int(name.removeprefix("adam")): {key: torch.tensor(array) for key, array in group.items()}
+            int(name.removeprefix("adam")): {
+                key: torch.tensor(array) for key, array in group.items()
+            }
             for name, group in groups.items()
             if name.startswith("adam")
         }

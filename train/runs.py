@@ -1,4 +1,4 @@
-"""A training run, whatever the algorithm: its folder, progress, checkpoints, Ctrl-C and resuming."""
+"""A training run of any algorithm: its folder, progress, checkpoints, Ctrl-C and resuming."""
 
 import abc
 import contextlib
@@ -128,7 +128,11 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
 
 
 def _train(
-    config: RunConfig, trainer: Trainer, judge: ExactJudge | SampledJudge, folder: "_RunFolder", stop: threading.Event
+    config: RunConfig,
+    trainer: Trainer,
+    judge: ExactJudge | SampledJudge,
+    folder: "_RunFolder",
+    stop: threading.Event,
 ) -> None:
     def measure() -> None:
         folder.curve.append({config.unit: trainer.done} | judge.validate(trainer.agent()))

@@ -57,7 +57,9 @@ def _read_variants(path: Path) -> dict[str, list[RunConfig]]:
         chosen = dict(zip(vary, values, strict=True))
         settings = {key: value for key, value in (shared | chosen).items() if value not in UNSET}
         label = ", ".join(f"{key}={value}" for key, value in chosen.items()) or cls.algorithm
-        variants[label] = [cls(**read_settings(cls, settings | {"seed": s}, str(path))) for s in seeds]
+        variants[label] = [
+            cls(**read_settings(cls, settings | {"seed": s}, str(path))) for s in seeds
+        ]
         variants[label][0].source()  # a bad grid is refused now, not after other runs
     return variants
 
@@ -77,7 +79,9 @@ def _train_afar(config: RunConfig) -> tuple[str, dict[str, bytes]]:
 
 
 def _placed(config: RunConfig, folder: Path, label: str) -> RunConfig:
-    out = folder / "runs" / re.sub(r"[^\w=.,-]", "_", label.replace(" ", "")) / f"seed-{config.seed}"
+    out = (
+        folder / "runs" / re.sub(r"[^\w=.,-]", "_", label.replace(" ", "")) / f"seed-{config.seed}"
+    )
     started = (out / CHECKPOINT_FILE).exists()
     return dataclasses.replace(config, out=str(out), quiet=True, resume=started, force=False)
 
@@ -95,10 +99,13 @@ def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any
     curves = [read_arrays(f / CHECKPOINT_FILE, f"{kind} checkpoint")[0]["curve"] for f in folders]
     unit, figure = list(curves[0][0])[:2]
     counts = [point[unit] for point in curves[0]]
-    values = np.array([np.interp(counts, *zip(*((p[unit], p[figure]) for p in c), strict=True)) for c in curves])
+    tables = [np.array([[point[unit], point[figure]] for point in curve]) for curve in curves]
+    values = np.array([np.interp(counts, table[:, 0], table[:, 1]) for table in tables])
     mean, spread = values.mean(axis=0), np.array([margin(column) or 0 for column in values.T])
     (line,) = axes.plot(counts, mean, marker=".", label=label.replace("$", r"\$"))
-    axes.fill_between(counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0)
+    axes.fill_between(
+        counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
+    )
     axes.set(xlabel=unit, ylabel=f"{figure} on validation grids")
     if counts[-1] > 100 * counts[1]:
         axes.set_xscale("symlog", linthresh=counts[1], linscale=0.3)
@@ -120,8 +127,13 @@ def _run_all(configs: list[RunConfig], flags: Flags) -> None:
     workers, done = min(flags.workers or core_count(), len(waiting)), len(configs) - len(waiting)
     if not waiting:
         return
-    results = run_tasks(_train_afar if flags.scheduler else _train_here, waiting, workers, flags.scheduler)
-    with progress("sweep", len(configs), not flags.quiet, done) as report, contextlib.closing(results):
+    results = run_tasks(
+        _train_afar if flags.scheduler else _train_here, waiting, workers, flags.scheduler
+    )
+    with (
+        progress("sweep", len(configs), not flags.quiet, done) as report,
+        contextlib.closing(results),
+    ):
         for out, files in filter(None, results):
             for name, content in files.items():
                 Path(out, name).parent.mkdir(parents=True, exist_ok=True)
@@ -140,9 +152,13 @@ def main(argv: Sequence[str] | None = None) -> None:
             write_record(folder / FILES[0], "sweep", {"variants": None})
         variants = {k: [_placed(config, folder, k) for config in v] for k, v in variants.items()}
         try:
-            _run_all([config for by_seed in zip(*variants.values(), strict=True) for config in by_seed], flags)
+            _run_all(
+                [config for by_seed in zip(*variants.values(), strict=True) for config in by_seed],
+                flags,
+            )
         except KeyboardInterrupt:
-            note(f"To go on:\n  ptt sweep {quoted(Path(flags.config))} --resume --out {quoted(folder)}")
+            again = f"ptt sweep {quoted(Path(flags.config))} --resume --out {quoted(folder)}"
+            note(f"To go on:\n  {again}")
             raise
         seeds = [config.seed for config in next(iter(variants.values()))]
         axes = new_axes(f"Means over {len(seeds)} seeds, with 95% intervals", "", "")
@@ -155,5 +171,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     names = list({name: None for row in rows for name in row["figures"]})
     cells = ([row["figures"].get(name) for name in names] for row in rows)
     table = [[with_margin(f["mean"], f["margin"]) if f else "" for f in found] for found in cells]
-    print_table(["setting", *names], ([row["label"], *line] for row, line in zip(rows, table, strict=True)))
+    print_table(
+        ["setting", *names], ([row["label"], *line] for row, line in zip(rows, table, strict=True))
+    )
     print(f"\nMeans over {len(seeds)} seeds, with 95% intervals. The plot is {folder / FILES[1]}")

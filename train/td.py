@@ -13,7 +13,7 @@ from ptt_env import dice
 from ptt_env.agent import Agent, choose
 from ptt_env.arrays import Floats, Ints, Stream
 from ptt_env.compiled import inline, kernel
-from ptt_env.dice import below, draw_outcome, uniform
+from ptt_env.dice import below, draw_bits, draw_outcome, uniform
 from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grids_key
 from ptt_env.options import Option
@@ -75,6 +75,9 @@ class Learner(NamedTuple):
     alpha: float
     alpha_decay: float
     alpha_min: float
+    decays: (
+        Floats  # n ** −alpha_decay for small n, since a power costs as much as the rest of a turn
+    )
     learn_exploring: bool
     expected_backup: bool
 
@@ -120,8 +123,9 @@ def epsilon_at(learner: Learner, episode: int) -> float:
 @inline
 def next_alpha(learner: Learner, side: int, board: int) -> float:
     learner.visits[side, board] += 1
-    alpha: float = learner.alpha * learner.visits[side, board] ** -learner.alpha_decay
-    return max(alpha, learner.alpha_min)
+    n = learner.visits[side, board]
+    decay = learner.decays[int(n)] if n < len(learner.decays) else n**-learner.alpha_decay
+    return max(learner.alpha * float(decay), learner.alpha_min)
 
 
 @inline
@@ -132,14 +136,13 @@ def random_move(learner: Learner, board: int, stream: Stream) -> int:
 
 @inline
 def best_move(learner: Learner, board: int, grid: Floats, stream: Stream) -> int:
-    best, chosen, tied = -np.inf, 0, 0
+    """A speck of noise breaks ties at random, without a branch for the processor to mispredict."""
+    best, chosen, noise = -np.inf, 0, int(np.int64(draw_bits(stream) >> np.uint64(1)))
     for move in rows_of(learner.graph, board):
         value = move_value(learner.graph.moves[move], grid, learner.V[OPPONENT])
-        if value > best + TIE_TOLERANCE:
-            best, chosen, tied = value, np.int64(move), 1  # type: ignore[assignment]
-        elif value >= best - TIE_TOLERANCE:
-            tied += 1
-            chosen = np.int64(move) if below(stream, tied) == 0 else chosen  # type: ignore[assignment]
+        value, noise = value + (noise & 127) * (TIE_TOLERANCE / 128), noise >> 7
+        chosen = int(np.int64(move)) if value > best else chosen
+        best = max(best, value)
     return chosen
 
 
@@ -157,7 +160,7 @@ def answer_opponent(
             continue
         for move in rows_of(learner.graph, boards[game]):
             if learner.graph.moves[move, CELL] == cells[game]:
-                board = play(learner, OPPONENT, board, np.int64(move), grid, stream, True)  # type: ignore[arg-type]
+                board = play(learner, OPPONENT, board, int(np.int64(move)), grid, stream, True)
         if board < LIVE_BOARDS:
             board = take_turn(learner, board, grid, stream, first_episode + game)
         boards[game] = board
@@ -186,6 +189,7 @@ class TDTrainer(Trainer):
             config.alpha,
             config.alpha_decay,
             config.alpha_min,
+            np.maximum(np.arange(2.0**16), 1) ** -config.alpha_decay,
             config.learn_exploring,
             config.backup == "expected",
         )
@@ -220,7 +224,7 @@ class TDTrainer(Trainer):
 
     def next_measurement(self) -> int:
         marks = (step * 10**power for power in range(2, 20) for step in (1, 2, 3, 5))
-        return next(mark for mark in marks if mark > self.done)
+        return int(next(mark for mark in marks if mark > self.done))
 
     def agent(self) -> Agent:
         return TablePlayer(self.learner.V[OPPONENT])

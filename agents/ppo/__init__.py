@@ -70,7 +70,9 @@ def _read_weights(path: Path) -> dict[str, Scorer]:
     with reading(path):
         record, weights = read_arrays(path, "ppo weights")
         config = record["config"]
-        scorer = NetworkScorer(Network(config["network"], config["width"], config["depth"]), weights)
+        scorer = NetworkScorer(
+            Network(config["network"], config["width"], config["depth"]), weights
+        )
         blank = np.ones((1, get_game(config["game"]).cells * FEATURES), np.float32)
         if not np.isfinite(scorer.network(scorer.backend, blank)[0]).all():
             raise ValueError("the weights are not finite")
@@ -94,5 +96,7 @@ class PPO(NetworkPlayer):
             raise PttError("trusted is only for a Stable-Baselines3 .zip")
         scorers: dict[str, Scorer] = {}
         for path in self.files:
-            scorers |= read_zip(path, self.trusted) if path.suffix == ".zip" else _read_weights(path)
+            scorers |= (
+                read_zip(path, self.trusted) if path.suffix == ".zip" else _read_weights(path)
+            )
         super().__init__(scorers)

@@ -16,7 +16,9 @@ _CELLS_TO_LINES = BITS[LINE_SETS].astype(np.float32) / 3
 MATRICES = {
     "cells to lines": _CELLS_TO_LINES,
     "lines to cells": _CELLS_TO_LINES.T.copy(),
-    "members": np.eye(9, dtype=np.float32)[np.transpose(LINES).ravel()],  # each line's 1st, 2nd, 3rd
+    "members": np.eye(9, dtype=np.float32)[
+        np.transpose(LINES).ravel()
+    ],  # each line's 1st, 2nd, 3rd
 }
 
 
@@ -80,7 +82,7 @@ class Network:
         return logits.swapaxes(0, -1).reshape(batch, cells), nn.dense("value", summary, 1)
 
     def _board(self, nn: Backend, name: str, inputs: Tensor, rounds: int) -> Tensor:
-        """Features (9, ..., width) for a 3×3 board. Shared weights make it respect the symmetries."""
+        """Features (9, ..., width) for a 3×3 board. Shared weights respect the symmetries."""
         width = self.width
         # A line starts as a product over its cells, the form of a chance of completing it.
         factors = nn.mix("members", nn.dense(f"{name}_factors", inputs, width))

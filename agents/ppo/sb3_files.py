@@ -19,7 +19,13 @@ from ptt_env.rules.moves import BOARD_INDICES, FEATURES
 from ptt_env.storage import reading
 
 _ACTIVATIONS = {"Tanh": np.tanh, "ReLU": functools.partial(np.maximum, 0)}
-_HARMLESS_SETTINGS = {"net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"}
+_HARMLESS_SETTINGS = {
+    "net_arch",
+    "activation_fn",
+    "ortho_init",
+    "optimizer_class",
+    "optimizer_kwargs",
+}
 _POLICY_LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
 
 
@@ -35,14 +41,16 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
 
 
 class _Perceptron:
-    """The `MlpPolicy` of PPO, MaskablePPO, A2C or DQN, rebuilt from its tensors without unpickling."""
+    """The `MlpPolicy` of PPO, MaskablePPO, A2C or DQN, rebuilt from its tensors alone."""
 
     def __init__(self, path: Path, settings: dict[str, Any], archive: zipfile.ZipFile) -> None:
         import torch
 
         tensors = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
         names = [match[1] for key in tensors if (match := _POLICY_LAYER.fullmatch(key))]
-        self.layers = [[tensors[f"{n}.{part}"].numpy() for part in ("weight", "bias")] for n in names]
+        self.layers = [
+            [tensors[f"{n}.{part}"].numpy() for part in ("weight", "bias")] for n in names
+        ]
         options = {k: v for k, v in settings["policy_kwargs"].items() if not k.startswith(":")}
         home = settings["policy_class"]["__module__"]
         named = re.search(r"torch\.nn\..*\.(\w+)'", options.get("activation_fn", ""))
@@ -89,8 +97,16 @@ class _Unpickled:
 
     def __call__(self, positions: Positions) -> Any:
         space = self.model.observation_space
-        kind = "flat" if space.shape else "index" if getattr(space, "n", 0) == BOARD_INDICES else "dict"
-        shown = Layout(positions.game, kind).present(positions.observation.copy(), positions.legal.view(np.int8))
+        kind = (
+            "flat"
+            if space.shape
+            else "index"
+            if getattr(space, "n", 0) == BOARD_INDICES
+            else "dict"
+        )
+        shown = Layout(positions.game, kind).present(
+            positions.observation.copy(), positions.legal.view(np.int8)
+        )
         tensor, _ = self.model.obs_to_tensor(shown)
         if self.is_dqn:
             return self.model.q_net(tensor).numpy()

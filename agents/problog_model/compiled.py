@@ -4,6 +4,8 @@ Nearly all worlds differ only in the last turn, and there only a pick that compl
 So the last turn is a table look-up and a sum over a cell or two, not another level of recursion.
 """
 
+from typing import Any
+
 import numpy as np
 
 from agents.problog_model import ALL_LINES, WIN, WIN_MINUS_LOSE, Queries
@@ -15,7 +17,7 @@ from ptt_env.rules.small import Small
 
 _SETS = np.arange(FULL + 1)
 _LINES_HELD = (_SETS[:, None] & LINE_SETS == LINE_SETS) @ (1 << np.arange(8))
-_COMPLETING = sum(  # [lines, marks]: the cells that would complete one of the lines
+_COMPLETING: Any = sum(  # [lines, marks]: the cells that would complete one of the lines
     (np.arange(ALL_LINES + 1)[:, None] & _LINES_HELD[_SETS | 1 << cell] > 0) * np.int16(1 << cell)
     for cell in range(9)
 )
@@ -23,8 +25,9 @@ _COMPLETING = sum(  # [lines, marks]: the cells that would complete one of the l
 
 def answer(queries: Queries) -> Floats:
     positions, answers = queries.positions, queries.blank_answers()
-    grids = positions.odds.grids, positions.grid_index
-    _answer(positions.states, *grids, *queries[1:], np.empty((3, FULL + 1)), answers)
+    shown = positions.states, positions.odds.grids, positions.grid_index
+    _, candidates, counted, goal, horizon = queries
+    _answer(*shown, candidates, counted, goal, horizon, np.empty((3, FULL + 1)), answers)
     return answers
 
 

@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-10
 
 @dataclass(frozen=True)
 class Blunder:
-    """A board with x, the agent, to move, on the grid where it costs the most. Cells count from 1."""
+    """A board with x, the agent, to move, on its costliest grid. Cells count from 1."""
 
     board: str
     grid: list[list[float]]

@@ -48,7 +48,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     if len(flags.agents) > 2:
         raise PttError("name one opponent, or two players for x and o")
     specs = (HUMAN, *(flags.agents or [default_opponent(game)]))[-2:]
-    players = {mark: None if s == HUMAN else make_agent(s) for mark, s in zip("xo", specs, strict=True)}
+    players = {
+        mark: None if s == HUMAN else make_agent(s) for mark, s in zip("xo", specs, strict=True)
+    }
     for agent in filter(None, players.values()):
         agent.prepare(game)
     seed = secrets.randbelow(10**6) if flags.seed is None else flags.seed

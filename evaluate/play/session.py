@@ -28,9 +28,11 @@ def name_of(player: Agent | None) -> str:
 
 
 class Session:
-    """The seed fixes the grid, the starter and the dice of each turn, so undoing rolls no new dice."""
+    """The seed fixes the grid, the starter and each turn's dice, so undoing rolls no new dice."""
 
-    def __init__(self, game: Game, source: GridSource, players: Players, seed: int, first: str) -> None:
+    def __init__(
+        self, game: Game, source: GridSource, players: Players, seed: int, first: str
+    ) -> None:
         self.players, self.seed = players, seed
         number = 0 if source.pool is None else seed
         odds = GridBatch(source.numbered(grids_key(seed), number, 1))

@@ -87,7 +87,11 @@ def _human_turn(session: Session) -> None:
                     _show(session, with_values=True)
                 print(tutor.hint(session).text)
                 continue
-            return session.undo() if typed in ("u", "undo") else session.play(_read_move(typed, session))
+            return (
+                session.undo()
+                if typed in ("u", "undo")
+                else session.play(_read_move(typed, session))
+            )
         except PttError as error:
             print(f"Try again: {error}.")
 

@@ -36,7 +36,9 @@ def hint(session: Session) -> Hint:
     values = _move_values(match)
     best = np.flatnonzero(Optimal().policy(match.positions, rng)[0]).tolist()
     cells = " or ".join(str(action + 1) for action in best)
-    text = f"Best is cell {cells}: {match.to_move} then scores {values[best[0]]:.1%} under best play."
+    text = (
+        f"Best is cell {cells}: {match.to_move} then scores {values[best[0]]:.1%} under best play."
+    )
     return Hint(best, values, text)
 
 

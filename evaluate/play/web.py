@@ -63,11 +63,17 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
         body = flask.request.get_json()
         if not isinstance(body, dict):
             raise BadRequest("the request must be a JSON object")
-        rules = get_game(read_choice(body.get("game"), ALL_GAMES, "game"), body.get("rule", RULES[0]))
-        session = _replay(body, rules, source if rules.name == game.name else grid_source(rules), agents)
+        rules = get_game(
+            read_choice(body.get("game"), ALL_GAMES, "game"), body.get("rule", RULES[0])
+        )
+        session = _replay(
+            body, rules, source if rules.name == game.name else grid_source(rules), agents
+        )
         order = read_choice(body.get("order"), ORDERS, "order")
         _obey(session, order, body.get("action"))
-        return _view(session, with_hint=order == "hint" or (rules.solvable and body.get("tutor") is True))
+        return _view(
+            session, with_hint=order == "hint" or (rules.solvable and body.get("tutor") is True)
+        )
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> Any:
@@ -80,7 +86,9 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
 
     @app.after_request
     def confine(response: flask.Response) -> flask.Response:
-        response.headers["Content-Security-Policy"] = "default-src 'self' data:; frame-ancestors 'none'"
+        response.headers["Content-Security-Policy"] = (
+            "default-src 'self' data:; frame-ancestors 'none'"
+        )
         return response
 
     return app
@@ -90,7 +98,9 @@ class _AgentFailed(PttError):
     """The fault is not the request's."""
 
 
-def _replay(body: dict[str, Any], game: Game, source: GridSource, agents: dict[str, Agent]) -> Session:
+def _replay(
+    body: dict[str, Any], game: Game, source: GridSource, agents: dict[str, Agent]
+) -> Session:
     seed, moves = body.get("seed"), body.get("moves", [])
     if type(seed) is not int or not 0 <= seed < 2**53:
         raise PttError(f"the seed must be a whole number from 0 to 2^53 − 1, not {brief(seed)}")
@@ -110,7 +120,9 @@ def _obey(session: Session, order: str, action: Any) -> None:
     if order in ("move", "agent", "hint") and session.winner:
         raise Conflict("the game is over")
     if order in ("move", "agent") and (order == "agent") != bool(session.mover):
-        raise Conflict(f"it is the turn of {session.match.to_move}, who is {name_of(session.mover)}")
+        raise Conflict(
+            f"it is the turn of {session.match.to_move}, who is {name_of(session.mover)}"
+        )
     if order == "move":
         session.play(read_action(action, session.match.game.cells))
     elif order == "undo":
@@ -128,7 +140,11 @@ def _view(session: Session, with_hint: bool) -> dict[str, Any]:
     view = {
         "moves": [move.action for move in match.moves],
         "log": [
-            {"player": move.player, "outcome": OUTCOMES[move.outcome], "text": move.describe(match.game)}
+            {
+                "player": move.player,
+                "outcome": OUTCOMES[move.outcome],
+                "text": move.describe(match.game),
+            }
             for move in match.moves
         ],
         "players": {mark: name_of(player) for mark, player in session.players.items()},
@@ -156,7 +172,9 @@ def serve(app: Any, port: int) -> None:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0].lower()
-        raise PttError(f"cannot serve on port {port}: {cause}; choose another with --port") from None
+        raise PttError(
+            f"cannot serve on port {port}: {cause}; choose another with --port"
+        ) from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     # One thread, since an agent need not be safe to share, and a reply takes milliseconds.
     server = waitress.create_server(app, sockets=[listener], threads=1, max_request_body_size=2**20)

@@ -21,15 +21,13 @@ class Column(NamedTuple):
 
 
 def duration(seconds: float) -> str:
-    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size or unit == "µs":
-            return f"{float(f'{seconds / size:.2g}'):g} {unit}"
-    raise AssertionError
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
 
 
 def _figure(header: str, key: str, digits: int, within: str = "") -> Column:
     def part(agent: Row) -> Row:
-        return agent.get(within, {}) if within else agent  # type: ignore[no-any-return]
+        return agent.get(within, {}) if within else agent
 
     def text(agent: Row) -> str:
         return with_margin(part(agent)[key], part(agent).get(f"{key}_margin"), digits)

@@ -65,7 +65,7 @@ def submissions(folder: str) -> list[Spec]:
 
 
 def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
-    """The agent, a guest unless it is from the registry; and what identifies it beside its files."""
+    """The agent, a guest unless it is registered; and what identifies it beside its files."""
     limits = flags.move_time, flags.load_time
     if isinstance(given, str | os.PathLike):
         given = parse_spec(os.fspath(given))

@@ -14,9 +14,9 @@ TIE_VARIANCE = 0.25  # the variance that one imagined game adds
 def fit_ratings(points: Floats, games: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """Ratings and their covariance.
 
-    `points[i, j]` is what i scored in its `games[i, j]` games against j, and `covariance` is that of
-    the agents' total points. Each pairing gets one imagined tie, which keeps a perfect record finite.
-    The sandwich estimate needs no independence between the games on one grid.
+    `points[i, j]` is what i scored in its `games[i, j]` games against j, and `covariance` is that
+    of the agents' total points. Each pairing gets one imagined tie, which keeps a perfect record
+    finite. The sandwich estimate needs no independence between the games on one grid.
     """
     met = (games > 0).astype(np.float64)
     points, games = points + met / 2, games + met
@@ -33,10 +33,11 @@ def fit_ratings(points: Floats, games: Floats, covariance: Floats) -> tuple[Floa
 
 
 def _laplacian(weights: Floats) -> Floats:
-    return np.diag(weights.sum(axis=1)) - weights  # type: ignore[no-any-return]
+    degrees: Floats = np.diag(weights.sum(axis=1))
+    return degrees - weights
 
 
 def _centred_inverse(laplacian: Floats) -> Floats:
     """The inverse among vectors that sum to 0, since only differences of ratings mean anything."""
     mean = 1 / len(laplacian)
-    return np.linalg.inv(laplacian + mean) - mean  # type: ignore[return-value]
+    return np.linalg.inv(laplacian + mean) - mean

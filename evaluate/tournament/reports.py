@@ -17,7 +17,7 @@ REPORT_FILES = ("results.json", "leaderboard.md", "leaderboard.csv", "leaderboar
 
 @dataclass(frozen=True, repr=False)
 class Leaderboard:
-    """`results` is the content of `results.json`. It prints, and shows in a notebook, as a table."""
+    """`results` is the content of `results.json`. It prints as a table, in notebooks too."""
 
     results: Row
     folder: Path
@@ -83,7 +83,7 @@ def as_markdown(results: Row) -> str:
 
 
 def _flat(agent: Row) -> Row:
-    flat = {}
+    flat: Row = {}
     for key, value in agent.items():
         if isinstance(value, dict):
             flat |= {f"{key}_{name}": figure for name, figure in value.items()}
@@ -93,7 +93,7 @@ def _flat(agent: Row) -> Row:
 
 
 def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula; where it splits at `;`, there too."""
+    """A spreadsheet runs text that starts like a formula, and some start a cell at each `;`."""
     return re.sub(r"(^|;)(?=\s*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
 
 

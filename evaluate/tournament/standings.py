@@ -69,7 +69,7 @@ def _rates(counts: Ints) -> Row:
 def standings(plan: Plan, entries: Mapping[str, Entry]) -> Row:
     tally = _Tally(plan, entries)
     ratings, spread = fit_ratings(tally.points, tally.games, tally.covariance)
-    order = sorted(range(len(ratings)), key=lambda n: -round(ratings[n], 6))
+    order = sorted(range(len(ratings)), key=lambda n: -round(float(ratings[n]), 6))
     agents = []
     for rank, (n, below) in enumerate(itertools.zip_longest(order, order[1:]), 1):
         entrant, by_seat = plan.entrants[n], tally.counts[n].sum(axis=0)

@@ -43,7 +43,8 @@ class Store:
     def save(self) -> None:
         if not self._unsaved:
             return
-        listed, arrays = [], {}
+        listed: list[Any] = []
+        arrays: Arrays = {}
         for number, key in enumerate(self._unsaved):
             facts, own = self.entries[key]
             listed.append([key, facts, list(own)])

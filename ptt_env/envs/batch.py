@@ -256,5 +256,5 @@ class Batch:
 
 def _scramble(seed: Any) -> int:
     """Spread neighbouring seeds far apart in the stream."""
-    seed = int(seed)
-    return (seed ^ seed >> 64) * 0xD1342543DE82EF95 % 2**64
+    bits = int(seed)
+    return (bits ^ bits >> 64) * 0xD1342543DE82EF95 % 2**64

@@ -11,9 +11,9 @@ import numpy as np
 from ptt_env.arrays import Floats
 from ptt_env.errors import PttError, brief, describe
 from ptt_env.grids.check import check_cell_count, check_grids
-from ptt_env.grids.tables import read_odds, read_table
+from ptt_env.grids.tables import read_number, read_table
 from ptt_env.rules.base import OUTCOMES
-from ptt_env.textfiles import decode, read_bytes
+from ptt_env.textfiles import decode, plain_characters, read_bytes
 
 LIMIT_MB = 64
 
@@ -30,7 +30,7 @@ def read_grids(path: str | os.PathLike[str], *, cells: int | None = None) -> Flo
     elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise PttError(f"{file}: this is a workbook or an archive; save it as CSV, JSON or .npy")
     else:
-        text = decode(data, file)
+        text = plain_characters(decode(data, file))
         is_json = file.suffix.lower() == ".json" or "".join(text[:999].split())[:2] in ("[[", "[{")
         grids = (_read_json if is_json else read_table)(text, str(file), cells)
     return grids.reshape(-1, *grids.shape[-2:])
@@ -84,7 +84,7 @@ def _read_triple(triple: Any, where: str) -> list[float]:
     if not isinstance(triple, list) or len(triple) != 3:
         raise PttError(f"{where}: expected good, neutral and bad, not {brief(triple)}")
     return [
-        value if isinstance(value, float) else read_odds(_as_text(value), f"{where}: {name}")
+        value if isinstance(value, float) else read_number(_as_text(value), f"{where}: {name}")
         for name, value in zip(OUTCOMES, triple, strict=True)
     ]
 

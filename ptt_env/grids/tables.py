@@ -19,9 +19,9 @@ _NAMES_AN_OUTCOME = re.compile("good|neutral|bad", re.IGNORECASE)
 Row = tuple[int, list[float]]  # a line's number and its three odds
 
 
-def read_odds(text: str, where: str) -> float:
+def read_number(text: str, where: str) -> float:
     """One number as people type it, with a decimal point or comma, and perhaps a percent sign."""
-    number = text.strip().lower().removesuffix("%").rstrip().replace("−", "-")
+    number = text.strip().lower().removesuffix("%").rstrip()
     if not number:
         raise PttError(f"{where} is missing")
     if not _NUMBER.fullmatch(number):
@@ -48,7 +48,7 @@ def read_table(text: str, source: str, cells: int | None) -> Floats:
             raise PttError(f"{where}: the grid column is empty")
         rows = grids.setdefault(named.get("grid", ""), [])
         where += f", cell {named.get('cell') or len(rows) + 1}"
-        odds = [read_odds(named[name], f"{where}: {name}") for name in OUTCOMES]
+        odds = [read_number(named[name], f"{where}: {name}") for name in OUTCOMES]
         percent = percent or any("%" in named[name] for name in OUTCOMES)
         rows.append((named.get("cell", str(len(rows))), (line, odds)))
     if not grids:
@@ -94,7 +94,7 @@ def _rows(
 
 
 def _is_number(field: str) -> bool:
-    return bool(_NUMBER.fullmatch(field.lower().removesuffix("%").rstrip().replace("−", "-")))
+    return bool(_NUMBER.fullmatch(field.lower().removesuffix("%").rstrip()))
 
 
 def _find_header(lines: list[str], source: str) -> tuple[int, str, list[str]] | None:
@@ -141,11 +141,11 @@ def _in_cell_order(rows: list[tuple[str, Row]], source: str) -> list[Row]:
     by_cell: dict[int, Row] = {}
     for cell, row in rows:
         where = f"{source}: line {row[0]}"
-        if not (match := re.fullmatch(r"(\d{1,4})([.,]0+)?", cell, re.ASCII)):
+        if not (_is_number(cell) and "%" not in cell and read_number(cell, where).is_integer()):
             raise PttError(f"{where}: the cell column holds {brief(cell)}, not a cell's number")
-        if int(match[1]) in by_cell:
+        if (number := int(read_number(cell, where))) in by_cell:
             raise PttError(f"{where}: cell {cell} is listed twice")
-        by_cell[int(match[1])] = row
+        by_cell[number] = row
     first = 0 if 0 in by_cell else 1
     for number in range(first, first + len(rows)):
         if number not in by_cell:

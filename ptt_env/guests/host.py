@@ -128,7 +128,8 @@ class Guest(Agent):
             except Lost as lost:
                 answer = probabilities[:1] * 0, {0: lost.fault}, self._strike(lost.fault)
             probabilities[row], seconds = answer[0][0], seconds + answer[2]
-            faults |= {row: fault for fault in answer[1].values()}
+            if answer[1]:
+                faults[row] = answer[1][0]
         return probabilities, faults, seconds
 
     def _strike(self, fault: Fault) -> float:

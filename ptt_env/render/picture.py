@@ -93,7 +93,8 @@ def as_picture(scene: Scene) -> NDArray[np.uint8]:
 
 
 def _draw_boards(canvas: _Canvas, scene: Scene, boards: list[Box], cells: list[Box]) -> None:
-    for box, in_play in zip(boards, scene.legal.reshape(9, 9).any(axis=1), strict=True):
+    for box, legal in zip(boards, scene.legal.reshape(9, 9), strict=True):
+        in_play = legal.any()
         canvas.square(box, IN_PLAY if in_play else SHADE, "#d19a00" if in_play else None)
     _draw_cells(canvas, scene, cells)
     for box, owner in zip(boards, scene.owners, strict=True):

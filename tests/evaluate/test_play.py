@@ -28,7 +28,9 @@ def test_the_review_adds_up_and_blames_only_the_careless():
         session = finished("optimal", "random", seed)
         review = tutor.review(session)
         start, by_x, by_o, dice, result = review.totals().values()
-        assert start + by_x + by_o + dice == result == {"x": 1000, "tie": 500, "o": 0}[session.winner]
+        assert (
+            start + by_x + by_o + dice == result == {"x": 1000, "tie": 500, "o": 0}[session.winner]
+        )
         assert start == round(opening if session.match.moves[0].player == "x" else 1000 - opening)
         assert by_x == 0 <= by_o
         luck.append(dice)
@@ -93,4 +95,6 @@ def test_the_tutor_shows_each_cells_value(ptt, monkeypatch):
 def test_a_port_in_use(refused):
     pytest.importorskip("waitress")
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "already in use" in refused("play", "random", "--web", "--port", taken.getsockname()[1])
+        assert "already in use" in refused(
+            "play", "random", "--web", "--port", taken.getsockname()[1]
+        )

@@ -16,7 +16,9 @@ OPEN = ".cell[aria-disabled=false]"
 
 @pytest.fixture(scope="module")
 def port():
-    with start("play", "optimal", "<b>bold</b>=random", "--web", "--port", 0, "--seed", 3) as server:
+    with start(
+        "play", "optimal", "<b>bold</b>=random", "--web", "--port", 0, "--seed", 3
+    ) as server:
         yield int(re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())[1])
         server.kill()
 

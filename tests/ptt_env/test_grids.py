@@ -49,14 +49,22 @@ SPELLINGS = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "aligned": CLEAN.replace(",", "    "),
     "savetxt": "# " + CLEAN.replace(",", " "),
-    "markdown": "|good|neutral|bad|\n|---|---|---|\n" + "\n".join(f"|{r}|" for r in ROWS).replace(",", "|"),
-    "quoted commas": "\n".join(",".join(f'"{v.replace(".", ",")}"' for v in r.split(",")) for r in ROWS),
+    "markdown": "|good|neutral|bad|\n|---|---|---|\n"
+    + "\n".join(f"|{r}|" for r in ROWS).replace(",", "|"),
+    "quoted commas": "\n".join(
+        ",".join(f'"{v.replace(".", ",")}"' for v in r.split(",")) for r in ROWS
+    ),
     "pandas index": ",good,neutral,bad\n" + "\n".join(f"{n},{row}" for n, row in enumerate(ROWS)),
-    "cells from 0": "cell,good,neutral,bad\n" + "\n".join(f"{n},{ROWS[n]}" for n in range(8, -1, -1)),
-    "unit in header": "Good (%),Neutral (%),Bad (%)\n" + "\n".join("{:g},{:g},{:g}".format(*r) for r in GRID * 100),
+    "cells from 0": "cell,good,neutral,bad\n"
+    + "\n".join(f"{n},{ROWS[n]}" for n in range(8, -1, -1)),
+    "unit in header": "Good (%),Neutral (%),Bad (%)\n"
+    + "\n".join("{:g},{:g},{:g}".format(*r) for r in GRID * 100),
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "full-width": CLEAN.replace("0.3,", "\uff10\uff0e\uff13\uff0c"),
+    "cells as floats": "cell,good,neutral,bad\n" + "\n".join(f"{n:E},{ROWS[n]}" for n in range(9)),
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "json in a txt": json.dumps(GRID.tolist()).encode("utf-8-sig"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)

@@ -32,22 +32,31 @@ TINY = {"envs": 16, "rollout": 4, "batch": 32, "width": 8, "snapshot_every": 1}
 def test_it_learns_from_rewards_alone(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("ptt_env.grids.batch.GridBatch.values", None)  # the solver is out of reach
-        trainer = PPOTrainer(config := Config(steps=120_000, envs=256, rollout=8, width=16, depth=2))
+        trainer = PPOTrainer(
+            config := Config(steps=120_000, envs=256, rollout=8, width=16, depth=2)
+        )
         before = trainer.agent()
         while trainer.done < config.steps:
             trainer.advance(config.steps)
-    before, after = (analyse(each, grid="abraham", grids=8).regret for each in (before, trainer.agent()))
+    before, after = (
+        analyse(each, grid="abraham", grids=8).regret for each in (before, trainer.agent())
+    )
     assert after < 0.08 < 0.15 < before
 
 
 @pytest.mark.parametrize("game", ["probabilistic", "probabilistic-ultimate"])
 @pytest.mark.parametrize("network", ["lines", "mlp"])
 def test_numpy_plays_what_torch_trained(game, network):
-    trainer, seen = PPOTrainer(Config(game=game, network=network, **TINY)), random_positions(game, 5)
+    trainer, seen = (
+        PPOTrainer(Config(game=game, network=network, **TINY)),
+        random_positions(game, 5),
+    )
     trainer.advance(1)
     forward, backend = trainer.network.network, NumPy(trainer.weights())
     logits, values = forward(backend, seen.observation)
-    for ours, theirs in zip((logits, values), trainer.network(torch.tensor(seen.observation)), strict=True):
+    for ours, theirs in zip(
+        (logits, values), trainer.network(torch.tensor(seen.observation)), strict=True
+    ):
         np.testing.assert_allclose(ours, theirs.detach(), atol=1e-5)
     for turn in symmetries(game) if network == "lines" else ():
         turned = forward(backend, turn.observation(seen.observation))[0]
@@ -110,11 +119,15 @@ def test_mistakes(refused, monkeypatch):
     [(MaskablePPO, {}), (PPO, {"activation_fn": torch.nn.ReLU, "net_arch": [8] * 6}), (DQN, {})],
 )
 def test_a_users_zip_plays_as_in_sb3(algorithm, options, monkeypatch, rng):
-    model = algorithm("MlpPolicy", gym.make(ENV_IDS["probabilistic"]), policy_kwargs=options, seed=0)
+    model = algorithm(
+        "MlpPolicy", gym.make(ENV_IDS["probabilistic"]), policy_kwargs=options, seed=0
+    )
     model.save("mine.zip")
     seen = random_positions("probabilistic", 30, most=1)  # empty boards, where no mask matters
     expected = model.predict(seen.observation.copy(), deterministic=True)[0]
-    assert (agents.make("ppo:run=mine.zip,trusted=true").scores(seen, rng).argmax(1) == expected).all()
+    assert (
+        agents.make("ppo:run=mine.zip,trusted=true").scores(seen, rng).argmax(1) == expected
+    ).all()
     monkeypatch.setattr("cloudpickle.loads", None)
     assert (agents.make("mine.zip").scores(seen, rng).argmax(1) == expected).all()
     assert len(run_tournament(["mine.zip", "random"], games=4, workers=1).agents) == 2

@@ -99,7 +99,7 @@ def test_a_stopped_run_resumes_to_the_same_table(stop, status, ptt, refused):
 
 
 def test_flags_win_over_the_config_file(ptt):
-    Path("my.toml").write_text('episodes = 1e3\ngame = "classic"\nseed = 1\n', "utf-16")
+    Path("my.toml").write_text('episodes = 1e3\ngame = "classic"\nseed =\xa01\n', "utf-16")
     ptt("train td", "--config", "my.toml", "--seed", 2)
     config = read_record(Path("runs/td-1/run.json"), "run")["config"]
     assert (config["episodes"], config["game"], config["seed"]) == (1000, "classic", 2)
@@ -132,11 +132,13 @@ def test_a_pool_is_judged_on_the_benchmark_and_on_itself():
         (["--grid", "benchmark"], "never trained on"),
         (["--config", "typo.toml"], "typo.toml: unknown key 'episods'; did you mean 'episodes'"),
         (["--config", "none.toml"], "no such file"),
+        (["--config", "empty.toml"], "holds no settings"),
         (["--resume"], "there is no runs/td-N"),
         (["--out", "typo.toml"], "cannot make the folder"),
     ],
 )
 def test_mistakes_store_nothing(words, cause, refused):
+    Path("empty.toml").touch()
     Path("typo.toml").write_text("episods = 5")
     assert cause in refused("train td", *words)
     assert not Path("runs").exists()
