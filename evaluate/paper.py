@@ -1,5 +1,6 @@
 """The published results of the ProbLog paper and of Sun, beside ours: as played, and exactly."""
 
+import contextlib
 import json
 import math
 from collections.abc import Sequence
@@ -11,7 +12,8 @@ import numpy as np
 
 from evaluate.analysis.chunks import chunks
 from evaluate.duels import LOSS, TIE, WIN, Block, block_ranges, play_duel
-from evaluate.flags import Json, Seed, command, note, read_flags
+from evaluate.executors import core_count, run_tasks
+from evaluate.flags import Json, Seed, Workers, command, note, read_flags
 from evaluate.folders import FolderFlags, claim_folder
 from evaluate.intervals import margin
 from evaluate.plots import new_axes, save_plot
@@ -23,6 +25,7 @@ from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import BENCHMARK, sample_grids
 from ptt_env.options import Option
 from ptt_env.registry import make_agent
+from ptt_env.solver.lanes import WIDTH
 from ptt_env.storage import write_record
 
 RATES = ("win", "loss", "tie")
@@ -60,6 +63,7 @@ class Flags(FolderFlags):
     grids: Annotated[int, Option("grids for the exact rates", low=2, high=1000)] = 1000
     engine: Annotated[Literal["compiled", "problog"], Option("for the played games")] = "compiled"
     seed: Seed = 0
+    workers: Workers = None
     json: Json = False
 
 
@@ -76,21 +80,29 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
     return (outcomes[:, :, None] == (WIN, LOSS, TIE)).mean(axis=1)  # type: ignore[no-any-return]
 
 
-def exact_rates(count: int, shown: bool) -> dict[Published, Floats]:
+def _exact_part(task: tuple[str, int, Floats]) -> tuple[int, dict[Published, Floats]]:
+    sampler, first, grids = task
+    pairings = [pairing for pairing in PUBLISHED if pairing.sampler == sampler]
+    agents = {name: make_agent(name) for p in pairings for name in (p.agent, p.against)}
+    (chunk,) = chunks(GAME, grids)
+    policies = {name: chunk.policy(agent) for name, agent in agents.items()}
+    rates = {p: chunk.rates(policies[p.agent], policies[p.against]).mean(axis=1) for p in pairings}
+    return first, rates
+
+
+def exact_rates(count: int, workers: int, shown: bool) -> dict[Published, Floats]:
     """The same shape, exactly, on the benchmark or on as many `sun` grids."""
-    parts: dict[Published, list[Floats]] = {pairing: [] for pairing in PUBLISHED}
-    done = 0
-    with progress("exact rates", 2 * count, shown) as report:
-        for sampler, source in (("abraham", BENCHMARK), ("sun", "sun")):
-            pairings = [pairing for pairing in PUBLISHED if pairing.sampler == sampler]
-            agents = {name: make_agent(name) for pairing in pairings for name in pairing[:2]}
-            for chunk in chunks(GAME, sample_grids(count, source)):
-                policies = {name: chunk.policy(agent) for name, agent in agents.items()}
-                for pairing in pairings:
-                    rates = chunk.rates(policies[pairing.agent], policies[pairing.against])
-                    parts[pairing].append(rates.mean(axis=1))
-                report(done := done + chunk.count, "grids")
-    return {pairing: np.concatenate(part) for pairing, part in parts.items()}
+    grids = {"abraham": sample_grids(count, BENCHMARK), "sun": sample_grids(count, "sun")}
+    firsts = range(0, count, WIDTH)
+    tasks = [(name, n, each[n : n + WIDTH]) for n in firsts for name, each in grids.items()]
+    rates = {pairing: np.empty((count, 3)) for pairing in PUBLISHED}
+    results = run_tasks(_exact_part, tasks, workers)
+    with progress("exact rates", len(tasks), shown) as report, contextlib.closing(results):
+        for done, (first, part) in enumerate(filter(None, results), 1):
+            for pairing, found in part.items():
+                rates[pairing][first : first + WIDTH] = found
+            report(done, "")
+    return rates
 
 
 def _compare(pairing: Published, played: Floats, exact: Floats) -> dict[str, Any]:
@@ -151,7 +163,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.resume:
         raise PttError("`ptt paper` has nothing to resume; use --force to run it again")
     with claim_folder(flags, "paper", FILES) as folder:
-        exact, rows = exact_rates(flags.grids, not flags.quiet), []
+        exact = exact_rates(flags.grids, flags.workers or core_count(), not flags.quiet)
+        rows = []
         with progress("playing", len(PUBLISHED), not flags.quiet) as report:
             for pairing in PUBLISHED:
                 played = play(pairing, flags.games, flags.seed, flags.engine)
@@ -167,4 +180,6 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    from evaluate import paper  # workers need this module under its real name
+
+    paper.main()

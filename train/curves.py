@@ -19,7 +19,7 @@ def write_curve(folder: Path, curve: list[Point]) -> None:
 
 
 def plot_curve(folder: Path, curve: list[Point], unit: str, title: str) -> None:
-    measure = "score given away (0 is perfect)" if "regret" in curve[0] else "score"
+    measure = "score given away" if "regret" in curve[0] else "score"
     axes = new_axes(title, unit, f"{measure} on validation grids")
     counts = [point[unit] for point in curve]
     for figure in list(curve[0])[1:]:

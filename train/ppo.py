@@ -20,7 +20,7 @@ class Config(RunConfig):
     may_change = ("device", "threads")
 
     steps: Annotated[int, Option("the learner's moves, rounded up to whole rollouts", low=1)] = (
-        6_000_000
+        5_000_000
     )
     rule: Rule = "standard"
     opponent: Annotated[

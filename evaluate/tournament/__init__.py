@@ -96,13 +96,16 @@ def _players(
     config: Config, given: list[Any], challenger: Any, labels: Sequence[str]
 ) -> list[tuple[Agent, str]]:
     """Everybody, the challenger last."""
-    entered = [*given, *(submissions(config.submissions) if config.submissions else ())]
-    if challenger is not None:
-        entered = [*(each for each in entered if each != challenger), challenger]
-    named = {id(each): str(label) for label, each in zip(labels, given, strict=False)}
-    players = [as_player(each, config) for each in entered]
-    for each, (agent, _) in zip(entered, players, strict=True):
-        agent.name = named.get(id(each), agent.name)
+    players = [as_player(each, config) for each in given if labels or each != challenger]
+    for label, (agent, _) in zip(labels, players, strict=False):
+        agent.name = str(label)
+    last = [] if challenger is None else [as_player(challenger, config)]
+    if config.submissions:
+        taken = [str(agent) for agent, _ in players + last]
+        named = [agent.source.code for agent, _ in players + last if isinstance(agent, Guest)]
+        found = submissions(config.submissions, taken)
+        players += [as_player(spec, config) for spec in found if spec.code not in named]
+    players += last
     seen = [str(agent) for agent, _ in players]
     for label in seen:
         if seen.count(label) > 1:

@@ -4,7 +4,7 @@ import copy
 import hashlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +25,7 @@ from ptt_env.guests.process import Lost
 from ptt_env.registry import Spec, build, make_agent, parse_spec
 
 TRIAL_GRIDS = 4
+_OURS = ("agents.", "ptt_env.baselines")
 
 
 @dataclass(frozen=True)
@@ -36,32 +37,32 @@ class Entrant:
     is_optimal: bool
     exact: bool
     detail: str
-    files: dict[str, bytes] = field(default_factory=dict, repr=False)  # a guest's, for a cluster
+    files: dict[str, bytes] | None = field(repr=False)  # a guest's, for a cluster
 
     @property
     def identity(self) -> str:
         return f"{self.label} {self.fingerprint}"
 
 
-def submissions(folder: str) -> list[Spec]:
-    """Each `NAME.py` and `NAME/agent.py`, but for names that start with `_` or `.`."""
+def submissions(folder: str, taken: Collection[str]) -> list[Spec]:
+    """Each `NAME.py` and `NAME/agent.py`, but for names that start with `_` or `.`.
+
+    One whose name is `taken` goes by its path, since a teacher cannot choose students' names.
+    """
     root = Path(folder).expanduser()
+    specs: dict[str, Spec] = {}
     if not root.is_dir():
         raise PttError(f"{folder}: no such folder of submissions")
     found = [(path.stem, path) for path in root.glob("*.py") if path.is_file()]
     found += [(path.parent.name, path) for path in root.glob("*/agent.py")]
-    specs = [
-        Spec(
-            "".join(c if c.isprintable() else "?" for c in name),
-            code=str(path.resolve()),
-            member="agent",
-        )
-        for name, path in sorted(found)
-        if not name.startswith(("_", "."))
-    ]
+    for name, path in sorted(found):
+        if not name.startswith(("_", ".")):
+            label = path.relative_to(root).as_posix() if name in (*taken, *specs) else name
+            label = "".join(letter if letter.isprintable() else "?" for letter in label)
+            specs[label] = Spec(label, code=str(path.resolve()), member="agent")
     if not specs:
         raise PttError(f"{folder} holds no NAME.py or NAME/agent.py")
-    return specs
+    return list(specs.values())
 
 
 def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
@@ -77,6 +78,9 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
         agent = build(given)
         options = {key: value for key, value in given.options.items() if key != "run"}
         recipe = f"{given.name}{sorted(options.items())}"
+        home = getattr(agent, "function", type(agent)).__module__
+        if not home.startswith(_OURS):  # another package's agent, which may be under development
+            recipe += digest(Path(str(sys.modules[home].__file__)))
     elif isinstance(given, Guest):
         return Guest(given.source, str(given), *limits), given.source.member
     else:
@@ -86,7 +90,7 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
         except Exception as error:
             raise PttError(f"{agent} cannot be sent to a process: {describe(error)}") from None
         recipe = hashlib.sha256(pickled).hexdigest()
-        if not type(agent).__module__.startswith(("agents.", "ptt_env.baselines")):
+        if not type(agent).__module__.startswith(_OURS):
             path = tuple(str(Path(entry).resolve()) for entry in sys.path)
             return Guest(
                 Source(str(Path.cwd()), path, pickled=pickled), str(agent), *limits
@@ -121,7 +125,7 @@ def admit(
 
     def one(player: tuple[Agent, str]) -> tuple[Entrant, bytes]:
         agent, recipe = player
-        log, files = b"", {}
+        log, files = b"", None
         if isinstance(agent, Guest):
             try_out(agent, flags)
             log, agent.digests = agent.take_log(), {path: digest(path) for path in agent.files}

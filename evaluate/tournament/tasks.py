@@ -131,7 +131,7 @@ def _agent(entrant: Entrant, game: Game) -> Agent:
         agent, folder = pickle.loads(entrant.pickled), None
         if isinstance(agent, Guest):
             agent.keep_log()
-            folder = _unpack(agent, entrant.files) if entrant.files else None
+            folder = None if entrant.files is None else _unpack(agent, entrant.files)
         elif "problog" not in agent.detail:  # load its kernels, lest that count as thinking
             odds = GridBatch(np.tile([1.0, 0.0, 0.0], (1, game.cells, 1)))
             ask(agent, Positions.of_state(game, game.start, odds), np.random.default_rng(0))

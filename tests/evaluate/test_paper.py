@@ -19,5 +19,5 @@ def test_played_and_exact_rates_agree_and_disagreements_are_marked(ptt):
 
 
 def test_the_table_names_the_engine(ptt):
-    assert "engine=compiled" in ptt("paper", "--grids", 2, "--games", 4)
+    assert "engine=compiled" in ptt("paper", "--grids", 2, "--games", 4, "--workers", 1)
     assert "win-fast played with engine=compiled" in ptt("exact", "win-fast", "--grids", 1)

@@ -33,6 +33,7 @@ def test_a_class_with_broken_submissions(monkeypatch):
     Path("class/team/train.py").write_text(FINE)
     Path("class/team/agents.py").touch()
     Path("class/_helper.py").write_text("raise ValueError")
+    Path("class/optimal.py").write_text(FINE)
     started, live = [], []
 
     class Counted(host.Process):
@@ -43,12 +44,12 @@ def test_a_class_with_broken_submissions(monkeypatch):
 
     monkeypatch.setattr(host, "Process", Counted)
     found = by_name(run_tournament(submissions="class", games=8, move_time=0.5, workers=1))
-    assert set(found) == {*BROKEN, "team", "random", "optimal"}
+    assert set(found) == {*BROKEN, "team", "optimal.py", "random", "optimal"}
     assert not found["team"]["reasons"]
     for name, (_, kind, reason) in BROKEN.items():
         assert found[name][kind] >= 3 * 8
         assert reason in found[name]["reasons"][0]
-        assert found[name]["rank"] > 3
+        assert found[name]["rank"] > 4
     assert found["raises"]["regret"] == pytest.approx(0.5, abs=0.1)
     assert max(live) == host.MOST_LIVE
     assert not any(process.end.alive for process in started)
