@@ -40,7 +40,8 @@ def table(suite: str) -> str:
 
 def rewrite(section: str, text: str) -> None:
     pattern = rf"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)"
-    PAGE.write_text(re.sub(pattern, lambda _: text + "\n", PAGE.read_text("utf-8")), "utf-8")
+    page = re.sub(pattern, lambda _: text + "\n", PAGE.read_text("utf-8"), count=1)
+    PAGE.write_text(page, "utf-8")
 
 
 def main() -> None:

@@ -93,7 +93,12 @@ def _parse_saved(path: Path, label: str) -> Spec:
         raise PttError(f"{path} is neither a .py file nor a run folder with a {RUN_FILE}")
     with reading(path / RUN_FILE):
         algorithm = str(read_record(path / RUN_FILE, "run")["algorithm"])
-    return Spec(label or path.as_posix(), algorithm, {"run": str(path)})
+    return Spec(label or spec_of_run(path), algorithm, {"run": str(path)})
+
+
+def spec_of_run(folder: Path) -> str:
+    """A folder named like an agent of the zoo is told from it by a closing slash."""
+    return folder.as_posix() + "/" * (folder.as_posix() in registered_names())
 
 
 def _parse_options(name: str, listed: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 import importlib
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from ptt_launch import COMMANDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell starts background jobs with Ctrl-C ignored, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

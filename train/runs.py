@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import hashlib
+import shlex
 import signal
 import threading
 import time
@@ -18,6 +19,7 @@ from ptt_env.agent import Agent
 from ptt_env.errors import PttError
 from ptt_env.grids.source import BENCHMARK, GridSource, grid_source, grids_key
 from ptt_env.options import Option
+from ptt_env.registry import spec_of_run
 from ptt_env.storage import (
     RUN_FILE,
     WEIGHTS_FILE,
@@ -121,7 +123,7 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
             )
             raise KeyboardInterrupt
         agent = trainer.agent()
-        agent.name = path.as_posix()
+        agent.name = spec_of_run(path)
         results = judge.final(agent, shown=not config.quiet)
         folder.describe(results)
     return Run(path, agent, folder.curve, results)
@@ -236,6 +238,5 @@ def print_run(config: RunConfig, run: Run) -> None:
     game = "" if config.game == "probabilistic" else f" --game {config.game}"
     rule = "" if config.rules.rule == "standard" else f" --rule {config.rules.rule}"
     print(f"Saved in {run.folder}; the learning curve is {run.folder / CURVE_FILES[1]}")
-    print(
-        f"Enter it in a tournament:  ptt tournament --challenger {quoted(run.folder)}{game}{rule}"
-    )
+    spec = shlex.quote(spec_of_run(run.folder))
+    print(f"Enter it in a tournament:  ptt tournament --challenger {spec}{game}{rule}")

@@ -1,4 +1,5 @@
 import csv
+import json
 import signal
 from pathlib import Path
 
@@ -171,3 +172,10 @@ def test_damaged_run_folders(damage, ptt, refused):
         Path("run", name).write_bytes(damage)
         assert f"{name} is damaged" in refused(*command)
         assert Path("run", name).read_bytes() == damage
+
+
+def test_a_run_named_like_an_agent_is_entered_as_itself(ptt):
+    printed = ptt("train td", "--game", "classic", "--episodes", 100, "--out", "td")
+    entry = printed.split("ptt tournament ")[1].split()
+    found = json.loads(ptt("tournament", "td", *entry, "--games", 4, "--workers", 1, "--json"))
+    assert {found["pairings"][0][side] for side in "ab"} == {"td", "td/"}
