@@ -24,6 +24,7 @@ from ptt_env.rules.moves import store
 
 FORFEIT = -1
 LOSS, TIE, WIN = range(3)  # an outcome is twice the score
+RATES = {"win": WIN, "loss": LOSS, "tie": TIE}
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> None:
     text, many = setting.option.help, typing.get_origin(setting.kind) is tuple
     if setting.default not in (None, ()) and setting.default is not False:
         default = f"{setting.default:,}" if setting.kind is int else setting.default
-        text += f" (default: {default})"
+        text += f" (default: {' '.join(default) if many else default})"
     details: dict[str, Any] = {"help": text.replace("%", "%%")}
     if setting.option.positional:
         metavar = setting.name.upper().removesuffix("S")

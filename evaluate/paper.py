@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 
 from evaluate.analysis.chunks import chunks
-from evaluate.duels import LOSS, TIE, WIN, Block, block_ranges, play_duel
+from evaluate.duels import RATES, Block, block_ranges, play_duel
 from evaluate.executors import core_count, run_tasks
 from evaluate.flags import Json, Seed, Workers, command, note, read_flags
 from evaluate.folders import FolderFlags, claim_folder
@@ -28,7 +28,6 @@ from ptt_env.registry import make_agent
 from ptt_env.solver.lanes import WIDTH
 from ptt_env.storage import write_record
 
-RATES = ("win", "loss", "tie")
 FILES = ("paper.json", "paper.png")
 STANDARD_ERRORS = 3  # among 33 figures, two standard errors would mark one or two by chance
 GAME = get_game("probabilistic")
@@ -77,7 +76,7 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
     )
     blocks = (Block(GAME, seed, r.start, GridBatch(grids[r])) for r in block_ranges(len(grids)))
     outcomes = np.concatenate([play_duel(block, agents).outcomes for block in blocks])
-    return (outcomes[:, :, None] == (WIN, LOSS, TIE)).mean(axis=1)  # type: ignore[no-any-return]
+    return (outcomes[:, :, None] == [*RATES.values()]).mean(axis=1)  # type: ignore[no-any-return]
 
 
 def _exact_part(task: tuple[str, int, Floats]) -> tuple[int, dict[Published, Floats]]:

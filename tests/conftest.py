@@ -10,7 +10,7 @@ from ptt_launch import COMMANDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-# A shell starts background jobs with Ctrl-C ignored, and the processes under test would inherit that.
+# A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from evaluate.analysis import SAMPLED_GRIDS, analyse_all
 from evaluate.analysis.chunks import chunks
-from evaluate.duels import LOSS, TIE, WIN, Block, play_duel
+from evaluate.duels import RATES, Block, play_duel
 from evaluate.intervals import margin
 from evaluate.terminal import percent, print_table, progress, with_margin
 from ptt_env import dice
 from ptt_env.agent import Agent
-from ptt_env.arrays import Floats
 from ptt_env.baselines import Optimal, Random
 from ptt_env.games import Game
 from ptt_env.grids.batch import GridBatch
@@ -21,7 +20,6 @@ from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, benchmark_grids, grid_source
 from ptt_env.registry import make_agent
 
-RATES = ("win", "loss", "tie")
 VALIDATION_GRIDS = 32
 SIDE_GRIDS = 200  # of a training pool, where that is only the second test
 YARDSTICK_GAMES = 200
@@ -51,11 +49,8 @@ class ExactJudge:
         self._validation = [(chunk, chunk.policy(Optimal())) for chunk in chunks(game, validation)]
 
     def validate(self, agent: Agent) -> dict[str, float]:
-        scores: list[Floats] = []
-        for chunk, optimal in self._validation:
-            policy = chunk.policy(agent)
-            scores.append(np.dstack([chunk.score(policy, optimal), chunk.worst_score(policy)]))
-        regret, exploitability = np.maximum(0.5 - np.concatenate(scores).mean(axis=(0, 1)), 0)
+        gaps = [chunk.gaps(chunk.policy(agent), optimal) for chunk, optimal in self._validation]
+        regret, exploitability = np.maximum(np.concatenate(gaps).mean(axis=0), 0)
         return {"regret": float(regret), "exploitability": float(exploitability)}
 
     def final(self, agent: Agent, shown: bool) -> list[dict[str, Any]]:
@@ -99,10 +94,7 @@ class SampledJudge:
             "against": str(opponent),
             "games": outcomes.size,
         }
-        row |= {
-            key: float((outcomes == end).mean())
-            for key, end in zip(RATES, (WIN, LOSS, TIE), strict=True)
-        }
+        row |= {key: float((outcomes == end).mean()) for key, end in RATES.items()}
         scores = outcomes.mean(axis=1) / 2
         return row | {"score": float(scores.mean()), "margins": {"score": margin(scores)}}
 

@@ -23,9 +23,9 @@ class Config(RunConfig):
         5_000_000
     )
     rule: Rule = "standard"
-    opponent: Annotated[
-        tuple[str, ...], Option("self (the default) or agents; each rollout draws one of them")
-    ] = ("self",)
+    opponent: Annotated[tuple[str, ...], Option("self or agents; each rollout draws one")] = (
+        "self",
+    )
     snapshots: Annotated[int, Option("earlier selves to keep", low=1, high=1000)] = 4
     snapshot_every: Annotated[int, Option("rollouts between snapshots", low=1)] = 8
 

@@ -80,6 +80,11 @@ class Chunk:
         sweeps.worst_score(graph(), self._odds, agent, self._ahead, self._behind)
         return self._by_seat()
 
+    def gaps(self, agent: Floats, optimal: Floats) -> Floats:
+        """Shape (grids, 2): regret and exploitability, with a fair coin for the first move."""
+        scores = self.score(agent, optimal), self.worst_score(agent)
+        return 0.5 - np.mean(scores, axis=2).T  # type: ignore[no-any-return]
+
     def visits_and_costs(self, agent: Floats, optimal: Floats) -> tuple[Floats, Floats]:
         """Each of shape (LIVE_BOARDS, grids); see `sweeps.visits_and_costs`."""
         values, visits, costs = lanes.empty(3, BOARDS)

@@ -2,8 +2,8 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -60,9 +60,10 @@ def _run(
         given = [
             n for n in names(game.name) if not config.submissions or n in ("random", "optimal")
         ]
-    specs = [f"{label}={each}" for label, each in zip(labels, given, strict=False)] or given
-    specs = [
-        os.fspath(s) for s, each in zip(specs, given, strict=True) if isinstance(each, str | Path)
+    specs = [  # functions and objects cannot be stored
+        f"{label}={each}" if label else str(each)
+        for label, each in itertools.zip_longest(labels, given)
+        if isinstance(each, str | Path)
     ]
     players = _players(config, given, challenger, labels)
     has_guests = any(isinstance(agent, Guest) for agent, _ in players)

@@ -101,13 +101,12 @@ class ExactTask:
             except AgentError as error:
                 done.entries[key] = Entry({"failure": str(error)}, {})
                 continue
-            search, scores = BlunderSearch(), []
+            search, gaps = BlunderSearch(), []
             for chunk, policy, best in zip(parts, own, optimal, strict=True):
-                scores.append(np.dstack([chunk.score(policy, best), chunk.worst_score(policy)]))
+                gaps.append(chunk.gaps(policy, best))
                 search.add(*chunk.visits_and_costs(policy, best))
             blunders = [vars(b) for b in search.worst(agent, self.game, self.grids, BLUNDERS)]
-            gaps = 0.5 - np.concatenate(scores).mean(axis=1)
-            done.entries[key] = Entry({"blunders": blunders}, {"gaps": gaps})
+            done.entries[key] = Entry({"blunders": blunders}, {"gaps": np.concatenate(gaps)})
         for pairing in self.pairings:
             a, b, arrays = policies.get(pairing.a.identity), policies.get(pairing.b.identity), {}
             if a and b:
