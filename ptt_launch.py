@@ -47,7 +47,8 @@ def main() -> None:
     length = 2 if words[0] == "train" else 1
     name = " ".join(words[:length])
     if name not in COMMANDS:
-        choices = difflib.get_close_matches(name, COMMANDS, n=2) or list(COMMANDS)
+        choices = [known for known in COMMANDS if known.startswith(f"{words[0]} ")]
+        choices = choices or difflib.get_close_matches(name, COMMANDS, n=2) or list(COMMANDS)
         print(f"error: unknown command {name!r}; try: {', '.join(choices)}", file=sys.stderr)
         raise SystemExit(2)
     put_zoo_first()

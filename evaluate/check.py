@@ -1,4 +1,4 @@
-"""Try one agent's file as a tournament would, and say what is wrong with it."""
+"""Try an agent, or a folder of submissions, as a tournament would, and say what is wrong."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +8,11 @@ from evaluate.flags import command, note, read_flags
 from evaluate.tournament.columns import duration
 from evaluate.tournament.config import PlayFlags
 from evaluate.tournament.entrants import as_player, try_out
+from evaluate.tournament.submissions import find_submissions
 from ptt_env.errors import PttError
 from ptt_env.guests.host import Guest
 from ptt_env.options import Option
+from ptt_env.registry import Spec
 
 GRIDS = 50
 
@@ -18,26 +20,53 @@ GRIDS = 50
 @dataclass(frozen=True, kw_only=True)
 class Flags(PlayFlags):
     file: Annotated[str | None, Option("file.py[:object] or module:object", positional=True)] = None
+    submissions: Annotated[str | None, Option("a folder of agents to try")] = None
+
+
+def _check(guest: Guest, name: str, flags: Flags) -> None:
+    duel = try_out(guest, flags, GRIDS)
+    if printed := guest.take_log().decode(errors="replace").splitlines():
+        note("\n".join([f"{guest} printed:", *(f"  {line}" for line in printed[:10])]))
+    if guest.out or duel is None:
+        raise PttError(f"{name}: {guest.out and guest.out.reason}")
+    conduct, games = duel.conduct[0], duel.outcomes.size
+    if forfeits := sum(conduct.faults.values()):
+        raise PttError(f"{name} forfeits {forfeits} of {games} games: {conduct.reasons[0]}")
+    print(f"{name} is ready for {flags.game}.")
+    print(f"  It scored {duel.outcomes.mean() / 2:.2f} in {games} games against random,", end=" ")
+    print(f"at {duration(conduct.seconds / conduct.moves)} a move.")
+    print(f"  Its files: {', '.join(path.name for path in guest.files)}")
+
+
+def _check_all(folder: str, flags: Flags) -> None:
+    specs, not_entered = find_submissions(folder)
+    failed = 0
+    for spec in specs:
+        try:
+            _check(_guest(spec, flags), spec.label, flags)
+        except PttError as error:
+            print(error)
+            failed += 1
+    if not_entered:
+        print(f"No agent was found in {', '.join(not_entered)}.")
+    if failed:
+        raise PttError(f"{failed} of {len(specs)} submissions are not ready")
+
+
+def _guest(given: Spec | str | None, flags: Flags) -> Guest:
+    guest = as_player(given, flags)[0] if given else None
+    if not isinstance(guest, Guest):
+        raise PttError("name an agent's file, as in `ptt check my_agent.py`")
+    return guest
 
 
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "check", __doc__))
-    guest = as_player(flags.file, flags)[0] if flags.file else None
-    if not isinstance(guest, Guest):
-        raise PttError("name an agent's file, as in `ptt check my_agent.py`")
-    duel = try_out(guest, flags, GRIDS)
-    if printed := guest.take_log().decode(errors="replace").splitlines():
-        note("\n".join([f"{guest} printed:", *(f"  {line}" for line in printed[:10])]))
-    if guest.out or duel is None:
-        raise PttError(f"{flags.file}: {guest.out and guest.out.reason}")
-    conduct, games = duel.conduct[0], duel.outcomes.size
-    if forfeits := sum(conduct.faults.values()):
-        raise PttError(f"{flags.file} forfeits {forfeits} of {games} games: {conduct.reasons[0]}")
-    print(f"{flags.file} is ready for {flags.game}.")
-    print(f"It scored {duel.outcomes.mean() / 2:.2f} in {games} games against random,", end=" ")
-    print(f"at {duration(conduct.seconds / conduct.moves)} a move.")
-    print(f"Its files: {', '.join(path.name for path in guest.files)}")
+    if flags.submissions:
+        _check_all(flags.submissions, flags)
+    if flags.file or not flags.submissions:
+        _check(_guest(flags.file, flags), str(flags.file), flags)
 
 
 if __name__ == "__main__":

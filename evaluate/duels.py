@@ -86,6 +86,8 @@ def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = No
         dice.start_streams(streams, dice.key(block.seed, "dice"), block.first)
         states = np.tile(np.array(game.start, np.int64), (count, 1))
         live, side = np.arange(count), starter
+        if judged is None and getattr(agents[1 - side], "out", None):
+            side = 1 - side  # it forfeits before the starter can, and so wins nothing
         while len(live):
             positions = Positions(game, states, block.odds, live)
             actions = _moves(agents[side], positions, rng, duel.conduct[side])

@@ -150,7 +150,8 @@ def _read_answers(answer: Any, legal: Bools, name: str) -> Floats:
         played = array[..., None] == np.arange(cells)
         if not (allowed := (played & legal).any(axis=-1)).all():
             action = array[~allowed].ravel()[0]
-            cause = "is not legal there" if 0 <= action < cells else f"is outside 0 to {cells - 1}"
+            taken = "is not legal there (actions count from 0)"
+            cause = taken if 0 <= action < cells else f"is outside 0 to {cells - 1}"
             raise IllegalMove(f"{name} played the illegal action {action}, which {cause}")
         return played.astype(np.float64)  # type: ignore[no-any-return]
     if array.shape != legal.shape:

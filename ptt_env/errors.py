@@ -57,7 +57,7 @@ def require_extra(extra: str, *modules: str) -> None:
         try:
             importlib.import_module(module)
         except ImportError:
-            raise MissingExtra(
+            raise MissingExtra(  # "ptt[extra]" could fetch an unrelated package from PyPI
                 f"this needs {module}, from the {extra!r} extra; "
                 f'in your clone of ptt run: pip install ".[{extra}]"'
             ) from None

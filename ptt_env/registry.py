@@ -16,6 +16,7 @@ from typing import Any
 from ptt_env.agent import Agent, as_agent
 from ptt_env.baselines import Optimal, Random
 from ptt_env.errors import PttError, brief, describe, unknown
+from ptt_env.games import get_game
 from ptt_env.guests import Source
 from ptt_env.guests.host import start_guest
 from ptt_env.options import known_keys, settings_of
@@ -44,6 +45,13 @@ def _entry_points() -> dict[str, metadata.EntryPoint]:
 
 def registered_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *_entry_points()]))
+
+
+def names_for(game: str) -> list[str]:
+    game = get_game(game).name
+    return [
+        name for name in registered_names() if game in getattr(agent_class(name), "games", game)
+    ]
 
 
 def parse_spec(text: str) -> Spec:
@@ -83,14 +91,28 @@ def _parse_unlabelled(text: str, label: str) -> Spec:
         return Spec(label or text, code=match[1], member=match[2])
     if "/" in name or "\\" in name:
         raise PttError(f"{text}: no such run folder or file")
+    if _exists(f"runs/{name}/{RUN_FILE}"):
+        raise PttError(f"unknown agent {name!r}; did you mean 'runs/{name}'?")
     raise unknown("agent", name, registered_names())
+
+
+def agent_file_in(folder: Path) -> Path | None:
+    """Its `agent.py`, or else its only file named like `my_agent.py`, or else its only code."""
+    for pattern in ("agent.py", "[!._]*[aA]gent.py", "[!._]*.py"):
+        if len(found := list(folder.glob(pattern))) == 1:
+            return found[0]
+    return None
 
 
 def _parse_saved(path: Path, label: str) -> Spec:
     if path.suffix == ".zip":
         return Spec(label or path.stem, "ppo", {"run": str(path)})
     if not (path / RUN_FILE).is_file():
-        raise PttError(f"{path} is neither a .py file nor a run folder with a {RUN_FILE}")
+        if file := agent_file_in(path):
+            return Spec(label or path.resolve().name, code=str(file.resolve()), member="agent")
+        raise PttError(
+            f"{path} is neither a .py file nor a folder with an agent.py or a {RUN_FILE}"
+        )
     with reading(path / RUN_FILE):
         algorithm = str(read_record(path / RUN_FILE, "run")["algorithm"])
     return Spec(label or spec_of_run(path), algorithm, {"run": str(path)})

@@ -54,6 +54,14 @@ def test_ours_and_theirs_both_work(installed):
     )
 
 
+def test_the_python_api_beside_the_users_own_agents_file():
+    Path("agents.py").write_text("def mine(position): return position.legal")
+    code = (
+        "import agents, evaluate; print(evaluate.run_tournament([agents.mine, 'random'], games=4))"
+    )
+    assert "mine" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
 def test_importing_the_environments_loads_nothing_heavy(installed):
     heavy = "numba torch scipy matplotlib problog rich PIL agents evaluate train"
     check = f"import sys, ptt_env; print([m for m in {heavy!r}.split() if m in sys.modules])"
@@ -63,3 +71,4 @@ def test_importing_the_environments_loads_nothing_heavy(installed):
 def test_unknown_commands_get_a_suggestion(installed):
     failed = installed("ptt", "slove")
     assert (failed.returncode, failed.stderr) == (2, "error: unknown command 'slove'; try: solve\n")
+    assert installed("ptt", "train", "--episodes").stderr.endswith("try: train td, train ppo\n")

@@ -120,3 +120,4 @@ def print_results(results: list[dict[str, Any]]) -> None:
         gaps = ("regret", "exploitability")
         print_table(["agent", *RATES, *gaps], (_cells(row, "agent", gaps) for row in rows))
     print("\nRegret is the score given away to perfect play: 0 is perfect, and 0.5 always loses.")
+    print("Exploitability is the same against an opponent that knows this agent's weaknesses.")

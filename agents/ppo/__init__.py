@@ -1,11 +1,13 @@
 """The player of a network that `train.ppo` learned, or of a Stable-Baselines3 `.zip`."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from agents.ppo.networks import Network, NumPy
 from agents.ppo.sb3_files import read_zip
@@ -22,6 +24,8 @@ from ptt_env.storage import Arrays, read_arrays, reading, weights_path
 _CELLS_A_CALL = 2304  # so that a layer's output stays in the processor's cache
 _TIE = 1e-4  # float32 rounding, which depends on the batch, must not pick among equal moves
 
+_threads = functools.cache(ThreadpoolController)
+
 Scorer = Callable[[Positions], Any]
 
 
@@ -34,9 +38,11 @@ class NetworkScorer:
     def __call__(self, positions: Positions) -> Floats:
         observations, logits = positions.observation, np.empty(positions.legal.shape)
         size = _CELLS_A_CALL // positions.game.cells
-        for first in range(0, len(logits), size):
-            rows = slice(first, first + size)
-            logits[rows] = self.network(self.backend, observations[rows])[0]
+        # On a busy machine, BLAS threads that wait for each other make this twenty times slower.
+        with _threads().limit(limits=1, user_api="blas"):
+            for first in range(0, len(logits), size):
+                rows = slice(first, first + size)
+                logits[rows] = self.network(self.backend, observations[rows])[0]
         return logits
 
 

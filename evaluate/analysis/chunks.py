@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from evaluate.analysis import sweeps
-from ptt_env.agent import Agent, ask
+from ptt_env.agent import SUM_TOLERANCE, Agent, ask
 from ptt_env.arrays import Floats
-from ptt_env.errors import PttError
+from ptt_env.errors import AgentError, PttError
 from ptt_env.games import Game
 from ptt_env.grids.batch import GridBatch
 from ptt_env.positions import Positions
@@ -50,10 +50,20 @@ class Chunk:
         self._ahead, self._behind = lanes.empty(2, BOARDS)
 
     def policy(self, agent: Agent) -> Floats:
+        self._require_no_draws(agent)
         probabilities = ask(agent, self.positions, np.random.default_rng(0))
         policy = lanes.empty(len(graph().moves))
         sweeps.gather(graph(), probabilities.reshape(self.count, LIVE_BOARDS, 9), policy)
         return policy
+
+    def _require_no_draws(self, agent: Agent) -> None:
+        openings = self.positions.select(slice(-32, None))
+        once, again = (ask(agent, openings, np.random.default_rng(seed)) for seed in (1, 2))
+        if np.abs(once - again).max() > SUM_TOLERANCE:
+            raise AgentError(
+                f"{agent} claims to be exact, but answers the same board differently; "
+                "return its probabilities, not a draw from them"
+            )
 
     def best_scores(self) -> Floats:
         """The scores of optimal against optimal."""

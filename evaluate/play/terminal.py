@@ -57,7 +57,9 @@ def _ask(prompt: str) -> str:
 
 
 def _wants_more() -> bool:
-    return not _ask("Play again? [Y/n] ").startswith("n")
+    while (answer := _ask("Play again? [Y/n] ")) not in ("", "y", "yes", "n", "no"):
+        print("Type y or n.")
+    return not answer.startswith("n")
 
 
 def _show(session: Session, with_values: bool) -> None:

@@ -8,18 +8,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents import names
 from evaluate.analysis.chunks import require_solvable
 from evaluate.executors import core_count, run_tasks
 from evaluate.flags import command, note, read_flags, read_settings
 from evaluate.folders import claim_folder, folder_to_resume, quoted, refuse_changes
 from evaluate.terminal import progress
 from evaluate.tournament.config import FIXED, Config
-from evaluate.tournament.entrants import admit, as_player, submissions
+from evaluate.tournament.entrants import admit, as_player
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.reports import REPORT_FILES, Leaderboard
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import LOGS, PARTS, Store
+from evaluate.tournament.submissions import find_submissions
 from evaluate.tournament.tasks import DuelTask, ExactTask, run_task, unload_agents
 from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal
@@ -27,7 +27,7 @@ from ptt_env.errors import PttError
 from ptt_env.grids.source import GridSource, grid_source, grids_key
 from ptt_env.guests.host import Guest
 from ptt_env.options import known_keys, settings_of
-from ptt_env.registry import parse_spec
+from ptt_env.registry import names_for, parse_spec
 from ptt_env.storage import read_record, reading, write_record
 
 SETUP_FILE = "tournament.json"
@@ -57,15 +57,14 @@ def _run(
         require_solvable(game)
     source = grid_source(game, config.grid).limited(config.grids, grids_key(config.seed))
     if not given:  # submissions are measured against the two ends of the scale
-        given = [
-            n for n in names(game.name) if not config.submissions or n in ("random", "optimal")
-        ]
+        ends = ["random", "optimal"] if game.solvable else ["random"]
+        given = list(ends if config.submissions else names_for(game.name))
     specs = [  # functions and objects cannot be stored
         f"{label}={each}" if label else str(each)
         for label, each in itertools.zip_longest(labels, given)
         if isinstance(each, str | Path)
     ]
-    players = _players(config, given, challenger, labels)
+    players, not_entered = _players(config, given, challenger, labels)
     has_guests = any(isinstance(agent, Guest) for agent, _ in players)
     workers = config.workers or min(core_count(), WORKERS_WITH_GUESTS if has_guests else 256)
     with claim_folder(config, "tournament", (SETUP_FILE, *REPORT_FILES, PARTS, LOGS)) as folder:
@@ -88,23 +87,25 @@ def _run(
         ((optimal, _),) = admit([(Optimal(), "optimal[]")], config, 1, False)
         plan = Plan(config, source, entrants, None if challenger is None else entrants[-1], optimal)
         _play(plan, store, workers)
-        board = Leaderboard({"config": stored} | standings(plan, store.entries), folder)
+        results = {"config": stored, "not_entered": not_entered} | standings(plan, store.entries)
+        board = Leaderboard(results, folder)
         board.write()
     return board
 
 
 def _players(
     config: Config, given: list[Any], challenger: Any, labels: Sequence[str]
-) -> list[tuple[Agent, str]]:
-    """Everybody, the challenger last."""
+) -> tuple[list[tuple[Agent, str]], list[str]]:
+    """Everybody, the challenger last; and what else lies among the submissions."""
     players = [as_player(each, config) for each in given if labels or each != challenger]
     for label, (agent, _) in zip(labels, players, strict=False):
         agent.name = str(label)
     last = [] if challenger is None else [as_player(challenger, config)]
+    not_entered: list[str] = []
     if config.submissions:
         taken = [str(agent) for agent, _ in players + last]
         named = [agent.source.code for agent, _ in players + last if isinstance(agent, Guest)]
-        found = submissions(config.submissions, taken)
+        found, not_entered = find_submissions(config.submissions, taken)
         players += [as_player(spec, config) for spec in found if spec.code not in named]
     players += last
     seen = [str(agent) for agent, _ in players]
@@ -117,7 +118,7 @@ def _players(
         raise PttError(
             "a tournament needs two agents or more; --challenger plays one against the zoo"
         )
-    return players
+    return players, not_entered
 
 
 def _digest(source: GridSource) -> str:

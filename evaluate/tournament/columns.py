@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from evaluate.duels import RATES
 from evaluate.terminal import percent, with_margin
 from ptt_env.guests import KINDS
 
@@ -41,12 +42,14 @@ def _plain(key: str, text: Callable[[Any], str] = str, header: str = "") -> Colu
 
 def columns(results: Row) -> list[Column]:
     """Those for which some agent has something to show."""
+    has_faults = any(agent["reasons"] for agent in results["agents"])
     every = [
         Column("#", lambda a: a["rank"], lambda a: f"{a['rank']}{' ≈' * a['tied_with_next']}"),
         _plain("name", header="agent"),
         _figure("rating", "rating", 0),
         _figure("score", "score", 3),
-        *(_plain(key, percent) for key in ("win", "loss", "tie")),
+        *(_plain(kind, "{:,}".format) for kind in KINDS if has_faults),
+        *(_plain(key, percent) for key in RATES),
         _figure("as first", "score", 3, "first"),
         _figure("as second", "score", 3, "second"),
         _figure("regret", "regret", 4),
@@ -54,8 +57,6 @@ def columns(results: Row) -> list[Column]:
         _figure("exploitability", "exploitability", 4, "exact"),
         _plain("seconds_a_move", duration, "time a move"),
     ]
-    if any(agent[kind] for agent in results["agents"] for kind in KINDS):
-        every += [_plain(kind, "{:,}".format) for kind in KINDS]
     return [c for c in every if any(c.value(agent) is not None for agent in results["agents"])]
 
 
@@ -71,8 +72,18 @@ def title(results: Row) -> str:
 def notes(results: Row) -> list[str]:
     agents = results["agents"]
     lines = ["Intervals are 95%. ≈ marks an agent that these games do not tell from the next."]
+    if name := results["challenger"]:
+        lines.append(
+            f"The others met only {name}, so compare its rating with theirs, not its score."
+        )
+    if names := results["not_entered"]:
+        lines.append(f"Not entered, since no agent was found there: {', '.join(names)}.")
     if grids := max(agent.get("exact", {}).get("grids", 0) for agent in agents):
         lines.append(f"Exact figures are means over {grids:,} grid{'s' * (grids > 1)}.")
+    if results["config"]["exact"] and (
+        names := [a["name"] for a in agents if not a.keys() & {"exact", "exact_failure"}]
+    ):
+        lines.append(f"No exact figures for {', '.join(names)}, whose probabilities are not known.")
     by_detail = defaultdict(list)
     for agent in agents:
         by_detail[agent["detail"]].append(agent["name"])
@@ -81,7 +92,7 @@ def notes(results: Row) -> list[str]:
         if forfeits := sum(agent[kind] for kind in KINDS):
             lines.append(f"{agent['name']} forfeited {forfeits:,} games: {agent['reasons'][0]}")
         if "exact_failure" in agent:
-            lines.append(f"No exact figures for {agent['exact_failure']}")
+            lines.append(f"Exact analysis failed: {agent['exact_failure']}")
     if not any(agent["reasons"] for agent in agents):
         lines.append("There was no illegal move, error or timeout.")
     return lines

@@ -4,7 +4,7 @@ import copy
 import hashlib
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,27 +42,6 @@ class Entrant:
     @property
     def identity(self) -> str:
         return f"{self.label} {self.fingerprint}"
-
-
-def submissions(folder: str, taken: Collection[str]) -> list[Spec]:
-    """Each `NAME.py` and `NAME/agent.py`, but for names that start with `_` or `.`.
-
-    One whose name is `taken` goes by its path, since a teacher cannot choose students' names.
-    """
-    root = Path(folder).expanduser()
-    specs: dict[str, Spec] = {}
-    if not root.is_dir():
-        raise PttError(f"{folder}: no such folder of submissions")
-    found = [(path.stem, path) for path in root.glob("*.py") if path.is_file()]
-    found += [(path.parent.name, path) for path in root.glob("*/agent.py")]
-    for name, path in sorted(found):
-        if not name.startswith(("_", ".")):
-            label = path.relative_to(root).as_posix() if name in (*taken, *specs) else name
-            label = "".join(letter if letter.isprintable() else "?" for letter in label)
-            specs[label] = Spec(label, code=str(path.resolve()), member="agent")
-    if not specs:
-        raise PttError(f"{folder} holds no NAME.py or NAME/agent.py")
-    return list(specs.values())
 
 
 def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:

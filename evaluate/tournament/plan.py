@@ -27,6 +27,7 @@ class Plan:
         """`optimal` is played for the regret column even where it is not among the entrants."""
         self.config, self.source = config, source
         self.entrants = sorted(entrants, key=lambda entrant: entrant.label)
+        self.challenger = challenger
         self.blocks = list(block_ranges(config.games // 2))
         self._optimal = next((e for e in self.entrants if e.is_optimal), optimal)
         self._judging = config.regret and config.rules.solvable

@@ -1,5 +1,6 @@
 """From stored duels to the content of `results.json`."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterable, Mapping
@@ -67,6 +68,7 @@ def _rates(counts: Ints) -> Row:
 
 
 def standings(plan: Plan, entries: Mapping[str, Entry]) -> Row:
+    plan = _without_void_pairings(plan, entries)
     tally = _Tally(plan, entries)
     ratings, spread = fit_ratings(tally.points, tally.games, tally.covariance)
     order = sorted(range(len(ratings)), key=lambda n: -round(float(ratings[n]), 6))
@@ -84,7 +86,21 @@ def standings(plan: Plan, entries: Mapping[str, Entry]) -> Row:
         row |= {"first": _rates(by_seat[0]), "second": _rates(by_seat[1])}
         row |= _conduct(plan, entries, entrant) | _regret(plan, entries, entrant)
         agents.append(row | _exact(plan, entries, entrant))
-    return {"agents": agents, "pairings": [_pairing(plan, entries, tally, p) for p in plan.ranked]}
+    return {
+        "challenger": plan.challenger and plan.challenger.label,
+        "agents": agents,
+        "pairings": [_pairing(plan, entries, tally, pairing) for pairing in plan.ranked],
+    }
+
+
+def _without_void_pairings(plan: Plan, entries: Mapping[str, Entry]) -> Plan:
+    """Between two agents that never made a legal move the second seat wins, which means nothing."""
+    conducts = {entrant.label: _conduct(plan, entries, entrant) for entrant in plan.entrants}
+    movers = {label for label, conduct in conducts.items() if conduct["moves"]}
+    kept = copy.copy(plan)
+    kept.ranked = [p for p in plan.ranked if movers & {p.a.label, p.b.label}]
+    still_playing = {entrant.label for p in kept.ranked for entrant in (p.a, p.b)}
+    return kept if len(still_playing) == len(plan.entrants) else plan
 
 
 def _pairing(plan: Plan, entries: Mapping[str, Entry], tally: _Tally, pairing: Pairing) -> Row:
@@ -114,6 +130,7 @@ def _conduct(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
     reasons = dict.fromkeys(reason for record in records for reason in record["reasons"])
     row = {kind: sum(record["faults"][kind] for record in records) for kind in KINDS}
     return row | {
+        "moves": moves - sum(row.values()),
         "reasons": list(reasons)[:3],
         "seconds_a_move": seconds / moves if seconds else None,
     }

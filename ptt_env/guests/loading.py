@@ -12,6 +12,7 @@ from typing import Any
 
 from ptt_env.errors import PttError, describe
 
+_NO_INPUT = "EOF when reading a line"
 _OURS = Path(__file__).resolve().parent.parent
 _NOT_THE_USERS = (
     *(f"{_OURS.parent / name}{os.sep}" for name in ("ptt_env", "agents", "evaluate", "train")),
@@ -68,4 +69,4 @@ def explain(error: BaseException) -> str:
     ]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     text = f"it called exit({error.code!r})" if isinstance(error, SystemExit) else describe(error)
-    return text + place
+    return text + place + "; an agent cannot use input()" * (str(error).startswith(_NO_INPUT))

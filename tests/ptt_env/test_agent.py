@@ -99,7 +99,7 @@ def test_specs(text, spec):
         ("random:depth=3", "there are none"),
         ("runs/td-9", "no such run folder"),
         ("nobody.py", "no such file"),
-        (".", "neither a .py file nor a run folder"),
+        (".", "neither a .py file nor a folder with an agent.py"),
     ],
 )
 def test_bad_specs(text, cause):

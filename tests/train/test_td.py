@@ -174,6 +174,11 @@ def test_damaged_run_folders(damage, ptt, refused):
         assert Path("run", name).read_bytes() == damage
 
 
+def test_a_run_without_its_folder_is_suggested(ptt, refused):
+    ptt("train td", "--game", "classic", "--episodes", 100)
+    assert "did you mean 'runs/td-1'" in refused("exact", "td-1")
+
+
 def test_a_run_named_like_an_agent_is_entered_as_itself(ptt):
     printed = ptt("train td", "--game", "classic", "--episodes", 100, "--out", "td")
     entry = printed.split("ptt tournament ")[1].split()

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from evaluate import analyse, run_tournament
-from ptt_env import as_agent
+from ptt_env import PttError, as_agent
 from ptt_env.guests import host
 
 FINE = "def agent(position): return position.legal\n"
@@ -13,7 +13,7 @@ BROKEN = {
     "misnamed": ("def play(position): pass", "errors", "nothing named 'agent'; it defines play"),
     "raises": ("def agent(position):\n    return 1 / 0", "errors", "zero (raises.py, line 2)"),
     "exits": ("def agent(position): exit(3)", "errors", "called exit(3)"),
-    "asks": ("def agent(position): return input()", "errors", "EOFError"),
+    "asks": ("def agent(position): return input()", "errors", "cannot use input()"),
     "dies": ("import os\ndef agent(position): os._exit(7)", "errors", "status 7"),
     "killed": ("import os\ndef agent(position): os.kill(os.getpid(), 9)", "errors", "signal 9"),
     "hangs": ("def agent(position):\n    while True: pass", "timeouts", "more than 0.5 s to move"),
@@ -50,9 +50,47 @@ def test_a_class_with_broken_submissions(monkeypatch):
         assert found[name][kind] >= 3 * 8
         assert reason in found[name]["reasons"][0]
         assert found[name]["rank"] > 4
+        assert found[name]["score"] == 0
     assert found["raises"]["regret"] == pytest.approx(0.5, abs=0.1)
     assert max(live) == host.MOST_LIVE
     assert not any(process.end.alive for process in started)
+
+
+def test_nobody_in_a_class_is_lost_unseen(ptt, refused):
+    for name, code in {
+        "ivy/my_agent.py": FINE,
+        "ivy/notes.py": "",
+        "omar.py": "from helpers import choose as agent",
+        "helpers.py": "# for my agent\ndef choose(position): return position.legal",
+        "late.py.txt": FINE,
+        "max.ipynb": "{}",
+        "bob.py": "def agent(:",
+        "counts_from_1.py": "def agent(position): return int(position.rng.integers(8, 10))",
+    }.items():
+        Path("class", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("class", name).write_text(code)
+    board = run_tournament(["random"], submissions="class", games=20, workers=1, regret=False)
+    assert set(by_name(board)) == {"ivy", "omar", "bob", "counts_from_1", "random"}
+    assert by_name(board)["bob"]["score"] == 0
+    assert "no agent was found there: helpers.py, late.py.txt, max.ipynb" in str(board)
+    assert "class/ivy is ready" in ptt("check", "class/ivy")
+    assert "2 of 4 submissions are not ready" in refused("check", "--submissions", "class")
+
+
+def test_two_broken_agents_alone_still_get_a_leaderboard():
+    for name in "ab":
+        Path(f"{name}.py").write_text("def agent(:")
+    board = run_tournament(["a.py", "b.py"], games=4, workers=1)
+    assert [agent["errors"] for agent in board.agents] == [2, 2]
+
+
+def test_a_false_claim_to_be_exact_is_found():
+    drawing = as_agent(lambda p: p.rng.choice(p.legal.nonzero()[0]), exact=True, name="drawing")
+    with pytest.raises(PttError, match="answers the same board differently"):
+        analyse(drawing, grids=1)
+    board = run_tournament(["mcts"], challenger=drawing, games=4, grids=1, exact=True, workers=1)
+    for note in ("drawing claims to be exact", "No exact figures for mcts", "met only drawing"):
+        assert note in str(board)
 
 
 @pytest.mark.parametrize("batched", [False, True])

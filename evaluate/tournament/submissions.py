@@ -1,0 +1,45 @@
+"""Which files in a folder of submissions are agents."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from ptt_env.errors import PttError
+from ptt_env.registry import Spec, agent_file_in
+
+_NAMES_AGENT = re.compile(r"(?m)^(def |class )?agent\b|\bimport\b.*\bagent\b")
+
+
+def find_submissions(folder: str, taken: Collection[str] = ()) -> tuple[list[Spec], list[str]]:
+    """The agents, and the names of the other files and folders, so that nobody is lost unseen.
+
+    An agent whose name is `taken` goes by its path, since a teacher cannot choose students' names.
+    """
+    root = Path(folder).expanduser()
+    if not root.is_dir():
+        raise PttError(f"{folder}: no such folder of submissions")
+    entries = sorted(root.glob("[!._]*"), key=lambda entry: entry.name.removesuffix(".py"))
+    codes = {
+        entry: entry.read_text("utf-8", "replace")
+        for entry in entries
+        if entry.suffix == ".py" and entry.is_file()
+    }
+    imported = set(re.findall(r"(?m)^\s*(?:from|import) +(\w+)", "\n".join(codes.values())))
+    specs: dict[str, Spec] = {}
+    others = []
+    for entry in entries:
+        file = entry if entry in codes else agent_file_in(entry)
+        name = entry.stem if entry in codes else entry.name
+        is_helper = entry in codes and name in imported and not _NAMES_AGENT.search(codes[entry])
+        if file is None or is_helper:
+            others.append(_printable(entry.name))
+            continue
+        label = _printable(file.relative_to(root).as_posix() if name in (*taken, *specs) else name)
+        specs[label] = Spec(label, code=str(file.resolve()), member="agent")
+    if not specs:
+        raise PttError(f"{folder} holds no NAME.py or NAME/agent.py")
+    return list(specs.values()), others
+
+
+def _printable(name: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in name)
