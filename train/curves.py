@@ -25,10 +25,19 @@ def plot_curve(folder: Path, curve: list[Point], unit: str, title: str) -> None:
     for figure in list(curve[0])[1:]:
         label = f"{figure}: {curve[-1][figure]:.4f}"
         axes.plot(counts, [point[figure] for point in curve], marker=".", label=label)
+    save_curves(axes, curve, folder / CURVE_FILES[1])
+
+
+def save_curves(axes: Any, curve: list[Point], path: Path) -> None:
+    """On scales that suit `curve`: logarithmic but near 0, or they would hide its end."""
+    counts = [next(iter(point.values())) for point in curve]
     if len(counts) > 2 and counts[-1] > 100 * counts[1]:
         axes.set_xscale("symlog", linthresh=counts[1], linscale=0.3)
-    axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
+    if "regret" in curve[0]:
+        axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
+        ticks = [0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
+        axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set(xlim=(0, None), ylim=(0, 0.5 if "regret" in curve[0] else 1.02))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.legend(frameon=False)
-    save_plot(axes, folder / CURVE_FILES[1])
+    save_plot(axes, path)

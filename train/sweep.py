@@ -17,12 +17,13 @@ from evaluate.executors import core_count, run_tasks
 from evaluate.flags import Workers, command, note, read_flags, read_settings, read_toml
 from evaluate.folders import FolderFlags, claim_folder, quoted
 from evaluate.intervals import margin
-from evaluate.plots import new_axes, save_plot
+from evaluate.plots import new_axes
 from evaluate.terminal import print_table, progress, with_margin
 from ptt_env.errors import PttError
 from ptt_env.options import Option, known_keys, read_choice, settings_of
 from ptt_env.storage import RUN_FILE, read_arrays, read_record, write_file, write_record
 from train import ppo, td
+from train.curves import Point, save_curves
 from train.runs import CHECKPOINT_FILE, RunConfig
 
 ALGORITHMS: dict[str, Any] = {"td": td, "ppo": ppo}
@@ -94,9 +95,13 @@ def _is_finished(config: RunConfig) -> bool:
     return same and bool(record["results"])
 
 
+def _curve(config: RunConfig) -> list[Point]:
+    file = Path(str(config.out), CHECKPOINT_FILE)
+    return list(read_arrays(file, f"{config.algorithm} checkpoint")[0]["curve"])
+
+
 def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any]:
-    folders, kind = [Path(str(config.out)) for config in configs], configs[0].algorithm
-    curves = [read_arrays(f / CHECKPOINT_FILE, f"{kind} checkpoint")[0]["curve"] for f in folders]
+    curves = [_curve(config) for config in configs]
     unit, figure = list(curves[0][0])[:2]
     counts = [point[unit] for point in curves[0]]
     tables = [np.array([[point[unit], point[figure]] for point in curve]) for curve in curves]
@@ -107,11 +112,9 @@ def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any
         counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
     )
     axes.set(xlabel=unit, ylabel=f"{figure} on validation grids")
-    if counts[-1] > 100 * counts[1]:
-        axes.set_xscale("symlog", linthresh=counts[1], linscale=0.3)
     finals: dict[str, list[float]] = {}
-    for folder in folders:
-        results = read_record(folder / RUN_FILE, "run")["results"]
+    for config in configs:
+        results = read_record(Path(str(config.out), RUN_FILE), "run")["results"]
         for row in (row for row in results if row["agent"] == results[0]["agent"]):
             name = f"regret on {row['on']}" if "on" in row else f"score against {row['against']}"
             finals.setdefault(name, []).append(row.get("regret", row["score"]))
@@ -163,10 +166,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         seeds = [config.seed for config in next(iter(variants.values()))]
         axes = new_axes(f"Means over {len(seeds)} seeds, with 95% intervals", "", "")
         rows = [_summarise(label, configs, axes) for label, configs in variants.items()]
-        axes.set(xlim=(0, None), ylim=(0, None))
-        axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.legend(frameon=False)
-        save_plot(axes, folder / FILES[1])
+        longest = max(itertools.chain(*variants.values()), key=lambda config: config.total)
+        save_curves(axes, _curve(longest), folder / FILES[1])
         write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows})
     names = list({name: None for row in rows for name in row["figures"]})
     cells = ([row["figures"].get(name) for name in names] for row in rows)
