@@ -78,8 +78,8 @@ def notes(results: Row) -> list[str]:
         )
     if names := results["not_entered"]:
         lines.append(f"Not entered, since no agent was found there: {', '.join(names)}.")
-    if grids := max(agent.get("exact", {}).get("grids", 0) for agent in agents):
-        lines.append(f"Exact figures are means over {grids:,} grid{'s' * (grids > 1)}.")
+    if (grids := max(agent.get("exact", {}).get("grids", 0) for agent in agents)) > 1:
+        lines.append(f"Exact figures are means over {grids:,} grids.")
     if results["config"]["exact"] and (
         names := [a["name"] for a in agents if not a.keys() & {"exact", "exact_failure"}]
     ):
