@@ -1,15 +1,58 @@
-"""The solver, beside the same closed form written as a plain compiled loop over one grid."""
+"""The solver, beside the same closed form as compiled loops over one grid: plain, and tuned."""
 
 import numba
 import numpy as np
 
 from benchmarks.measure import Row, at_least, figure, rates, use_cores, versus
 from ptt_env import sample_grids, solve
+from ptt_env.rules.base import LINES
 from ptt_env.solver.graph import BOARDS, EMPTY_BOARD, FINAL_SCORES, LIVE_BOARDS, graph
+
+POWERS = 3 ** np.arange(9)
+MARKS = np.arange(3**9)[:, None] // POWERS % 3  # by board number: 0 empty, 1 x, 2 o
+FULLEST_FIRST = np.argsort((MARKS == 0).sum(axis=1))
 
 
 @numba.njit
-def plain_loop(first, moves, grid):
+def plain_loop(grid):
+    """Straight from the rules. `values[board, mover]` is the mover's score."""
+    values, (a, b, n) = np.empty((3**9, 2)), np.empty((3, 9))
+    for board in FULLEST_FIRST:
+        marks, winner, count = MARKS[board], 0, 0
+        for i, j, k in LINES:
+            if marks[i] and marks[i] == marks[j] == marks[k]:
+                winner = marks[i]
+        if winner or marks.all():
+            values[board, 0] = (0.5, 1.0, 0.0)[winner]
+            values[board, 1] = 1 - values[board, 0]
+            continue
+        for cell in range(9):
+            if not marks[cell]:
+                good, n[count], bad = grid[cell]
+                with_x, with_o = board + POWERS[cell], board + 2 * POWERS[cell]
+                a[count] = 1 - good * values[with_x, 1] - bad * values[with_o, 1]
+                b[count] = 1 - good * values[with_o, 0] - bad * values[with_x, 0]
+                count += 1
+        values[board, 0], values[board, 1] = closed_form(a, b, n, count)
+    return values[0, 0]
+
+
+@numba.njit(inline="always")
+def closed_form(a, b, n, count):
+    x = y = -np.inf
+    for i in range(count):
+        worst = np.inf
+        for j in range(count):
+            worst = min(worst, (a[i] - n[i] * b[j]) / (1 - n[i] * n[j]))
+        x = max(x, worst)
+    for j in range(count):
+        y = max(y, b[j] - n[j] * x)
+    return x, y
+
+
+@numba.njit
+def tuned_loop(first, moves, grid):
+    """With the solver's own tables, so that it lacks only the vector instructions."""
     values, (a, b, n) = np.empty(BOARDS), np.empty((3, 9))
     values[LIVE_BOARDS:] = FINAL_SCORES
     for board in range(LIVE_BOARDS):
@@ -22,15 +65,7 @@ def plain_loop(first, moves, grid):
             good, n[i], bad = grid[cell, 0], grid[cell, 1], grid[cell, 2]
             a[i] = 1 - good * values[moves[mine, 0]] - bad * values[moves[mine, 2]]
             b[i] = 1 - good * values[moves[theirs, 0]] - bad * values[moves[theirs, 2]]
-        x = y = -np.inf
-        for i in range(count):
-            worst = np.inf
-            for j in range(count):
-                worst = min(worst, (a[i] - n[i] * b[j]) / (1 - n[i] * n[j]))
-            x = max(x, worst)
-        for j in range(count):
-            y = max(y, b[j] - n[j] * x)
-        values[board], values[twin] = x, y
+        values[board], values[twin] = closed_form(a, b, n, count)
     return values[EMPTY_BOARD]
 
 
@@ -38,15 +73,20 @@ def rows():
     grids = sample_grids(4096)
 
     def plain():
-        return [plain_loop(graph().first, graph().moves, grid) for grid in grids[:200]]
+        return [plain_loop(grid) for grid in grids[:200]]
+
+    def tuned():
+        return [tuned_loop(graph().first, graph().moves, grid) for grid in grids[:200]]
 
     def ours(workers=1):
         return len(solve(grids, workers=workers).value())
 
-    np.testing.assert_allclose(plain(), solve(grids[:200]).value())
-    batched, looped = rates(ours, lambda: len(plain()))
+    for loop in plain, tuned:
+        np.testing.assert_allclose(loop(), solve(grids[:200]).value())
+    batched, looped, tabled = rates(ours, lambda: len(plain()), lambda: len(tuned()), rounds=15)
     yield versus("The solver, grids a second", batched, "a plain compiled loop", looped, 10)
+    yield Row("Over a one-grid loop with the solver's own tables", f"{figure(batched / tabled)}×")
     yield Row("That is, a grid in", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000)
     use_cores(2)
-    one, two = rates(ours, lambda: ours(workers=2))
+    one, two = rates(ours, lambda: ours(workers=2), rounds=15)
     yield at_least("Two cores over one", two / one, 1.7, "×")

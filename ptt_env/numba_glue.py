@@ -65,7 +65,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select(signature, context.codegen())
         try:
-            return super().load_overload(signature, context)
+            # The stock method first sets up the whole compiler, which takes half a second. Loaded
+            # code needs only the allocator from that, and kernels allocate nothing.
+            return self._load_overload(signature, context)
         except Exception:  # a damaged file only costs a compilation
             return None
 

@@ -8,6 +8,7 @@ import numpy as np
 from evaluate.analysis import sweeps
 from ptt_env.agent import SUM_TOLERANCE, Agent, ask
 from ptt_env.arrays import Floats
+from ptt_env.baselines import Optimal
 from ptt_env.errors import AgentError, PttError
 from ptt_env.games import Game
 from ptt_env.grids.batch import GridBatch
@@ -50,9 +51,12 @@ class Chunk:
         self._ahead, self._behind = lanes.empty(2, BOARDS)
 
     def policy(self, agent: Agent) -> Floats:
+        policy = lanes.empty(len(graph().moves))
+        if type(agent) is Optimal:
+            sweeps.best_moves(graph(), self._odds, self._values, policy)
+            return policy
         self._require_no_draws(agent)
         probabilities = ask(agent, self.positions, np.random.default_rng(0))
-        policy = lanes.empty(len(graph().moves))
         sweeps.gather(graph(), probabilities.reshape(self.count, LIVE_BOARDS, 9), policy)
         return policy
 
@@ -67,7 +71,7 @@ class Chunk:
 
     def best_scores(self) -> Floats:
         """The scores of optimal against optimal."""
-        starter = self._values()[:, EMPTY_BOARD]
+        starter = self._values[EMPTY_BOARD, : self.count]
         return np.stack([starter, 1 - starter], axis=1)
 
     def payoff(
@@ -97,16 +101,16 @@ class Chunk:
 
     def visits_and_costs(self, agent: Floats, optimal: Floats) -> tuple[Floats, Floats]:
         """Each of shape (LIVE_BOARDS, grids); see `sweeps.visits_and_costs`."""
-        values, visits, costs = lanes.empty(3, BOARDS)
-        values[:, : self.count], values[:, self.count :] = self._values().T, 0
+        visits, costs = lanes.empty(2, BOARDS)
         visits[:] = self._behind[:] = 0
         sweeps.visits_and_costs(
-            graph(), self._odds, agent, optimal, values, visits, self._behind, costs
+            graph(), self._odds, agent, optimal, self._values, visits, self._behind, costs
         )
         return visits[:LIVE_BOARDS, : self.count], costs[:LIVE_BOARDS, : self.count]
 
+    @functools.cached_property
     def _values(self) -> Floats:
-        return self.positions.odds.values(np.arange(self.count))
+        return lanes.spread(self.positions.odds.values(np.arange(self.count)))
 
     def _by_seat(self) -> Floats:
         return np.stack([self._ahead[EMPTY_BOARD], self._behind[EMPTY_BOARD]], 1)[: self.count]

@@ -19,11 +19,12 @@ from ptt_env.solver.graph import (
     MOVER_LOST,
     MOVER_TIED,
     MOVER_WON,
+    TIE_TOLERANCE,
     Graph,
     rows_of,
     twin_of,
 )
-from ptt_env.solver.lanes import WIDTH, Lanes, fill, load, minimum, store
+from ptt_env.solver.lanes import WIDTH, Lanes, at_least, fill, load, minimum, store
 
 
 @kernel
@@ -34,12 +35,32 @@ def gather(tables: Graph, probabilities: Floats, policy: Floats) -> None:
         for row in rows_of(tables, board):
             for lane in range(WIDTH):
                 policy[row, lane] = probabilities[min(lane, last), board, tables.moves[row, CELL]]
-        total = fill(0.0)
+        _normalise(tables, policy, board)
+
+
+@kernel
+def best_moves(tables: Graph, odds: Floats, values: Floats, policy: Floats) -> None:
+    """The policy of `optimal`, which every analysis needs, far quicker than by asking it."""
+    for board in range(LIVE_BOARDS):
+        least, twin = fill(np.inf), load(values[twin_of(tables, board)])
         for row in rows_of(tables, board):
-            total = total + load(policy[row])
-        scale = 1.0 / total
+            move = tables.moves[row]
+            theirs = marked_value(move, odds, values) + load(odds[move[CELL], NEUTRAL]) * twin
+            store(policy[row], theirs)
+            least = minimum(least, theirs)
         for row in rows_of(tables, board):
-            store(policy[row], load(policy[row]) * scale)
+            store(policy[row], at_least(least + TIE_TOLERANCE, load(policy[row])))
+        _normalise(tables, policy, board)
+
+
+@inline
+def _normalise(tables: Graph, policy: Floats, board: int) -> None:
+    total = fill(0.0)
+    for row in rows_of(tables, board):
+        total = total + load(policy[row])
+    scale = 1.0 / total
+    for row in rows_of(tables, board):
+        store(policy[row], load(policy[row]) * scale)
 
 
 @inline

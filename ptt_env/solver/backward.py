@@ -16,13 +16,22 @@ from ptt_env.arrays import Floats, Ints
 from ptt_env.compiled import inline, kernel
 from ptt_env.rules.base import BAD, GOOD, NEUTRAL
 from ptt_env.solver import lanes
-from ptt_env.solver.graph import BOARDS, CELL, FINAL_SCORES, LIVE_BOARDS, Graph, graph, twin_of
+from ptt_env.solver.graph import (
+    BOARDS,
+    CELL,
+    FINAL_SCORES,
+    LIVE_BOARDS,
+    Graph,
+    graph,
+    rows_of,
+    twin_of,
+)
 from ptt_env.solver.lanes import WIDTH, Lanes, fill, load, maximum, minimum, store
 
 
 def solve_rows(grids: Floats, rows: Ints, values: Floats) -> None:
     """Fill `values[row]`, shape (BOARDS,), for each of these rows of `grids`."""
-    work = lanes.empty(9, 3), lanes.empty(BOARDS), lanes.empty(9, 9), lanes.empty(2, 9)
+    work = lanes.empty(9, 3), lanes.empty(BOARDS), lanes.empty(9, 9), lanes.empty(9)
     _solve_rows(graph(), grids, rows, values, *work)
 
 
@@ -34,33 +43,32 @@ def marked_value(move: NDArray[np.uint16], odds: Floats, values: Floats) -> Lane
 
 
 @inline
-def _solve(tables: Graph, odds: Floats, values: Floats, scale: Floats, work: Floats) -> None:
+def _solve(tables: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats) -> None:
     for i in range(9):  # dividing once for each pair of cells keeps division out of the main loop
         for j in range(9):
             store(scale[i, j], 1.0 / (1.0 - load(odds[i, NEUTRAL]) * load(odds[j, NEUTRAL])))
     for ending in range(3):
         store(values[LIVE_BOARDS + ending], FINAL_SCORES[ending])
-    a, b = work[0], work[1]
     for board in range(LIVE_BOARDS):
         twin = twin_of(tables, board)
         if twin < board:
             continue
-        mine, theirs = tables.first[board], tables.first[twin]
-        count = tables.first[board + 1] - mine
-        for i in range(count):
-            store(a[i], 1.0 - marked_value(tables.moves[mine + i], odds, values))
-            store(b[i], 1.0 - marked_value(tables.moves[theirs + i], odds, values))
-        x = fill(-np.inf)
-        for i in range(count):
-            cell = tables.moves[mine + i, CELL]
-            worst = fill(np.inf)
-            for j in range(count):
-                value = load(a[i]) - load(odds[cell, NEUTRAL]) * load(b[j])
-                worst = minimum(worst, value * load(scale[cell, tables.moves[mine + j, CELL]]))
+        rows = rows_of(tables, board)
+        for row in rows_of(tables, twin):
+            move = tables.moves[row]
+            store(b[move[CELL]], 1.0 - marked_value(move, odds, values))
+        x = y = fill(-np.inf)
+        for row in rows:
+            move, worst = tables.moves[row], fill(np.inf)
+            i = move[CELL]
+            a, n, scales = 1.0 - marked_value(move, odds, values), load(odds[i, NEUTRAL]), scale[i]
+            for reply in rows:
+                j = tables.moves[reply, CELL]
+                worst = minimum(worst, (a - n * load(b[j])) * load(scales[j]))
             x = maximum(x, worst)
-        y = fill(-np.inf)
-        for j in range(count):
-            y = maximum(y, load(b[j]) - load(odds[tables.moves[mine + j, CELL], NEUTRAL]) * x)
+        for row in rows:
+            j = tables.moves[row, CELL]
+            y = maximum(y, load(b[j]) - load(odds[j, NEUTRAL]) * x)
         store(values[board], x)
         store(values[twin], y)
 

@@ -29,11 +29,11 @@ def empty(*shape: int) -> Floats:
     return spare[skip : skip + size].reshape(*shape, WIDTH)
 
 
-def spread(grids: Floats) -> Floats:
-    """Up to WIDTH grids as (cells, 3, WIDTH). Spare lanes repeat the last grid."""
-    odds = empty(*grids.shape[1:])
-    odds[...] = grids[np.minimum(np.arange(WIDTH), len(grids) - 1)].transpose(1, 2, 0)
-    return odds
+def spread(by_grid: Floats) -> Floats:
+    """A first axis of up to WIDTH grids becomes the last. Spare lanes repeat the last grid."""
+    lanes = empty(*by_grid.shape[1:])
+    lanes[...] = np.moveaxis(by_grid[np.minimum(np.arange(WIDTH), len(by_grid) - 1)], 0, -1)
+    return lanes
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -113,3 +113,4 @@ store = intrinsic(_store)  # store(row, lanes or float)
 fill = intrinsic(_fill)  # fill(float): that float in every lane
 maximum = _binary("maximum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
 minimum = _binary("minimum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
+at_least = _binary("at_least", lambda ir_, a, b: ir_.uitofp(ir_.fcmp_ordered(">=", a, b), _VECTOR))

@@ -9,6 +9,7 @@ from evaluate import analyse
 from evaluate.analysis.chunks import Chunk
 from evaluate.intervals import critical_value
 from ptt_env import PttError, as_agent, sample_grids
+from ptt_env.baselines import Optimal
 from ptt_env.games import get_game
 from tests.support import GRID_FILE, REFERENCE
 
@@ -108,3 +109,12 @@ def test_solve_command(ptt):
 )
 def test_mistakes(words, cause, refused):
     assert cause in refused(*words)
+
+
+@pytest.mark.parametrize("game", ["probabilistic", "classic"])
+def test_the_shortcut_for_optimal_equals_asking_it(game):
+    class Asked(Optimal):
+        pass
+
+    chunk = Chunk(get_game(game), sample_grids(3, game=game))
+    np.testing.assert_allclose(chunk.policy(Optimal()), chunk.policy(Asked()), atol=1e-15)
