@@ -1,13 +1,13 @@
 """Running tasks in this process, in local processes, or on a Dask cluster."""
 
 import contextlib
-import itertools
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from ptt_env.errors import PttError, require_extra
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 _RESTARTS = 3
 _TICK = 0.5
+_BUNDLE_SECONDS = 0.1  # quick tasks travel together, since each trip costs a millisecond or two
 
 
 def core_count() -> int:
@@ -43,29 +44,38 @@ def run_tasks(
         finally:
             clean_up()
         return
-    waiting = iter(tasks)
+    waiting, size = iter(tasks), 1
     for _ in range(_RESTARTS + 1):
-        running: dict[Future[Result], Task] = {}
+        running: dict[Future[tuple[list[Result], float]], list[Task]] = {}
         with _cluster(scheduler, clean_up) if scheduler else _processes(workers) as (pool, width):
             try:
                 while True:
-                    for task in itertools.islice(waiting, 2 * width - len(running)):
+                    while len(running) < 2 * width and (bundle := [*islice(waiting, size)]):
                         try:
-                            running[pool.submit(function, task)] = task
+                            running[pool.submit(_run_bundle, function, bundle)] = bundle
                         except BrokenExecutor:
-                            waiting = itertools.chain([task], waiting)
+                            waiting = chain(bundle, waiting)
                             raise
                     if not running:
                         return
                     finished, _ = wait(running, _TICK, FIRST_COMPLETED)
                     for future in finished:
-                        yield future.result()
+                        results, seconds_each = future.result()
+                        size = max(1, min(2 * size, int(_BUNDLE_SECONDS / seconds_each), 32))
+                        yield from results
                         del running[future]
                     if not finished:
                         yield None
             except BrokenExecutor:
-                waiting = itertools.chain(running.values(), waiting)
+                waiting = chain(*running.values(), waiting)
     raise PttError("worker processes keep dying, perhaps for want of memory; try fewer --workers")
+
+
+def _run_bundle(
+    function: Callable[[Task], Result], tasks: list[Task]
+) -> tuple[list[Result], float]:
+    began = time.perf_counter()
+    return list(map(function, tasks)), max(time.perf_counter() - began, 1e-9) / len(tasks)
 
 
 @contextlib.contextmanager
