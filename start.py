@@ -38,7 +38,8 @@ def main() -> int:
     if job == "train":
         command = [prepare(ROOT / ".venv"), "-m", "train.td", *flags]
     elif job == "test":
-        python = prepare(ROOT / ".venv-test", "--requirement", "tests/pins.txt")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the few modules in use compile on import
+        python = prepare(ROOT / ".venv-test", "--no-compile", "--requirement", "tests/pins.txt")
         if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
             subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
         command = [python, "-m", "pytest", "--numprocesses=2", *flags]
