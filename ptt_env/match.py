@@ -13,6 +13,8 @@ from ptt_env.render.scene import OTHER, Move, Scene
 from ptt_env.rules.base import LIVE, State
 from ptt_env.rules.moves import is_legal
 
+_BOOLEANS = (bool, np.bool_)
+
 
 @dataclass(frozen=True, eq=False)
 class Match:
@@ -53,10 +55,10 @@ class Match:
 
 def read_action(action: object, cells: int) -> int:
     try:
-        cell = operator.index(action)  # type: ignore[arg-type]
+        cell = -1 if type(action) in _BOOLEANS else operator.index(action)  # type: ignore[arg-type]
     except TypeError:
         cell = -1
-    if not 0 <= cell < cells or type(action) is bool:
+    if not 0 <= cell < cells:
         raise PttError(f"an action is an integer from 0 to {cells - 1}, not {brief(action)}")
     return cell
 

@@ -61,10 +61,15 @@ def test_old_runs_play_as_they_did_and_train_on(algorithm, more, stored, ptt):
 
 
 def test_an_old_tournament_opens_whole(stored, ptt, monkeypatch):
-    recorded = json.loads(Path("tournament/results.json").read_text())
+    def read(text):
+        return json.loads(text, parse_float=lambda number: round(float(number), 6))
+
+    recorded = read(Path("tournament/results.json").read_text())
     monkeypatch.setattr("evaluate.tournament.run_tasks", None)  # nothing may be played again
-    found = json.loads(ptt("tournament", "--resume", "--out", "tournament", "--json"))
+    found = read(ptt("tournament", "--resume", "--out", "tournament", "--json"))
     assert found["pairings"] == recorded["pairings"]
+    for now, then in zip(found["agents"], recorded["agents"], strict=True):
+        assert {key: now[key] for key in then} == then
 
 
 def test_a_newer_format_is_refused_by_name(stored, refused):
