@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import hashlib
+import os
 import re
 import shlex
 import shutil
@@ -62,10 +64,13 @@ def _create(out: str | None, prefix: str) -> Path:
 
 
 @contextlib.contextmanager
-def claim_folder(flags: FolderFlags, prefix: str, ours: Collection[str]) -> Iterator[Path]:
+def claim_folder(
+    flags: FolderFlags, prefix: str, ours: Collection[str], inputs: Collection[Path] = ()
+) -> Iterator[Path]:
     """The folder, locked against other runs. `--force` removes only the names in `ours`.
 
-    The first of `ours` is the file by which a folder is known to be one of ours.
+    The first of `ours` is the file by which a folder is known to be one of ours. None of the
+    files in `inputs` is ever removed.
     """
     if flags.force and flags.resume:
         raise PttError("--force starts afresh and --resume continues; give only one of them")
@@ -79,7 +84,7 @@ def claim_folder(flags: FolderFlags, prefix: str, ours: Collection[str]) -> Iter
         raise PttError(f"cannot write in {path}: {error.strerror}") from None
     try:
         if not flags.resume and any(entry.name[0] != "." for entry in path.iterdir()):
-            _clear(path, flags.force, ours)
+            _clear(path, flags.force, ours, inputs)
         for unfinished in path.glob(".*.[0-9]*.tmp"):
             unfinished.unlink()
         yield path
@@ -87,12 +92,15 @@ def claim_folder(flags: FolderFlags, prefix: str, ours: Collection[str]) -> Iter
         lock.release()
 
 
-def _clear(path: Path, force: bool, ours: Collection[str]) -> None:
+def _clear(path: Path, force: bool, ours: Collection[str], inputs: Collection[Path]) -> None:
     if not force:
         raise PttError(f"{path} is not empty; add --resume to continue it or --force to replace it")
     found = [path / name for name in ours if (path / name).exists()]
     if any(entry.is_dir() for entry in found) and not (path / next(iter(ours))).exists():
         raise PttError(f"{path} holds folders that ptt did not make; choose another --out")
+    for file in inputs:
+        if any(file.resolve().is_relative_to(entry.resolve()) for entry in found):
+            raise PttError(f"--force would remove {file}, which is needed; choose another --out")
     for entry in reversed(found):
         shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
 
@@ -100,13 +108,24 @@ def _clear(path: Path, force: bool, ours: Collection[str]) -> None:
 def refuse_changes(
     path: Path, stored: dict[str, Any], given: dict[str, Any], free: Collection[str]
 ) -> None:
-    """A resumed run must be the same run, but for the settings in `free`."""
+    """A resumed run must be the same run, but for the settings in `free`.
+
+    A grid file may go by another path, since callers compare its content.
+    """
+    if os.path.isfile(given.get("grid") or ""):  # noqa: PTH113 (Path raises on odd names)
+        free = (*free, "grid")
     for key, value in given.items():
         before = stored.get(key, value)
         if key not in free and (tuple(before) if isinstance(before, list) else before) != value:
             raise PttError(
                 f"{path} was started with {key} = {before!r}, so it cannot resume with {value!r}"
             )
+
+
+def file_name(label: str) -> str:
+    """A safe name that no other label shares."""
+    name = re.sub(r"[^\w=.,-]|^\.", "_", label, flags=re.ASCII)[:100]
+    return name if name == label else f"{name}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"
 
 
 def quoted(path: Path) -> str:

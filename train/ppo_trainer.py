@@ -18,7 +18,6 @@ from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.envs.batch import Batch
 from ptt_env.errors import PttError, describe
-from ptt_env.registry import make_agent
 from ptt_env.sb3 import TicTacToeVecEnv
 from ptt_env.storage import Arrays
 from train.curves import Point
@@ -28,7 +27,6 @@ from train.runs import Trainer
 if TYPE_CHECKING:
     from train.ppo import Config
 
-SELF = "self"
 MEASUREMENTS = 8
 
 
@@ -40,15 +38,12 @@ class PPOTrainer(Trainer):
         # Once it has freed one large block, glibc reuses smaller ones without page faults.
         np.empty(30 * 2**20, np.uint8)
         self.config, self.source, game = config, config.source(), config.rules
-        self.opponents = [None if spec == SELF else make_agent(spec) for spec in config.opponent]
+        self.opponents = config.opponents()
         self.batch = Batch(config.envs, config.game, rule=config.rule, grid=self.source)
         for opponent in filter(None, self.opponents):
-            self.batch.set_opponent(opponent)
-            self.files = (*self.files, *opponent.files)
-        self.env, shape = (
-            TicTacToeVecEnv(self.batch),
-            Network(config.network, config.width, config.depth),
-        )
+            self.batch.set_opponent(opponent)  # refuses one that does not fit in memory
+        self.env = TicTacToeVecEnv(self.batch)
+        shape = Network(config.network, config.width, config.depth)
         self.model = MaskablePPO(
             Policy,
             self.env,
@@ -77,7 +72,11 @@ class PPOTrainer(Trainer):
         left = 1 - self.done / config.steps
         model.lr_schedule = lambda _: config.learning_rate * left
         model.ent_coef = config.entropy_end + (config.entropy - config.entropy_end) * left
-        model.learn(config.envs * config.rollout, reset_num_timesteps=False)
+        try:
+            model.learn(config.envs * config.rollout, reset_num_timesteps=False)
+        finally:  # torch may have tripped over the NaNs first
+            if not all(weights.isfinite().all() for weights in self.network.parameters()):
+                raise PttError("training diverged; lower the learning rate or the losses' weights")
         self.done = model.num_timesteps
         if self.done // (config.envs * config.rollout) % config.snapshot_every == 0:
             self.snapshots = [*self.snapshots, self.network.arrays()][-config.snapshots :]
@@ -85,7 +84,7 @@ class PPOTrainer(Trainer):
     def _begin_rollout(self) -> None:
         self.batch.rng = rng = np.random.default_rng([self.config.seed, self.done])
         set_random_seed(int(rng.integers(2**31)))
-        opponent = self.opponents[rng.integers(len(self.opponents))]
+        opponent = self.opponents[int(rng.integers(len(self.opponents)))]
         if opponent is None:
             self.past_self.network.load_arrays(self.snapshots[rng.integers(len(self.snapshots))])
         self.env.set_opponent(opponent or self.past_self)

@@ -19,7 +19,7 @@ from ptt_env.agent import Agent
 from ptt_env.errors import PttError
 from ptt_env.grids.source import BENCHMARK, GridSource, grid_source, grids_key
 from ptt_env.options import Option
-from ptt_env.registry import spec_of_run
+from ptt_env.registry import make_agent, spec_of_run
 from ptt_env.storage import (
     RUN_FILE,
     WEIGHTS_FILE,
@@ -55,13 +55,36 @@ class RunConfig(FolderFlags, GameFlags):
             raise PttError("the benchmark is never trained on; use --grid abraham for its like")
         return grid_source(self.rules, self.grid).limited(self.grids, grids_key(self.seed))
 
+    def opponents(self) -> list[Agent | None]:
+        """Ready to play. None stands for the learner itself."""
+        given = vars(self)["opponent"]
+        specs = [given] if isinstance(given, str) else given
+        agents = [None if spec == "self" else make_agent(spec) for spec in specs]
+        for agent in filter(None, agents):
+            agent.prepare(self.rules)
+        return agents
+
+
+def files_of(opponents: Sequence[Agent | None]) -> list[Path]:
+    return [file for agent in filter(None, opponents) for file in agent.files]
+
+
+def digest_of_inputs(source: GridSource, files: Sequence[Path]) -> str:
+    pool = b"" if source.pool is None else source.pool.tobytes()
+    return hashlib.sha256(b"".join([pool, *(file.read_bytes() for file in files)])).hexdigest()
+
+
+def refuse_other_inputs(folder: Path, checkpoint: dict[str, Any], inputs: str) -> None:
+    if checkpoint["inputs"] != inputs:
+        raise PttError(f"{folder} cannot resume: its grid file or opponent has changed")
+
 
 class Trainer(abc.ABC):
     """One algorithm's state. `done` counts in the config's unit."""
 
     done: int = 0
     source: GridSource
-    files: Sequence[Path] = ()  # the opponents' files, which must not change within a run
+    opponents: Sequence[Agent | None]
 
     @abc.abstractmethod
     def advance(self, until: int) -> None:
@@ -107,7 +130,7 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
     game, source = config.rules, trainer.source
     judge = ExactJudge(game, config.grid, source) if game.solvable else SampledJudge(game, source)
     ours = (RUN_FILE, WEIGHTS_FILE, CHECKPOINT_FILE, *CURVE_FILES, "tensorboard")
-    with claim_folder(config, config.algorithm, ours) as path:
+    with claim_folder(config, config.algorithm, ours, files_of(trainer.opponents)) as path:
         folder = _RunFolder(path, config, trainer)
         if config.resume:
             folder.restore()
@@ -159,12 +182,7 @@ class _RunFolder:
     def __init__(self, path: Path, config: RunConfig, trainer: Trainer) -> None:
         self.path, self.config, self.trainer = path, config, trainer
         self.curve: list[Point] = []
-        pool = trainer.source.pool
-        contents = [
-            b"" if pool is None else pool.tobytes(),
-            *(f.read_bytes() for f in trainer.files),
-        ]
-        self.inputs = hashlib.sha256(b"".join(contents)).hexdigest()
+        self.inputs = digest_of_inputs(trainer.source, files_of(trainer.opponents))
 
     def _record(self) -> dict[str, Any]:
         config = self.config
@@ -191,8 +209,7 @@ class _RunFolder:
         with reading(file):
             free = (config.unit, *config.may_change)
             refuse_changes(self.path, record["config"], config.stored(), free)
-            if record["inputs"] != self.inputs:
-                raise PttError(f"{self.path} cannot resume: its grid file or opponent has changed")
+            refuse_other_inputs(self.path, record, self.inputs)
             self.curve = list(record["curve"])
             self.trainer.restore(arrays, int(record["done"]))
             if record["done"] > config.total and record["config"][config.unit] != config.total:

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import itertools
 import math
-import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,16 +14,16 @@ import numpy as np
 
 from evaluate.executors import core_count, run_tasks
 from evaluate.flags import Workers, command, note, read_flags, read_settings, read_toml
-from evaluate.folders import FolderFlags, claim_folder, quoted
+from evaluate.folders import FolderFlags, claim_folder, file_name, quoted
 from evaluate.intervals import margin
 from evaluate.plots import new_axes
 from evaluate.terminal import print_table, progress, with_margin
 from ptt_env.errors import PttError
 from ptt_env.options import Option, known_keys, read_choice, settings_of
-from ptt_env.storage import RUN_FILE, read_arrays, read_record, write_file, write_record
+from ptt_env.storage import RUN_FILE, read_arrays, read_record, reading, write_file, write_record
 from train import ppo, td
 from train.curves import Point, save_curves
-from train.runs import CHECKPOINT_FILE, RunConfig
+from train.runs import CHECKPOINT_FILE, RunConfig, digest_of_inputs, files_of, refuse_other_inputs
 
 ALGORITHMS: dict[str, Any] = {"td": td, "ppo": ppo}
 FILES = ("sweep.json", "sweep.png", "runs")
@@ -79,11 +78,12 @@ def _train_afar(config: RunConfig) -> tuple[str, dict[str, bytes]]:
         return str(config.out), {name: file.read_bytes() for name, file in named.items()}
 
 
-def _placed(config: RunConfig, folder: Path, label: str) -> RunConfig:
-    out = (
-        folder / "runs" / re.sub(r"[^\w=.,-]", "_", label.replace(" ", "")) / f"seed-{config.seed}"
-    )
-    started = (out / CHECKPOINT_FILE).exists()
+def _placed(config: RunConfig, folder: Path, label: str, files: list[Path]) -> RunConfig:
+    out = folder / "runs" / file_name(label.replace(", ", ",")) / f"seed-{config.seed}"
+    if started := (file := out / CHECKPOINT_FILE).exists():
+        with reading(file):
+            record = read_arrays(file, f"{config.algorithm} checkpoint")[0]
+            refuse_other_inputs(out, record, digest_of_inputs(config.source(), files))
     return dataclasses.replace(config, out=str(out), quiet=True, resume=started, force=False)
 
 
@@ -150,10 +150,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.config is None:
         raise PttError("name a config, as in `ptt sweep configs/sweep-td.toml`")
     variants = _read_variants(Path(flags.config))
-    with claim_folder(flags, "sweep", FILES) as folder:
+    files = {label: files_of(configs[0].opponents()) for label, configs in variants.items()}
+    with claim_folder(flags, "sweep", FILES, [*itertools.chain(*files.values())]) as folder:
         if not flags.resume:
             write_record(folder / FILES[0], "sweep", {"variants": None})
-        variants = {k: [_placed(config, folder, k) for config in v] for k, v in variants.items()}
+        variants = {
+            label: [_placed(config, folder, label, files[label]) for config in configs]
+            for label, configs in variants.items()
+        }
         try:
             _run_all(
                 [config for by_seed in zip(*variants.values(), strict=True) for config in by_seed],
@@ -164,7 +168,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             note(f"To go on:\n  {again}")
             raise
         seeds = [config.seed for config in next(iter(variants.values()))]
-        axes = new_axes(f"Means over {len(seeds)} seeds, with 95% intervals", "", "")
+        basis = f"Means over {len(seeds)} seeds, with 95% intervals" if seeds[1:] else "One seed"
+        axes = new_axes(basis, "", "")
         rows = [_summarise(label, configs, axes) for label, configs in variants.items()]
         longest = max(itertools.chain(*variants.values()), key=lambda config: config.total)
         save_curves(axes, _curve(longest), folder / FILES[1])
@@ -175,4 +180,4 @@ def main(argv: Sequence[str] | None = None) -> None:
     print_table(
         ["setting", *names], ([row["label"], *line] for row, line in zip(rows, table, strict=True))
     )
-    print(f"\nMeans over {len(seeds)} seeds, with 95% intervals. The plot is {folder / FILES[1]}")
+    print(f"\n{basis}. The plot is {folder / FILES[1]}")

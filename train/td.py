@@ -18,7 +18,6 @@ from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grids_key
 from ptt_env.options import Option
 from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
 from ptt_env.solver.graph import (
     BOARDS,
     CELL,
@@ -61,6 +60,10 @@ class Config(RunConfig):
     backup: Annotated[
         Literal["drawn", "expected"], Option("learn from the drawn or the expected successor")
     ] = "drawn"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_solvable(self.rules)
 
 
 class Learner(NamedTuple):
@@ -170,12 +173,8 @@ class TDTrainer(Trainer):
     """An episode's luck depends only on the seed and its number, so stopping changes nothing."""
 
     def __init__(self, config: Config) -> None:
-        require_solvable(config.rules)
         self.config, self.source = config, config.source()
-        self.opponent = None if config.opponent == "self" else make_agent(config.opponent)
-        if self.opponent:
-            self.opponent.prepare(config.rules)
-            self.files = self.opponent.files
+        self.opponents = (self.opponent,) = config.opponents()
         self.table = np.zeros((2, 2 if self.opponent else 1, BOARDS))  # V, then the visits
         self.table[0, :, :LIVE_BOARDS], self.table[0, :, LIVE_BOARDS:] = 0.5, FINAL_SCORES
         self.settled = self.table.copy()  # as it was after the last whole batch

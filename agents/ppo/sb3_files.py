@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import re
+import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -26,6 +27,7 @@ _HARMLESS_SETTINGS = {
     "optimizer_class",
     "optimizer_kwargs",
 }
+_WRAP = "enter it through as_agent, with a function that transforms them as in training"
 _POLICY_LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
 
 
@@ -37,6 +39,24 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
     games = [name for name in ALL_GAMES if get_game(name).cells == scorer.cells]
     if not games:
         raise PttError(f"{path} has {scorer.cells} actions, so it was not trained on these games")
+    if isinstance(scorer, _Unpickled):
+        try:
+            grid = np.tile([1.0, 0.0, 0.0], (scorer.cells, 1))
+            scorer(
+                Positions.from_boards(
+                    "." * scorer.cells, grid, game=next(g for g in games if get_game(g).has_odds)
+                )
+            )
+        except (ValueError, TypeError, KeyError, AssertionError):
+            raise PttError(
+                f"{path} needs other observations than the environment's; {_WRAP}"
+            ) from None
+    if settings.get("_last_original_obs"):
+        warnings.warn(
+            f"{path} was trained under VecNormalize, but plays on raw observations here; "
+            f"unless norm_obs was off, {_WRAP}",
+            stacklevel=1,
+        )
     return dict.fromkeys(games, scorer)
 
 
@@ -65,8 +85,8 @@ class _Perceptron:
             and (self.cells not in (9, 81) or self.layers[0][0].shape[1] == self.cells * FEATURES)
         ):
             raise PttError(
-                f"{path} is not a plain MlpPolicy on flat observations, so its weights are not "
-                f"enough; if you trust its code, use ppo:run={path},trusted=true"
+                f"{path} is not an MlpPolicy with Tanh or ReLU on flat observations, so its "
+                f"weights are not enough; if you trust its code, use ppo:run={path},trusted=true"
             )
 
     def __call__(self, positions: Positions) -> Any:

@@ -1,12 +1,11 @@
 """A tournament's finished work, kept in its folder as it completes."""
 
-import hashlib
-import re
 import time
 import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evaluate.folders import file_name
 from ptt_env.storage import Arrays, read_arrays, reading, write_arrays
 
 PARTS, LOGS = "parts", "logs"
@@ -54,10 +53,7 @@ class Store:
         self._unsaved, self._saved_at = [], time.monotonic()
 
     def log(self, label: str, text: bytes) -> None:
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", label)[:60]
-        if name != label:
-            name += "-" + hashlib.sha256(label.encode()).hexdigest()[:6]
-        path = self.folder / LOGS / f"{name}.log"
+        path = self.folder / LOGS / f"{file_name(label)}.log"
         if text and (not path.exists() or path.stat().st_size < _LOG_LIMIT):
             path.parent.mkdir(exist_ok=True)
             with path.open("ab") as file:

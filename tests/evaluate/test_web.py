@@ -104,6 +104,9 @@ def test_a_game_by_keyboard_at_phone_width_with_its_review(page, port):
 
 
 def test_two_tabs_are_independent_and_a_seed_replays(page, port):
+    def first_open():
+        return int(page.locator(OPEN).first.get_attribute("data-action"))
+
     other = visit(page.context.new_page(), port)
     opening = marks(visit(page, port))
     play_to_the_end(page, page.locator(OPEN).first.click)
@@ -112,7 +115,7 @@ def test_two_tabs_are_independent_and_a_seed_replays(page, port):
     play_to_the_end(other, other.locator(OPEN).last.click)
     page.get_by_role("button", name="Replay this seed").click()
     expect(page.locator("#review")).to_be_hidden()
-    play_to_the_end(page, page.locator(OPEN).first.click)
+    play_to_the_end(page, lambda: page.keyboard.press(str(first_open() + 1)))
     assert marks(page) == ending != marks(other)
 
 

@@ -38,6 +38,17 @@ def test_a_sweep_equals_its_runs_and_resumes(ptt):
     assert (variants("s"), kept.stat().st_mtime_ns) == (found, written)
 
 
+def test_grid_files_are_told_apart_and_a_change_is_noticed(ptt, refused):
+    Path("a").mkdir()
+    for name in ("a/g.csv", "a_g.csv"):
+        Path(name).write_text("0.8,0.1,0.1\n" * 9)
+    vary = 'vary = {grid = ["a/g.csv", "a_g.csv"], episodes = [100]}'
+    Path("s.toml").write_text(f'algorithm = "td"\n{vary}')
+    assert "One seed" in ptt("sweep", "s.toml", "--out", "s", "--workers", 1)
+    Path("a/g.csv").write_text("0.7,0.2,0.1\n" * 9)
+    assert "has changed" in refused("sweep", "s.toml", "--out", "s", "--resume")
+
+
 def test_on_a_dask_cluster(ptt):
     distributed = pytest.importorskip("distributed")
     Path("s.toml").write_text(CONFIG)
@@ -59,6 +70,8 @@ def test_shipped_configs_are_read(file):
         ("epsilon", "epsilom", "did you mean 'epsilon'"),
         ("[0, 1]", "[1, 1]", "list of different values"),
         ("[0, 1]", "3", "list of different values"),
+        ('epsilon = [0, "default"]', 'opponent = ["sun", "randm"]', "did you mean 'random'"),
+        ('"classic"', '"ultimate"', "is not solved"),
         ("game", "out", "sets out for each run"),
     ],
 )

@@ -157,6 +157,7 @@ def test_a_stored_run_is_never_lost(ptt, refused):
     assert "started with seed = 0" in refused(*again, "--resume", "--seed", 1)
     assert "already trained" in refused(*again, "--resume", "--episodes", 10)
     assert "unknown agent" in refused(*again, "--force", "--opponent", "nobody")
+    assert "would remove run/weights.npz" in refused(*again, "--force", "--opponent", "run")
     Path("grid.csv").write_text("1,0,0\n" * 9)
     assert "has changed" in refused(*again, "--resume")
     assert contents() == before
@@ -172,6 +173,13 @@ def test_damaged_run_folders(damage, ptt, refused):
         Path("run", name).write_bytes(damage)
         assert f"{name} is damaged" in refused(*command)
         assert Path("run", name).read_bytes() == damage
+
+
+def test_a_grid_file_may_move_between_resumes(ptt, refused):
+    ptt("train td", "--episodes", 100, "--grid", GRID_FILE, "--out", "run")
+    Path("moved.csv").write_bytes(Path(GRID_FILE).read_bytes())
+    ptt("train td", "--episodes", 200, "--grid", "moved.csv", "--out", "run", "--resume")
+    assert "cannot resume" in refused("train td", "--grid", "sun", "--out", "run", "--resume")
 
 
 def test_a_run_without_its_folder_is_suggested(ptt, refused):

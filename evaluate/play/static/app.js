@@ -99,7 +99,7 @@ $("board").onkeydown = event => {
   point(9 * (3 * third(row) + third(column)) + 3 * (row % 3) + column % 3, true);
 };
 document.onkeydown = event => {
-  if (/^[1-9]$/.test(event.key) && !event.target.closest("form") && !(event.ctrlKey || event.metaKey || event.altKey)) {
+  if (/^[1-9]$/.test(event.key) && !event.target.matches("select, [name=seed]") && !(event.ctrlKey || event.metaKey || event.altKey)) {
     play(cursor - cursor % 9 + Number(event.key) - 1);
   }
 };
@@ -109,6 +109,7 @@ $("undo").onclick = () => send("undo");
 $("tutor").onchange = () => send("look");
 $("setup").onsubmit = event => {
   event.preventDefault();
+  fields.seed.blur();  // so that digits play cells again
   start(fields.seed.value);
 };
 $("setup").onchange = event => {
