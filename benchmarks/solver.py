@@ -1,11 +1,14 @@
 """The solver, beside the same closed form as compiled loops over one grid: plain, and tuned."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 import numpy as np
 
 from benchmarks.measure import Row, at_least, figure, rates, use_cores, versus
 from ptt_env import sample_grids, solve
 from ptt_env.rules.base import LINES
+from ptt_env.solver.backward import solve_rows
 from ptt_env.solver.graph import BOARDS, EMPTY_BOARD, FINAL_SCORES, LIVE_BOARDS, graph
 
 POWERS = 3 ** np.arange(9)
@@ -69,6 +72,17 @@ def tuned_loop(first, moves, grid):
     return values[EMPTY_BOARD]
 
 
+def unshared(grids, threads):
+    """The solver's arithmetic with no fresh memory and no serial part."""
+
+    def half(_):
+        solve_rows(grids, np.arange(len(grids) // 2) % 8, np.empty((8, BOARDS)))
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(half, range(2)))
+    return len(grids)
+
+
 def rows():
     grids = sample_grids(4096)
 
@@ -88,5 +102,9 @@ def rows():
     yield Row("Over a one-grid loop with the solver's own tables", f"{figure(batched / tabled)}×")
     yield Row("That is, a grid in", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000)
     use_cores(2)
-    one, two = rates(ours, lambda: ours(workers=2), rounds=15)
+    jobs = ours, lambda: ours(workers=2), lambda: unshared(grids, 1), lambda: unshared(grids, 2)
+    one, two, one_apart, two_apart = rates(*jobs, rounds=60)
     yield at_least("Two cores over one", two / one, 1.7, "×")
+    yield Row(
+        "The machine's own: two threads that share nothing", f"{figure(two_apart / one_apart)}×"
+    )
