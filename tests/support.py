@@ -1,12 +1,15 @@
 """Data and helpers that several test modules use."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from ptt_env import Positions, sample_grids
 from ptt_env.games import get_game
@@ -41,6 +44,15 @@ def start(*words, **options):
     """A real `ptt` process."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([*PTT, *map(str, words)], **pipes | options)
+
+
+def without_privileges():
+    """Makes root respect file permissions too."""
+    if os.geteuid():
+        return []
+    if not shutil.which("setpriv"):
+        pytest.skip("needs setpriv when run as root")
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
 
 
 def wait_until(condition, seconds=120):

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support import ROOT, start, wait_until
+from tests.support import ROOT, start, wait_until, without_privileges
 
 QUICK_TD = ("--game", "classic", "--out", "run", "--episodes")
 STEP = (
@@ -24,15 +24,6 @@ STEP = (
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("[!.]*") if path.is_file()}
-
-
-def without_privileges():
-    """Makes root respect file permissions too."""
-    if os.geteuid():
-        return []
-    if not shutil.which("setpriv"):
-        pytest.skip("needs setpriv when run as root")
-    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
 
 
 def test_a_full_disk_keeps_what_was_stored(ptt):

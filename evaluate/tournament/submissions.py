@@ -19,11 +19,7 @@ def find_submissions(folder: str, taken: Collection[str] = ()) -> tuple[list[Spe
     if not root.is_dir():
         raise PttError(f"{folder}: no such folder of submissions")
     entries = sorted(root.glob("[!._]*"), key=lambda entry: entry.name.removesuffix(".py"))
-    codes = {
-        entry: entry.read_text("utf-8", "replace")
-        for entry in entries
-        if entry.suffix == ".py" and entry.is_file()
-    }
+    codes = {entry: _code(entry) for entry in entries if entry.suffix == ".py" and entry.is_file()}
     imported = set(re.findall(r"(?m)^\s*(?:from|import) +(\w+)", "\n".join(codes.values())))
     specs: dict[str, Spec] = {}
     others = []
@@ -39,6 +35,13 @@ def find_submissions(folder: str, taken: Collection[str] = ()) -> tuple[list[Spe
     if not specs:
         raise PttError(f"{folder} holds no NAME.py or NAME/agent.py")
     return list(specs.values()), others
+
+
+def _code(file: Path) -> str:
+    try:
+        return file.read_text("utf-8", "replace")
+    except OSError:  # it will fail to load too, and forfeit with that reason
+        return ""
 
 
 def _printable(name: str) -> str:

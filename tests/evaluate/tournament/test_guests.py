@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from evaluate import analyse, run_tournament
 from ptt_env import PttError, as_agent
 from ptt_env.guests import host
+from tests.support import PTT, without_privileges
 
 FINE = "def agent(position): return position.legal\n"
 BROKEN = {
@@ -136,3 +138,14 @@ def test_check(ptt, refused):
         Path(f"{name}.py").write_text(BROKEN[name][0])
         assert BROKEN[name][2] in refused("check", f"{name}.py")
     assert "fails to import" in refused("exact", "syntax.py")
+
+
+def test_an_unreadable_submission_stops_nobody_else():
+    Path("class").mkdir()
+    for name in ("fine", "locked"):
+        Path(f"class/{name}.py").write_text(FINE)
+    Path("class/locked.py").chmod(0)
+    words = ["tournament", "--submissions", "class", "--games", "4", "--workers", "1"]
+    printed = subprocess.check_output([*without_privileges(), *PTT, *words], text=True)
+    assert "locked forfeited" in printed
+    assert "fine forfeited" not in printed
