@@ -112,6 +112,12 @@ class Positions:
         return self.game.start.load(self.states[row].tolist())
 
 
+def sample_position(game: Game) -> Positions:
+    """The empty board with certain odds, for trying an agent out."""
+    odds = GridBatch(np.tile([1.0, 0.0, 0.0], (1, game.cells, 1)))
+    return Positions.of_state(game, game.start, odds)
+
+
 def _read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     view = array.view()
     view.flags.writeable = False

@@ -74,6 +74,10 @@ def digest_of_inputs(source: GridSource, files: Sequence[Path]) -> str:
     return hashlib.sha256(b"".join([pool, *(file.read_bytes() for file in files)])).hexdigest()
 
 
+def read_checkpoint(folder: Path, algorithm: str) -> tuple[dict[str, Any], Arrays]:
+    return read_arrays(folder / CHECKPOINT_FILE, f"{algorithm} checkpoint")
+
+
 def refuse_other_inputs(folder: Path, checkpoint: dict[str, Any], inputs: str) -> None:
     if checkpoint["inputs"] != inputs:
         raise PttError(f"{folder} cannot resume: its grid file or opponent has changed")
@@ -205,7 +209,7 @@ class _RunFolder:
         config, file = self.config, self.path / CHECKPOINT_FILE
         if (self.path / RUN_FILE).exists():
             read_record(self.path / RUN_FILE, "run")  # refuse damage, rather than write over it
-        record, arrays = read_arrays(file, f"{config.algorithm} checkpoint")
+        record, arrays = read_checkpoint(self.path, config.algorithm)
         with reading(file):
             free = (config.unit, *config.may_change)
             refuse_changes(self.path, record["config"], config.stored(), free)
@@ -245,7 +249,7 @@ def config_from_flags(cls: type[RunConfig], argv: Sequence[str] | None, summary:
     if given.get("resume"):
         path = folder_to_resume(given.get("out"), cls.algorithm)
         with reading(file := path / CHECKPOINT_FILE):
-            stored = read_arrays(file, f"{cls.algorithm} checkpoint")[0]["config"]
+            stored = read_checkpoint(path, cls.algorithm)[0]["config"]
             given = read_settings(cls, stored, str(file)) | given | {"out": str(path)}
     return cls(**given)
 

@@ -20,10 +20,17 @@ from evaluate.plots import new_axes
 from evaluate.terminal import print_table, progress, with_margin
 from ptt_env.errors import PttError
 from ptt_env.options import Option, known_keys, read_choice, settings_of
-from ptt_env.storage import RUN_FILE, read_arrays, read_record, reading, write_file, write_record
+from ptt_env.storage import RUN_FILE, read_record, reading, write_file, write_record
 from train import ppo, td
 from train.curves import Point, save_curves
-from train.runs import CHECKPOINT_FILE, RunConfig, digest_of_inputs, files_of, refuse_other_inputs
+from train.runs import (
+    CHECKPOINT_FILE,
+    RunConfig,
+    digest_of_inputs,
+    files_of,
+    read_checkpoint,
+    refuse_other_inputs,
+)
 
 ALGORITHMS: dict[str, Any] = {"td": td, "ppo": ppo}
 FILES = ("sweep.json", "sweep.png", "runs")
@@ -82,7 +89,7 @@ def _placed(config: RunConfig, folder: Path, label: str, files: list[Path]) -> R
     out = folder / "runs" / file_name(label.replace(", ", ",")) / f"seed-{config.seed}"
     if started := (file := out / CHECKPOINT_FILE).exists():
         with reading(file):
-            record = read_arrays(file, f"{config.algorithm} checkpoint")[0]
+            record = read_checkpoint(out, config.algorithm)[0]
             refuse_other_inputs(out, record, digest_of_inputs(config.source(), files))
     return dataclasses.replace(config, out=str(out), quiet=True, resume=started, force=False)
 
@@ -96,8 +103,7 @@ def _is_finished(config: RunConfig) -> bool:
 
 
 def _curve(config: RunConfig) -> list[Point]:
-    file = Path(str(config.out), CHECKPOINT_FILE)
-    return list(read_arrays(file, f"{config.algorithm} checkpoint")[0]["curve"])
+    return list(read_checkpoint(Path(str(config.out)), config.algorithm)[0]["curve"])
 
 
 def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any]:

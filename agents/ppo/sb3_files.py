@@ -15,7 +15,7 @@ import numpy as np
 from ptt_env.envs.spaces import Layout
 from ptt_env.errors import PttError, require_extra
 from ptt_env.games import ALL_GAMES, get_game
-from ptt_env.positions import Positions
+from ptt_env.positions import Positions, sample_position
 from ptt_env.rules.moves import BOARD_INDICES, FEATURES
 from ptt_env.storage import reading
 
@@ -41,12 +41,7 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
         raise PttError(f"{path} has {scorer.cells} actions, so it was not trained on these games")
     if isinstance(scorer, _Unpickled):
         try:
-            grid = np.tile([1.0, 0.0, 0.0], (scorer.cells, 1))
-            scorer(
-                Positions.from_boards(
-                    "." * scorer.cells, grid, game=next(g for g in games if get_game(g).has_odds)
-                )
-            )
+            scorer(sample_position(get_game(games[0])))
         except (ValueError, TypeError, KeyError, AssertionError):
             raise PttError(
                 f"{path} needs other observations than the environment's; {_WRAP}"

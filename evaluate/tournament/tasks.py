@@ -22,7 +22,7 @@ from ptt_env.games import Game
 from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import GridSource, grids_key
 from ptt_env.guests.host import Guest
-from ptt_env.positions import Positions
+from ptt_env.positions import sample_position
 
 BLUNDERS = 3
 
@@ -132,8 +132,7 @@ def _agent(entrant: Entrant, game: Game) -> Agent:
             agent.keep_log()
             folder = None if entrant.files is None else _unpack(agent, entrant.files)
         elif "problog" not in agent.detail:  # load its kernels, lest that count as thinking
-            odds = GridBatch(np.tile([1.0, 0.0, 0.0], (1, game.cells, 1)))
-            ask(agent, Positions.of_state(game, game.start, odds), np.random.default_rng(0))
+            ask(agent, sample_position(game), np.random.default_rng(0))
         _loaded[key] = agent, folder
     return _loaded[key][0]
 
