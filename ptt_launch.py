@@ -26,11 +26,27 @@ COMMANDS = {
 }
 
 
+def zoo_folder() -> Path:
+    """The folder that holds our `agents`, `evaluate` and `train`."""
+    here = Path(__file__).resolve().parent
+    return here / "ptt_zoo" if (here / "ptt_zoo").is_dir() else here
+
+
 def put_zoo_first() -> None:
     """Make our three generic packages win over any others of the same name, in this process."""
-    here = Path(__file__).resolve().parent
-    installed = here / "ptt_zoo"
-    sys.path.insert(0, str(installed if installed.is_dir() else here))
+    sys.path.insert(0, str(zoo_folder()))
+
+
+def put_zoo_first_for_python_m() -> None:
+    """The same, but only while `python -m` is looking for one of our modules."""
+    if sys.argv[:1] == ["-m"]:
+        put_zoo_first()
+
+
+def put_zoo_last() -> None:
+    """Do what `ptt_zoo.pth` does, which a Python that was running during the install never read."""
+    if str(zoo_folder()) not in sys.path:
+        sys.path.append(str(zoo_folder()))
 
 
 def main() -> None:

@@ -7,13 +7,13 @@ import numpy as np
 
 from agents.searching import in_slices, outcome_of, playout
 from ptt_env.agent import ScoringAgent
-from ptt_env.arrays import Floats, Ints, Stream
-from ptt_env.compiled import kernel
 from ptt_env.dice import new_stream
-from ptt_env.options import Option
 from ptt_env.positions import Positions
 from ptt_env.rules.base import State
 from ptt_env.rules.moves import count_moves, nth_move
+from ptt_support.arrays import Floats, Ints, Stream
+from ptt_support.compiled import kernel
+from ptt_support.settings import Option
 
 
 @dataclass
@@ -27,7 +27,7 @@ class ForwardSampling(ScoringAgent):
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         game, scores = positions.game, np.full(positions.legal.shape, np.nan)
-        fixed = game.start, game.has_odds, positions.odds.grids, new_stream(rng)
+        fixed = game.start, game.has_odds, positions.grid_batch.grids, new_stream(rng)
         for part in in_slices(positions, scores, 10_000 // self.samples):
             _sample(*fixed, self.samples, self.tie, *part)
         return scores

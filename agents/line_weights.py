@@ -3,10 +3,11 @@
 import numpy as np
 
 from ptt_env.agent import Agent
-from ptt_env.arrays import Floats
-from ptt_env.games import SMALL_GAMES
+from ptt_env.games import Needs
 from ptt_env.positions import Positions
 from ptt_env.rules.base import BITS, FULL, HAS_LINE, LINE_SETS
+from ptt_env.rules.small import Small
+from ptt_support.arrays import Floats
 
 _SETS = np.arange(FULL + 1)[:, None]
 _COMPLETES = HAS_LINE[_SETS | 1 << np.arange(9)]  # [marks, cell]
@@ -19,7 +20,7 @@ class LineWeights(Agent):
     """Completes a line, else blocks one, else takes the cell on the most free lines."""
 
     name = "line-weights"
-    games = SMALL_GAMES
+    games = Needs(states=(Small,))
     exact = True
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:

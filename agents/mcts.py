@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from agents.searching import in_slices, outcome_of, playout
 from ptt_env.agent import ScoringAgent
-from ptt_env.arrays import Floats, Ints, Stream
-from ptt_env.compiled import inline, kernel
 from ptt_env.dice import below, new_stream
-from ptt_env.options import Option
 from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE, LOST, State
 from ptt_env.rules.moves import count_moves, nth_move
+from ptt_support.arrays import Floats, Ints, Stream
+from ptt_support.compiled import inline, kernel
+from ptt_support.settings import Option
 
 # A node is a run of rows, one for each move. Columns 0 to 2 hold each outcome's child, as its
 # first row. TOTAL sums +1, −1 and 0 for the mover. A node's first row also counts its visits.
@@ -54,7 +54,7 @@ class MCTS(ScoringAgent):
         path = np.empty(self.simulations + 1, np.int64)
         tree = Tree(rows, path, new_stream(rng), self.exploration, game.has_odds)
         for part in in_slices(positions, shares, 100_000 // self.simulations):
-            _search(game.start, tree, self.simulations, positions.odds.grids, *part)
+            _search(game.start, tree, self.simulations, positions.grid_batch.grids, *part)
         return shares
 
 

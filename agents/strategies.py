@@ -11,15 +11,17 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from agents.problog_model import ALL_LINES, LOSE, WIN, WIN_MINUS_LOSE, Queries, compiled
+from agents.problog_model import compiled
 from agents.problog_model.inference import SHIPPED_MODEL, Model
+from agents.problog_model.queries import ALL_LINES, LOSE, WIN, WIN_MINUS_LOSE, Queries
 from ptt_env.agent import ScoringAgent
-from ptt_env.arrays import Floats, Ints
-from ptt_env.errors import PttError
-from ptt_env.games import SMALL_GAMES
-from ptt_env.options import Option
+from ptt_env.games import Needs
 from ptt_env.positions import Positions
 from ptt_env.rules.base import BITS, FULL, LINE_SETS
+from ptt_env.rules.small import Small
+from ptt_support.arrays import Floats, Ints
+from ptt_support.errors import PttError
+from ptt_support.settings import Option
 
 PROBLOG_HORIZON = 4
 
@@ -32,7 +34,7 @@ _CELLS_ON = np.bitwise_or.reduce(BITS[: ALL_LINES + 1, :8] * LINE_SETS, axis=1) 
 
 @dataclass
 class Strategy(ScoringAgent):
-    games = SMALL_GAMES
+    games = Needs(states=(Small,))
     exact = True
     goal: ClassVar[int]
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ptt_env.agent import ScoringAgent
-from ptt_env.arrays import Floats, Ints
-from ptt_env.compiled import kernel
-from ptt_env.games import SMALL_GAMES
+from ptt_env.games import Needs
 from ptt_env.positions import Positions
 from ptt_env.rules.base import BAD, BITS, COUNT, GOOD, LINE_SETS, NEUTRAL, NTH
+from ptt_env.rules.small import Small
+from ptt_support.arrays import Floats, Ints
+from ptt_support.compiled import kernel
 
 _WORTH_OF_MARKS = (1.0, 2.0, 10.0)
 _NEUTRAL_PENALTY = 24
@@ -17,13 +18,13 @@ class Sun(ScoringAgent):
     """The original game's computer player: weighs a cell's lines by its odds."""
 
     name = "sun"
-    games = SMALL_GAMES
+    games = Needs(states=(Small,))
     exact = True
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
         scores = np.zeros((len(positions), 9))
-        _score(positions.states, positions.odds.grids, positions.grid_index, scores)
+        _score(positions.states, positions.grid_batch.grids, positions.grid_index, scores)
         return scores
 
 

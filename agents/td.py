@@ -1,43 +1,39 @@
 """The player of a table that `train.td` learned."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 
-from ptt_env.agent import Agent
-from ptt_env.arrays import Floats
-from ptt_env.games import SMALL_GAMES
-from ptt_env.options import Option
+from agents.learned import SHIPPED, games_on_the_board_of
+from ptt_env.agent import ScoringAgent
+from ptt_env.games import Game, Needs, get_game
 from ptt_env.positions import Positions
-from ptt_env.solver.graph import BOARDS
-from ptt_env.solver.greedy import best_moves, move_values
-from ptt_env.storage import read_arrays, reading, weights_path
+from ptt_env.rules.small import Small
+from ptt_env.run_files import weights_path
+from ptt_env.solver.graph import graph_of, move_values
+from ptt_support.arrays import Floats
+from ptt_support.settings import Option
+from ptt_support.storage import read_arrays, reading
 
-SHIPPED = Path(__file__).with_name("weights")
 
-
-class TablePlayer(Agent):
+class TablePlayer(ScoringAgent):
     """Takes the move with the best expected successor, under this game's odds."""
 
     name = "td"
-    games = SMALL_GAMES
     exact = True
 
-    def __init__(self, values: Floats) -> None:
-        """`values`, shape (BOARDS,), is what each board is worth to an opponent who moves on it."""
-        self.values = np.array(values, np.float64).reshape(1, BOARDS)
+    def __init__(self, values: Floats, trained_on: Game) -> None:
+        """`values` is what each board of the game's `Graph` is worth to whoever moves on it."""
+        self.games = games_on_the_board_of(trained_on)
+        self.values = np.array(values, np.float64).reshape(1, graph_of(trained_on).boards)
         if not np.isfinite(self.values).all():
             raise ValueError("the table holds values that are not finite")
 
-    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        self.prepare(positions.game)
-        return best_moves(positions, self.values)
-
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
-        return move_values(positions, self.values)
+        shown = positions.states, positions.grid_batch.grids, positions.grid_index
+        return move_values(positions.game, *shown, self.values)
 
 
 @dataclass
@@ -47,6 +43,8 @@ class TD(TablePlayer):
     After Sutton and Barto, "Reinforcement Learning: An Introduction", section 1.5.
     """
 
+    games = Needs(solver=True, states=(Small,))  # for the shipped table
+
     run: Annotated[str | None, Option("a run folder; by default the shipped table")] = None
 
     def __post_init__(self) -> None:
@@ -54,4 +52,5 @@ class TD(TablePlayer):
         path = weights_path(self.run) if self.run else SHIPPED / "td.npz"
         self.files = (path,)
         with reading(path):
-            super().__init__(read_arrays(path, "td weights")[1]["values"])
+            record, arrays = read_arrays(path, "td weights")
+            super().__init__(arrays["values"], get_game(record["config"]["game"]))

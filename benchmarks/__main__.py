@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measure import Row, use_cores
+from benchmarks.measure import Measurement, use_cores
 
 SUITES = ("environments", "training", "solver", "commands", "zoo", "tournaments")
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
@@ -33,7 +33,7 @@ def table(suite: str) -> str:
     command = [sys.executable, "-m", "benchmarks", "--inside", suite]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     lines = ["| What | Measured | Target |", "| --- | --- | --- |"]
-    for row in (Row(*fields) for fields in json.loads(printed.splitlines()[-1])):
+    for row in (Measurement(*fields) for fields in json.loads(printed.splitlines()[-1])):
         lines.append(f"| {row.what} | {row.measured} | {row.target}{' (missed)' * (not row.met)} |")
     return "\n".join(lines)
 

@@ -12,9 +12,9 @@ import pyspiel
 from open_spiel.python import rl_environment
 from pgx.experimental import auto_reset
 
-from benchmarks.measure import Row, at_most, figure, rates, versus
+from benchmarks.measure import Measurement, at_most, figure, rates, versus
 from ptt_env.envs.stepping import OPPONENT
-from ptt_env.games import ENV_IDS
+from ptt_env.games import get_game
 
 BATCH = 4096
 
@@ -42,7 +42,7 @@ def plies_of_last_step(env):
 
 def vector(game, count=BATCH, steps=100, opponent="random"):
     """A job that returns its plies. They are counted in an untimed replay of the same games."""
-    envs = gym.make_vec(ENV_IDS[game], num_envs=count, opponent=opponent)
+    envs = gym.make_vec(get_game(game).env_id, num_envs=count, opponent=opponent)
     envs.reset(seed=0)
     state = envs.get_state()
 
@@ -58,7 +58,7 @@ def vector(game, count=BATCH, steps=100, opponent="random"):
 
 
 def single(game, games=5000):
-    env = gym.make(ENV_IDS[game])
+    env = gym.make(get_game(game).env_id)
 
     def play(counting=False):
         choice, plies = random.Random(0).choice, 0
@@ -132,8 +132,8 @@ def rows():
     for game, speed in zip(("classic", "probabilistic"), speeds, strict=True):
         yield versus(f"One `{game}` env", speed, "OpenSpiel's `rl_environment`", peer, 3)
     (speed,) = rates(vector("probabilistic", steps=10, opponent="optimal"), rounds=3)
-    yield Row("Vector `probabilistic` against `optimal`", figure(speed))
-    for game in ENV_IDS:
+    yield Measurement("Vector `probabilistic` against `optimal`", figure(speed))
+    for game in ("probabilistic", "classic", "ultimate", "probabilistic-ultimate"):
         job = functools.partial(vector, game, steps=40)
         small, large = rates(job(BATCH), job(10 * BATCH), rounds=3)
         yield at_most(f"`{game}`: time a step at 40,960 envs over 4,096", small / large, 2, "×")

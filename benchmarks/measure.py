@@ -16,7 +16,7 @@ PTT = [str(Path(sys.executable).with_name("ptt"))]
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
-class Row(NamedTuple):
+class Measurement(NamedTuple):
     what: str
     measured: str
     target: str = ""
@@ -44,17 +44,17 @@ def figure(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def versus(what: str, ours: float, peer: str, theirs: float, times: float) -> Row:
+def versus(what: str, ours: float, peer: str, theirs: float, times: float) -> Measurement:
     measured = f"{figure(ours)}, {figure(ours / theirs)}× {peer} ({figure(theirs)})"
-    return Row(what, measured, f"≥ {times:,}×", ours >= times * theirs)
+    return Measurement(what, measured, f"≥ {times:,}×", ours >= times * theirs)
 
 
-def at_most(what: str, value: float, limit: float, unit: str) -> Row:
-    return Row(what, f"{figure(value)}{unit}", f"≤ {limit:,}{unit}", value <= limit)
+def at_most(what: str, value: float, limit: float, unit: str) -> Measurement:
+    return Measurement(what, f"{figure(value)}{unit}", f"≤ {limit:,}{unit}", value <= limit)
 
 
-def at_least(what: str, value: float, limit: float, unit: str = "") -> Row:
-    return Row(what, f"{figure(value)}{unit}", f"≥ {limit:,}{unit}", value >= limit)
+def at_least(what: str, value: float, limit: float, unit: str = "") -> Measurement:
+    return Measurement(what, f"{figure(value)}{unit}", f"≥ {limit:,}{unit}", value >= limit)
 
 
 def run(*command: str, cold: bool = False, rounds: int = 1) -> tuple[float, float]:

@@ -5,12 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
-from benchmarks.measure import Row, at_least, figure, rates, use_cores, versus
+from benchmarks.measure import Measurement, at_least, figure, rates, use_cores, versus
 from ptt_env import sample_grids, solve
+from ptt_env.games import get_game
 from ptt_env.rules.base import LINES
-from ptt_env.solver.backward import solve_rows
-from ptt_env.solver.graph import BOARDS, EMPTY_BOARD, FINAL_SCORES, LIVE_BOARDS, graph
+from ptt_env.solver.base import solver_of
+from ptt_env.solver.graph import FINAL_SCORES, graph_of
 
+GAME = get_game("probabilistic")
+GRAPH = graph_of(GAME)
+BOARDS, LIVE_BOARDS, EMPTY_BOARD = GRAPH.boards, GRAPH.live, GRAPH.empty_board
 POWERS = 3 ** np.arange(9)
 MARKS = np.arange(3**9)[:, None] // POWERS % 3  # by board number: 0 empty, 1 x, 2 o
 FULLEST_FIRST = np.argsort((MARKS == 0).sum(axis=1))
@@ -76,7 +80,7 @@ def unshared(grids, threads):
     """The solver's arithmetic with no fresh memory and no serial part."""
 
     def half(_):
-        solve_rows(grids, np.arange(len(grids) // 2) % 8, np.empty((8, BOARDS)))
+        solver_of(GAME).solve(grids, np.arange(len(grids) // 2) % 8, np.empty((8, BOARDS)))
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(half, range(2)))
@@ -90,7 +94,7 @@ def rows():
         return [plain_loop(grid) for grid in grids[:200]]
 
     def tuned():
-        return [tuned_loop(graph().first, graph().moves, grid) for grid in grids[:200]]
+        return [tuned_loop(GRAPH.first, GRAPH.moves, grid) for grid in grids[:200]]
 
     def ours(workers=1):
         return len(solve(grids, workers=workers).value())
@@ -99,12 +103,16 @@ def rows():
         np.testing.assert_allclose(loop(), solve(grids[:200]).value())
     batched, looped, tabled = rates(ours, lambda: len(plain()), lambda: len(tuned()), rounds=15)
     yield versus("The solver, grids a second", batched, "a plain compiled loop", looped, 10)
-    yield Row("Over a one-grid loop with the solver's own tables", f"{figure(batched / tabled)}×")
-    yield Row("That is, a grid in", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000)
+    yield Measurement(
+        "Over a one-grid loop with the solver's own tables", f"{figure(batched / tabled)}×"
+    )
+    yield Measurement(
+        "That is, a grid in", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000
+    )
     use_cores(2)
     jobs = ours, lambda: ours(workers=2), lambda: unshared(grids, 1), lambda: unshared(grids, 2)
     one, two, one_apart, two_apart = rates(*jobs, rounds=60)
     yield at_least("Two cores over one", two / one, 1.7, "×")
-    yield Row(
+    yield Measurement(
         "The machine's own: two threads that share nothing", f"{figure(two_apart / one_apart)}×"
     )

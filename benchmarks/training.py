@@ -33,7 +33,7 @@ def open_spiel(episodes=1000):
 
 def ppo_env_share(rollouts=10):
     from train import ppo
-    from train.ppo_trainer import PPOTrainer
+    from train.ppo.trainer import PPOTrainer
 
     trainer, spent = PPOTrainer(ppo.Config()), []
 

@@ -7,13 +7,13 @@ import pyspiel
 
 import agents
 from agents.alphabeta import AlphaBeta
-from benchmarks.measure import Row, at_least, at_most, figure, rates, versus
+from benchmarks.measure import Measurement, at_least, at_most, figure, rates, versus
+from benchmarks.positions import random_positions
 from evaluate.paper import PUBLISHED, play
 from ptt_env import Positions
 from ptt_env.agent import choose
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
-from tests.support import random_positions
+from ptt_env.solver.grid_batch import GridBatch
 
 ULTIMATE = get_game("ultimate")
 PEER_GAME = pyspiel.load_game("ultimate_tic_tac_toe")
@@ -29,7 +29,7 @@ def peer_mcts(seed):
 def match(games=200):
     """Our score. On a free move the peer searches twice, for the board and for the cell."""
     ours, rng, points = agents.make("mcts"), np.random.default_rng(0), 0
-    odds = GridBatch(np.tile([1.0, 0, 0], (1, 81, 1)))
+    certain = GridBatch(ULTIMATE, np.tile([1.0, 0, 0], (1, 81, 1)))
     for game in range(games):
         bot, theirs, state, board = (
             peer_mcts(game),
@@ -39,7 +39,7 @@ def match(games=200):
         )
         while not theirs.is_terminal():
             if theirs.current_player() == game % 2:
-                action = int(choose(ours, Positions.of_state(ULTIMATE, state, odds), rng)[0])
+                action = int(choose(ours, Positions.of_state(state, certain), rng)[0])
                 for part in divmod(action, 9)[board is not None :]:
                     theirs.apply_action(part)
             else:
@@ -91,4 +91,4 @@ def rows():
         (speed,), whole = rates(visited), visited(pruning=False, ordering=False)
         saved = f"{1 - visited() / whole:.1%} ({1 - visited(ordering=False) / whole:.1%} unordered)"
         title = f"`alphabeta:depth={depth}` on `{game}`"
-        yield Row(title, f"{figure(speed)} positions a second; pruning saves {saved}")
+        yield Measurement(title, f"{figure(speed)} positions a second; pruning saves {saved}")

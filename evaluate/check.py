@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.flags import command, note, read_flags
+from evaluate.referee import Referee
 from evaluate.tournament.columns import duration
 from evaluate.tournament.config import PlayFlags
 from evaluate.tournament.entrants import as_player, try_out
 from evaluate.tournament.submissions import find_submissions
-from ptt_env.errors import PttError
-from ptt_env.guests.host import Guest
-from ptt_env.options import Option
 from ptt_env.registry import Spec
+from ptt_support.commands import command, note
+from ptt_support.errors import PttError
+from ptt_support.flags import read_flags
+from ptt_support.settings import Option
 
 GRIDS = 50
 
@@ -23,12 +24,12 @@ class Flags(PlayFlags):
     submissions: Annotated[str | None, Option("a folder of agents to try")] = None
 
 
-def _check(guest: Guest, name: str, flags: Flags) -> None:
-    duel = try_out(guest, flags, GRIDS)
+def _check(referee: Referee, name: str, flags: Flags) -> None:
+    duel, guest = try_out(referee, flags, GRIDS), referee.guest
     if printed := guest.take_log().decode(errors="replace").splitlines():
         note("\n".join([f"{guest} printed:", *(f"  {line}" for line in printed[:10])]))
-    if guest.out or duel is None:
-        raise PttError(f"{name}: {guest.out and guest.out.reason}")
+    if referee.out or duel is None:
+        raise PttError(f"{name}: {referee.out and referee.out.reason}")
     conduct, games = duel.conduct[0], duel.outcomes.size
     if forfeits := sum(conduct.faults.values()):
         raise PttError(f"{name} forfeits {forfeits} of {games} games: {conduct.reasons[0]}")
@@ -43,7 +44,7 @@ def _check_all(folder: str, flags: Flags) -> None:
     failed = 0
     for spec in specs:
         try:
-            _check(_guest(spec, flags), spec.label, flags)
+            _check(_refereed(spec, flags), spec.label, flags)
         except PttError as error:
             print(error)
             failed += 1
@@ -53,11 +54,11 @@ def _check_all(folder: str, flags: Flags) -> None:
         raise PttError(f"{failed} of {len(specs)} submissions are not ready")
 
 
-def _guest(given: Spec | str | None, flags: Flags) -> Guest:
-    guest = as_player(given, flags)[0] if given else None
-    if not isinstance(guest, Guest):
+def _refereed(given: Spec | str | None, flags: Flags) -> Referee:
+    player = as_player(given, flags)[0] if given else None
+    if not isinstance(player, Referee):
         raise PttError("name an agent's file, as in `ptt check my_agent.py`")
-    return guest
+    return player
 
 
 @command()
@@ -66,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.submissions:
         _check_all(flags.submissions, flags)
     if flags.file or not flags.submissions:
-        _check(_guest(flags.file, flags), str(flags.file), flags)
+        _check(_refereed(flags.file, flags), str(flags.file), flags)
 
 
 if __name__ == "__main__":

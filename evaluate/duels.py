@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 
 from evaluate.analysis.blunders import NEGLIGIBLE, Blunder
+from evaluate.referee import Referee
 from ptt_env import dice
 from ptt_env.agent import Agent, ask, draw_actions
-from ptt_env.arrays import Bytes, Floats, Ints, Stream
 from ptt_env.baselines import Optimal
-from ptt_env.compiled import kernel
 from ptt_env.dice import draw_outcome
-from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
-from ptt_env.guests import KINDS, Fault
-from ptt_env.guests.host import Guest
+from ptt_env.guests.messages import KINDS, Fault
 from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE, LOST, TIED, State
 from ptt_env.rules.moves import store
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Bytes, Floats, Ints, Stream
+from ptt_support.compiled import kernel
 
 FORFEIT = -1
 LOSS, TIE, WIN = range(3)  # an outcome is twice the score
@@ -31,10 +30,9 @@ RATES = {"win": WIN, "loss": LOSS, "tie": TIE}
 class Block:
     """The grids numbered from `first`."""
 
-    game: Game
     seed: int
     first: int
-    odds: GridBatch
+    grid_batch: GridBatch
 
 
 def block_ranges(grids: int) -> Iterator[range]:
@@ -74,12 +72,12 @@ class Duel:
 
 def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = None) -> Duel:
     """`judged` is the index of an agent whose every move is to be valued by the solver."""
-    game, count = block.game, len(block.odds.grids)
+    game, count = block.grid_batch.game, len(block.grid_batch)
     rng = np.random.default_rng(dice.key(block.seed, block.first, *map(str, agents)))
     regret = None if judged is None else np.zeros(count)
     duel = Duel(np.empty((count, 2), np.int8), (Conduct(), Conduct()), regret)
     for agent in agents:
-        if isinstance(agent, Guest):
+        if isinstance(agent, Referee):
             agent.begin_duel(2 * count)
     for starter in range(2):
         streams, points = np.empty((count, 1), np.uint64), np.empty(count, np.int8)
@@ -89,13 +87,13 @@ def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = No
         if judged is None and getattr(agents[1 - side], "out", None):
             side = 1 - side  # it forfeits before the starter can, and so wins nothing
         while len(live):
-            positions = Positions(game, states, block.odds, live)
+            positions = Positions(states, block.grid_batch, live)
             actions = _moves(agents[side], positions, rng, duel.conduct[side])
             if side == judged and regret is not None:
                 regret[live] += _judge(positions, actions, duel.conduct[side]) / 2
             states, live = states.copy(), live.copy()  # the agent may have kept the old ones
             left = _advance(
-                game.start, block.odds.grids, streams, actions, side, states, live, points
+                game.start, block.grid_batch.grids, streams, actions, side, states, live, points
             )
             states, live, side = states[:left], live[:left], 1 - side
         duel.outcomes[:, starter] = points
@@ -104,7 +102,7 @@ def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = No
 
 def _moves(agent: Agent, positions: Positions, rng: np.random.Generator, conduct: Conduct) -> Ints:
     conduct.moves += len(positions)
-    if isinstance(agent, Guest):  # a user's agent, whose faults forfeit games
+    if isinstance(agent, Referee):  # a user's agent, whose faults forfeit games
         probabilities, faults, seconds = agent.try_policy(positions, rng)
     else:
         began, faults = time.perf_counter(), {}

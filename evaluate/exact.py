@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis import Analysis, Figures, analyse_all, choose_grids
-from evaluate.flags import GameFlags, Grid, GridCount, Json, command, read_flags
-from evaluate.terminal import percent, print_table, with_margin
-from ptt_env.errors import PttError
+from evaluate.analysis.figures import Analysis, Figures, analyse_all, choose_grids
+from ptt_env.flags import GameFlags, Grid, GridCount
 from ptt_env.games import Game
-from ptt_env.options import Option
 from ptt_env.registry import make_agent
+from ptt_support.commands import command
+from ptt_support.errors import PttError
+from ptt_support.flags import Json, read_flags
+from ptt_support.settings import Option
+from ptt_support.terminal import percent, print_table, with_margin
 
 HEADERS = ("win", "loss", "tie", "regret", "exploitability")
 
@@ -58,13 +60,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "exact", __doc__))
     if not flags.agents:
         raise PttError("name at least one agent, as in `ptt exact td`; `ptt agents` lists them")
-    grids = choose_grids(flags.rules, flags.grid, flags.grids, flags.seed)
+    grids = choose_grids(flags.get_game(), flags.grid, flags.grids, flags.seed)
     agents, against = [make_agent(spec) for spec in flags.agents], make_agent(flags.against)
-    results = analyse_all(agents, against, flags.rules, grids, flags.blunders, shown=True)
+    results = analyse_all(agents, against, flags.get_game(), grids, flags.blunders, shown=True)
     if flags.json:
         print(json.dumps([dataclasses.asdict(result) for result in results], indent=2))
     else:
-        _print(results, flags.rules)
+        _print(results, flags.get_game())
 
 
 if __name__ == "__main__":

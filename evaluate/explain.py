@@ -7,20 +7,22 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from agents.problog_model import GOAL_NAMES, LOSE
+from agents.problog_model.queries import GOAL_NAMES, LOSE
 from agents.strategies import Strategy
-from evaluate.flags import Rule, command, read_flags
 from evaluate.solve import BoardFlags
-from evaluate.terminal import print_table
 from ptt_env.agent import Agent, ask
 from ptt_env.baselines import Optimal
-from ptt_env.errors import PttError
-from ptt_env.options import Option
+from ptt_env.flags import Rule
 from ptt_env.positions import Positions
 from ptt_env.registry import make_agent
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import as_text
 from ptt_env.rules.base import BITS, LINES
+from ptt_support.commands import command
+from ptt_support.errors import PttError
+from ptt_support.flags import read_flags
+from ptt_support.settings import Option
+from ptt_support.terminal import print_table
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,25 +8,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
+import loky
 import numpy as np
 
 from evaluate.analysis.chunks import chunks
 from evaluate.duels import RATES, Block, block_ranges, play_duel
-from evaluate.executors import core_count, run_tasks
-from evaluate.flags import Json, Seed, Workers, command, note, read_flags
-from evaluate.folders import FolderFlags, claim_folder
-from evaluate.intervals import margin
-from evaluate.plots import new_axes, save_plot
-from evaluate.terminal import print_table, progress
-from ptt_env.arrays import Floats
-from ptt_env.errors import PttError
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import BENCHMARK, sample_grids
-from ptt_env.options import Option
 from ptt_env.registry import make_agent
-from ptt_env.solver.lanes import WIDTH
-from ptt_env.storage import write_record
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats
+from ptt_support.commands import command, note
+from ptt_support.errors import PttError
+from ptt_support.executors import run_tasks
+from ptt_support.flags import Json, Seed, Workers, read_flags
+from ptt_support.folders import Contents, FolderFlags, claim_folder
+from ptt_support.intervals import margin
+from ptt_support.lanes import WIDTH
+from ptt_support.plots import new_axes, save_plot
+from ptt_support.settings import Option
+from ptt_support.storage import holds, side_file, write_record
+from ptt_support.terminal import print_table, progress
 
 FILES = ("paper.json", "paper.png")
 STANDARD_ERRORS = 3  # among 33 figures, two standard errors would mark one or two by chance
@@ -74,7 +76,7 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
         (agent, make_agent(pairing.against)),
         sample_grids(games // 2, pairing.sampler, seed=seed),
     )
-    blocks = (Block(GAME, seed, r.start, GridBatch(grids[r])) for r in block_ranges(len(grids)))
+    blocks = (Block(seed, r.start, GridBatch(GAME, grids[r])) for r in block_ranges(len(grids)))
     outcomes = np.concatenate([play_duel(block, agents).outcomes for block in blocks])
     return (outcomes[:, :, None] == [*RATES.values()]).mean(axis=1)  # type: ignore[no-any-return]
 
@@ -156,13 +158,17 @@ def _plot(rows: list[dict[str, Any]], path: Path) -> None:
     save_plot(axes, path)
 
 
+def _written(folder: Path) -> list[Path]:
+    return [folder / name for name in FILES] if holds(folder / FILES[0], "paper") else []
+
+
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "paper", __doc__))
     if flags.resume:
         raise PttError("`ptt paper` has nothing to resume; use --force to run it again")
-    with claim_folder(flags, "paper", FILES) as folder:
-        exact = exact_rates(flags.grids, flags.workers or core_count(), not flags.quiet)
+    with claim_folder(flags, "paper", Contents(FILES, _written)) as folder:
+        exact = exact_rates(flags.grids, flags.workers or loky.cpu_count(), not flags.quiet)
         rows = []
         with progress("playing", len(PUBLISHED), not flags.quiet) as report:
             for pairing in PUBLISHED:
@@ -170,7 +176,8 @@ def main(argv: Sequence[str] | None = None) -> None:
                 rows.append(_compare(pairing, played, exact[pairing]))
                 report(len(rows), "pairings")
         write_record(folder / FILES[0], "paper", {"config": flags.stored(), "pairings": rows})
-        _plot(rows, folder / FILES[1])
+        with side_file(folder / FILES[1]) as picture:
+            _plot(rows, picture)
     if flags.json:
         print(json.dumps({"engine": flags.engine, "pairings": rows}, indent=2))
     else:

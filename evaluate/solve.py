@@ -7,16 +7,18 @@ from typing import Annotated
 
 import numpy as np
 
-from evaluate.analysis.chunks import require_solvable
-from evaluate.flags import GameFlags, Grid, Json, command, read_flags
 from ptt_env.baselines import Optimal
-from ptt_env.errors import PttError
-from ptt_env.grids.batch import GridBatch
+from ptt_env.flags import GameFlags, Grid
 from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
-from ptt_env.options import Option
 from ptt_env.positions import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import as_text
+from ptt_env.solver.base import require_solvable
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.commands import command
+from ptt_support.errors import PttError
+from ptt_support.flags import Json, read_flags
+from ptt_support.settings import Option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,7 @@ class BoardFlags(GameFlags):
     json: Json = False
 
     def position(self) -> Positions:
-        game = self.rules
+        game = self.get_game()
         state = game.start if self.board is None else game.read_board(self.board)
         source = grid_source(game, self.grid)
         size = None if source.pool is None else len(source.pool)
@@ -35,13 +37,13 @@ class BoardFlags(GameFlags):
             name = "the benchmark" if source.name == BENCHMARK else source.name
             raise PttError(f"{name} holds {size:,} grids; choose one with --pick 1 to {size}")
         grids = source.numbered(grids_key(self.seed), (self.pick or 1) - 1, 1)
-        return Positions.of_state(game, state, GridBatch(grids))
+        return Positions.of_state(state, GridBatch(game, grids))
 
 
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = BoardFlags(**read_flags(BoardFlags, argv, "solve", __doc__))
-    require_solvable(flags.rules)
+    require_solvable(flags.get_game())
     position, rng = flags.position(), np.random.default_rng(0)
     scores = Optimal().scores(position, rng)[0]
     best = np.flatnonzero(Optimal().policy(position, rng)[0]).tolist()

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import agents
-from evaluate.flags import Json, command, read_flags
-from ptt_env.games import ALL_GAMES
-from ptt_env.options import Checked, Option, settings_of
-from ptt_env.registry import agent_class, registered_names
+from ptt_env.games import game_names
+from ptt_env.registry import agent_classes, games_of_class, names_for
+from ptt_support.commands import command
+from ptt_support.flags import Json, read_flags
+from ptt_support.settings import Checked, Option, settings_of
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,11 @@ class Flags(Checked):
     json: Json = False
 
 
-def _describe(name: str) -> dict[str, Any]:
-    made = agent_class(name)
+def _describe(name: str, made: Any) -> dict[str, Any]:
     return {
         "name": name,
         "summary": (inspect.getdoc(made) or "").partition("\n")[0],
-        "games": list(getattr(made, "games", ALL_GAMES)),
+        "games": list(games_of_class(made)),
         "exact": getattr(made, "exact", False),
         "options": {
             key: {"default": setting.default, "help": setting.option.help}
@@ -36,14 +35,16 @@ def _describe(name: str) -> dict[str, Any]:
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "agents", __doc__))
+    classes = agent_classes()
     zoo = [
-        _describe(name) for name in (agents.names(flags.game) if flags.game else registered_names())
+        _describe(name, classes[name])
+        for name in (names_for(flags.game) if flags.game else classes)
     ]
     if flags.json:
         print(json.dumps(zoo, indent=2))
         return
     for agent in zoo:
-        games = "all games" if len(agent["games"]) == len(ALL_GAMES) else ", ".join(agent["games"])
+        games = "all games" if agent["games"] == game_names() else ", ".join(agent["games"])
         print(f"{agent['name']:<20}{agent['summary']}")
         print(f"{'':<20}Plays {games}{'' if agent['exact'] else '; no exact analysis'}.")
         for key, option in agent["options"].items():

@@ -1,20 +1,21 @@
-"""The four games as a PettingZoo turn-based environment, for self-play and multi-agent code."""
+"""Any game as a PettingZoo turn-based environment, for self-play and multi-agent code."""
 
 from typing import Any
 
 import numpy as np
 
 from ptt_env.envs.batch import NotPlaying
-from ptt_env.envs.spaces import Layout
-from ptt_env.errors import IllegalMove, PttError, require_extra
+from ptt_env.envs.encoding import Encoding
+from ptt_env.errors import IllegalMove
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grid_source
 from ptt_env.match import Match, read_action
-from ptt_env.options import read_choice
-from ptt_env.render import METADATA, RENDER_MODES, render
+from ptt_env.render.modes import METADATA, RENDER_MODES, render
 from ptt_env.render.scene import TIE
 from ptt_env.rules.moves import FEATURES, write_observation
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.errors import PttError, require_extra
+from ptt_support.settings import read_choice
 
 require_extra("pettingzoo", "pettingzoo")
 
@@ -44,15 +45,18 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._game = get_game(game, rule)
-        self._source, self._layout = grid_source(self._game, grid), Layout(self._game, observation)
+        self._source, self._encoding = (
+            grid_source(self._game, grid),
+            Encoding(self._game, observation),
+        )
         self._first = read_choice(first, ("random", *MARKS), "first")
         self._raises = read_choice(illegal, ("lose", "raise"), "illegal") == "raise"
         self._rng = np.random.default_rng()
         self._current: Match | None = None
         self.render_mode = render_mode and read_choice(render_mode, RENDER_MODES, "render_mode")
         self.possible_agents = list(MARKS)
-        self.observation_spaces = {player: self._layout.observation_space() for player in MARKS}
-        self.action_spaces = {player: self._layout.action_space() for player in MARKS}
+        self.observation_spaces = {player: self._encoding.observation_space() for player in MARKS}
+        self.action_spaces = {player: self._encoding.action_space() for player in MARKS}
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -65,15 +69,13 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         if seed is not None:
             self._rng = np.random.default_rng(seed)
         game, (grid, board) = self._game, ((options or {}).get(key) for key in ("grid", "board"))
-        odds = GridBatch(
-            (self._source if grid is None else grid_source(game, grid)).draw(self._rng, 1)
-        )
+        grids = (self._source if grid is None else grid_source(game, grid)).draw(self._rng, 1)
         first = MARKS.get(self._first) or "xo"[self._rng.integers(2)]
         state, first = (game.start, first) if board is None else (game.read_board(board), "x")
         self.agents = list(MARKS)
         self._cumulative_rewards = dict.fromkeys(MARKS, 0.0)
         self.truncations = dict.fromkeys(MARKS, False)
-        self._enter(Match(game, odds, state, first))
+        self._enter(Match(GridBatch(game, grids), state, first))
 
     def step(self, action: Any) -> None:
         match = self._match
@@ -95,8 +97,8 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Any:
         match = self._match
         flat, mask = np.empty(self._game.cells * FEATURES, np.float32), self._mask(agent)
-        write_observation(match.seen_by(MARKS[agent]), match.odds.grids[0], flat)
-        return self._layout.present(flat, mask)
+        write_observation(match.seen_by(MARKS[agent]), match.grid, flat)
+        return self._encoding.present(flat, mask)
 
     def render(self) -> Any:
         return self.render_mode and render(self._match.scene, self.render_mode)

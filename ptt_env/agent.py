@@ -1,20 +1,23 @@
 """The agent protocol, and how a plain function becomes an agent."""
 
 import abc
+import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Bools, Floats, Ints
-from ptt_env.compiled import kernel
-from ptt_env.errors import AgentError, IllegalMove, PttError, brief
-from ptt_env.games import ALL_GAMES, Game
-from ptt_env.options import Checked
+from ptt_env.errors import AgentError, IllegalMove
+from ptt_env.games import ANY_GAME, Game, Needs
+from ptt_env.games.needs import includes
 from ptt_env.positions import Positions
-from ptt_env.solver.graph import TIE_TOLERANCE
+from ptt_env.solver.base import best_moves
+from ptt_support.arrays import Bools, Floats, Ints
+from ptt_support.compiled import kernel
+from ptt_support.errors import PttError, brief
+from ptt_support.settings import Checked
 
 SUM_TOLERANCE = 1e-4  # admits a float32 softmax
 
@@ -22,7 +25,7 @@ SUM_TOLERANCE = 1e-4  # admits a float32 softmax
 class Agent(Checked, abc.ABC):
     """A player. It keeps no memory between calls and draws only from the `rng` that it is given."""
 
-    games: tuple[str, ...] = ALL_GAMES
+    games: Collection[str] = ANY_GAME  # what it needs of a game, or the names of its games
     exact: bool = False  # whether `policy` gives its true probabilities, not one draw of a search
     files: tuple[Path, ...] = ()  # the weights or models that decide its play
     name: str = ""
@@ -38,7 +41,7 @@ class Agent(Checked, abc.ABC):
 
     def prepare(self, game: Game) -> None:
         """Called before play: refuse a game that this agent cannot play, and load what it needs."""
-        if game.name not in self.games:
+        if not includes(self.games, game):
             raise PttError(f"{self} does not play {game}; it plays {', '.join(self.games)}")
 
     def __str__(self) -> str:
@@ -52,21 +55,7 @@ class ScoringAgent(Agent):
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats: ...
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        scores = self.scores(positions, rng)
-        _share_among_best(scores)
-        return scores
-
-
-@kernel
-def _share_among_best(scores: Floats) -> None:
-    for row in range(len(scores)):
-        best, tied = -np.inf, 0
-        for score in scores[row]:
-            best = score if score > best else best  # NaN is never greater
-        for score in scores[row]:
-            tied += score >= best - TIE_TOLERANCE
-        for action in range(scores.shape[1]):
-            scores[row, action] = (scores[row, action] >= best - TIE_TOLERANCE) / tied
+        return best_moves(self.scores(positions, rng))
 
 
 class FunctionAgent(Agent):
@@ -105,29 +94,34 @@ def as_agent(
     function: Any = None,
     *,
     batched: bool = False,
-    exact: bool = False,
-    games: tuple[str, ...] = ALL_GAMES,
+    exact: bool | None = None,
+    games: Collection[str] | None = None,
     name: str | None = None,
 ) -> Any:
     """Make an agent of a function. Also works as a decorator, with or without arguments.
 
     The function gets one `Position`, or with `batched` a whole `Positions`. For each it returns an
     action, or non-negative weights that are rescaled over the legal moves. `exact` promises that
-    the answer involves no random draw, which admits the agent to exact analysis.
+    the answer involves no random draw, which admits the agent to exact analysis. Given an agent
+    and any of `exact`, `games` and `name`, this returns a copy of it that has them.
     """
     if function is None:
         return functools.partial(as_agent, batched=batched, exact=exact, games=games, name=name)
     if isinstance(function, type) and hasattr(function, "policy"):
         function = function()
+    if games is not None and not isinstance(games, Needs):
+        games = (games,) if isinstance(games, str) else tuple(games)
+    asked = {"exact": exact, "games": games, "name": name or None}
+    given = {key: value for key, value in asked.items() if value is not None}
     if isinstance(function, Agent):
-        return function
-    if not callable(function):
+        agent = copy.copy(function) if given else function
+    elif callable(function):
+        agent = FunctionAgent(function, batched)
+    else:
         raise PttError(
             f"{brief(function)} is not an agent: give a function or a subclass of ptt_env.Agent"
         )
-    agent = FunctionAgent(function, batched)
-    agent.exact, agent.name = exact, name or agent.name
-    agent.games = (games,) if isinstance(games, str) else tuple(games)
+    vars(agent).update(given)
     return agent
 
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ptt_env.agent import Agent
-from ptt_env.arrays import Bools, Floats
-from ptt_env.compiled import kernel
-from ptt_env.games import SMALL_GAMES
+from ptt_env.agent import Agent, ScoringAgent
+from ptt_env.games import Needs
 from ptt_env.positions import Positions
-from ptt_env.solver.greedy import best_moves, move_values, optimal_values
+from ptt_support.arrays import Bools, Floats
+from ptt_support.compiled import kernel
 
 
 class Random(Agent):
@@ -33,17 +32,13 @@ def _share_equally(legal: Bools, probabilities: Floats) -> None:
             probabilities[row, action] = share * legal[row, action]
 
 
-class Optimal(Agent):
+class Optimal(ScoringAgent):
     """The exact solver's best moves."""
 
     name = "optimal"
-    games = SMALL_GAMES
+    games = Needs(solver=True)
     exact = True
-
-    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        self.prepare(positions.game)
-        return best_moves(positions, optimal_values(positions))
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
-        return move_values(positions, optimal_values(positions))
+        return positions.grid_batch.move_values(positions.states, positions.grid_index)

@@ -9,8 +9,8 @@ import hashlib
 
 import numpy as np
 
-from ptt_env.arrays import Floats, Stream
-from ptt_env.compiled import inline, kernel
+from ptt_support.arrays import Floats, Stream
+from ptt_support.compiled import inline, kernel
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,12 +1,6 @@
-"""The errors that a user can cause, and the wording that they share."""
+"""The errors of agents and of moves."""
 
-import difflib
-import importlib
-from collections.abc import Iterable
-
-
-class PttError(ValueError):
-    """A mistake in what the user gave us. Commands print it as one line and exit with status 2."""
+from ptt_support.errors import PttError
 
 
 class AgentError(PttError):
@@ -15,49 +9,3 @@ class AgentError(PttError):
 
 class IllegalMove(AgentError):
     """A move that the rules do not allow."""
-
-
-def brief(value: object, limit: int = 60) -> str:
-    """`repr` on one short line, since the value may be a whole file or array."""
-    try:
-        text = one_line(repr(value))
-    except (ValueError, RecursionError):  # a gigantic integer, or a deeply nested list
-        text = f"<a huge {type(value).__name__}>"
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def one_line(text: str) -> str:
-    return " ".join(part.strip() for part in text.splitlines())
-
-
-def describe(error: BaseException) -> str:
-    """Somebody else's exception, as one line of ours."""
-    text = one_line(str(error))[:300]
-    if isinstance(error, PttError):
-        return text
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
-def unknown(kind: str, name: object, known: Iterable[str]) -> PttError:
-    """The error for a misspelt name, suggesting the nearest one."""
-    names = list(known)
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1)
-    if nearest:
-        return PttError(f"unknown {kind} {brief(name)}; did you mean {nearest[0]!r}?")
-    advice = f"choose from {', '.join(names)}" if names else "there are none"
-    return PttError(f"unknown {kind} {brief(name)}; {advice}")
-
-
-class MissingExtra(PttError, ImportError):
-    """An optional dependency is not installed."""
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    for module in modules:
-        try:
-            importlib.import_module(module)
-        except ImportError:
-            raise MissingExtra(  # "ptt[extra]" could fetch an unrelated package from PyPI
-                f"this needs {module}, from the {extra!r} extra; "
-                f'in your clone of ptt run: pip install ".[{extra}]"'
-            ) from None

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ptt_env.errors import IllegalMove, PttError, brief
+from ptt_env.errors import IllegalMove
 from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.positions import Positions
 from ptt_env.render.scene import OTHER, Move, Scene
 from ptt_env.rules.base import LIVE, State
 from ptt_env.rules.moves import is_legal
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError, brief
 
 _BOOLEANS = (bool, np.bool_)
 
@@ -20,28 +22,33 @@ _BOOLEANS = (bool, np.bool_)
 class Match:
     """Immutable: a move gives a new match."""
 
-    game: Game
-    odds: GridBatch  # of one grid
+    grid_batch: GridBatch  # of one grid
     state: State  # seen by `to_move`
     to_move: str
     moves: tuple[Move, ...] = ()
 
     @property
+    def game(self) -> Game:
+        return self.grid_batch.game
+
+    @property
+    def grid(self) -> Floats:
+        return self.grid_batch.grids[0]  # type: ignore[no-any-return]
+
+    @property
     def scene(self) -> Scene:
-        return Scene(
-            self.game, self.seen_by("x"), self.odds.grids[0], self.to_move, self.moves[-2:]
-        )
+        return Scene(self.game, self.seen_by("x"), self.grid, self.to_move, self.moves[-2:])
 
     @property
     def positions(self) -> Positions:
-        return Positions.of_state(self.game, self.state, self.odds)
+        return Positions.of_state(self.state, self.grid_batch)
 
     def seen_by(self, player: str) -> State:
         return self.state if player == self.to_move else self.state.turned()
 
     def play(self, action: int, rng: np.random.Generator) -> "Match":
         require_legal(self.game, self.state, action)
-        outcome = int(rng.choice(3, p=self.odds.grids[0, action]))
+        outcome = int(rng.choice(3, p=self.grid[action]))
         return replace(
             self,
             state=self.state.play(action, outcome),
@@ -66,13 +73,13 @@ def read_action(action: object, cells: int) -> int:
 def require_legal(game: Game, state: State, action: int) -> None:
     if is_legal(state, action):
         return
-    boards = int(state.in_play())
+    forced = game.forced_board(state)
     if state.result() != LIVE:
         cause = "the game is over"
-    elif boards >> action // 9 & 1:
+    elif state.in_play() >> action // state.board_cells() & 1:
         cause = "it is taken"
-    elif boards.bit_count() == 1:
-        cause = f"the move must be in board {boards.bit_length()}"
+    elif forced is not None:
+        cause = f"the move must be in board {forced + 1}"
     else:
         cause = "that board is closed"
     raise IllegalMove(f"{game.move_name(action)} cannot be played: {cause}")

@@ -1,17 +1,17 @@
-"""The game's model for planners and learners: a move's successors, and the eight symmetries."""
+"""The game's model for planners and learners: a move's successors, and the symmetries."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ptt_env.arrays import Bytes, Ints
-from ptt_env.errors import PttError
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.match import read_action, require_legal
 from ptt_env.rules.base import LIVE, LOST, OUTCOMES, WON
 from ptt_env.rules.moves import FEATURES
+from ptt_support.arrays import Bytes, Ints
+from ptt_support.errors import PttError
 
 
 class Transition(NamedTuple):
@@ -34,21 +34,21 @@ def transitions(
     rule: str = "standard",
 ) -> list[Transition]:
     """The possible successors of x's move, on a board given as text or as an array."""
-    rules = get_game(game, rule)
-    state, action = rules.read_board(board), read_action(action, rules.cells)
-    require_legal(rules, state, action)
-    pool = grid_source(rules, grid).pool
+    played = get_game(game, rule)
+    state, action = played.read_board(board), read_action(action, played.cells)
+    require_legal(played, state, action)
+    pool = grid_source(played, grid).pool
     if pool is None or len(pool) != 1:
-        raise PttError(f"transitions needs one grid of shape ({rules.cells}, 3)")
+        raise PttError(f"transitions needs one grid of shape ({played.cells}, 3)")
     found = []
     for outcome, probability in enumerate(pool[0, action].tolist()):
         if probability > 0:
             after = state.play(action, outcome)
             reward = {LOST: 1.0, WON: -1.0}.get(after.result(), 0.0)
             marks, over, text = (
-                -rules.marks(after),
+                -played.marks(after),
                 after.result() != LIVE,
-                rules.write_board(after),
+                played.write_board(after),
             )
             found.append(Transition(probability, OUTCOMES[outcome], marks, reward, over, text))
     return found
@@ -89,9 +89,5 @@ class Symmetry:
 
 
 def symmetries(game: str = "probabilistic") -> list[Symmetry]:
-    """All eight, starting with the identity."""
-    square = np.arange(9).reshape(3, 3)
-    orders = [np.rot90(side, turns).ravel() for side in (square, square.T) for turns in range(4)]
-    if get_game(game).cells == 81:
-        orders = [(9 * order[:, None] + order).ravel() for order in orders]
-    return [Symmetry(order) for order in orders]
+    """Eight on a square board and four on any other, starting with the identity."""
+    return [Symmetry(np.array(order)) for order in get_game(game).symmetries]

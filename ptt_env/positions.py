@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Bools, Bytes, Floats, Floats32, Ints
-from ptt_env.compiled import kernel
-from ptt_env.errors import PttError
 from ptt_env.games import Game, get_game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grid_source
 from ptt_env.rules.base import State
 from ptt_env.rules.moves import FEATURES, write_board, write_legal, write_observation
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
+from ptt_support.compiled import kernel
+from ptt_support.errors import PttError
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +35,10 @@ class Positions:
     Arrays are made when first asked for, and are read-only because agents share them.
     """
 
-    def __init__(self, game: Game, states: Ints, odds: GridBatch, grid_index: Ints) -> None:
-        self.game = game
+    def __init__(self, states: Ints, grid_batch: GridBatch, grid_index: Ints) -> None:
+        self.game = grid_batch.game
         self.states = states  # (batch, fields of the game's State)
-        self.odds = odds
+        self.grid_batch = grid_batch
         self.grid_index = _read_only(grid_index)
 
     @classmethod
@@ -51,18 +51,18 @@ class Positions:
         rule: str = "standard",
     ) -> "Positions":
         """Positions from boards as text or arrays, x to move, on one grid or on one each."""
-        rules = get_game(game, rule)
+        game = get_game(game, rule)
         listed = [boards] if isinstance(boards, str) else boards
-        states = np.array([rules.read_board(board) for board in listed], np.int64)
-        grids = grid_source(rules, grid).pool
+        states = np.array([game.read_board(board) for board in listed], np.int64)
+        grids = grid_source(game, grid).pool
         if grids is None or len(grids) not in (1, len(states)):
             raise PttError(f"give one grid, or one for each of the {len(states)} boards")
-        states = states.reshape(-1, len(rules.start))
-        return cls(rules, states, GridBatch(grids), np.arange(len(states)) % len(grids))
+        states = states.reshape(-1, len(game.start))
+        return cls(states, GridBatch(game, grids), np.arange(len(states)) % len(grids))
 
     @classmethod
-    def of_state(cls, game: Game, state: State, odds: GridBatch) -> "Positions":
-        return cls(game, np.array([state], np.int64), odds, np.zeros(1, np.int64))
+    def of_state(cls, state: State, grid_batch: GridBatch) -> "Positions":
+        return cls(np.array([state], np.int64), grid_batch, np.zeros(1, np.int64))
 
     def __len__(self) -> int:
         return len(self.states)
@@ -70,7 +70,7 @@ class Positions:
     @property
     def grids(self) -> Floats:
         """Shape (G, cells, 3): good, neutral, bad."""
-        return _read_only(self.odds.grids)
+        return _read_only(self.grid_batch.grids)
 
     @cached_property
     def board(self) -> Bytes:
@@ -90,12 +90,14 @@ class Positions:
     def observation(self) -> Floats32:
         """Shape (batch, cells * 6), as the environments give it."""
         rows = np.empty((len(self), self.game.cells * FEATURES), np.float32)
-        _write_observations(self.game.start, self.states, self.odds.grids, self.grid_index, rows)
+        _write_observations(
+            self.game.start, self.states, self.grid_batch.grids, self.grid_index, rows
+        )
         return _read_only(rows)
 
     def select(self, rows: Ints | slice) -> "Positions":
         """Some of the positions, on the same grids."""
-        part = Positions(self.game, self.states[rows], self.odds, self.grid_index[rows])
+        part = Positions(self.states[rows], self.grid_batch, self.grid_index[rows])
         for name in ("board", "legal", "observation"):
             if name in vars(self):
                 setattr(part, name, _read_only(getattr(self, name)[rows]))
@@ -103,7 +105,7 @@ class Positions:
 
     def one(self, row: int, rng: np.random.Generator) -> Position:
         """One position, as copies that a function is free to scribble on."""
-        grid = self.odds.grids[self.grid_index[row]]
+        grid = self.grid_batch.grids[self.grid_index[row]]
         arrays = self.board[row], self.legal[row], grid, self.observation[row]
         board, legal, grid, observation = (array.copy() for array in arrays)
         return Position(self.game, board, legal, grid, observation, rng)
@@ -114,8 +116,8 @@ class Positions:
 
 def sample_position(game: Game) -> Positions:
     """The empty board with certain odds, for trying an agent out."""
-    odds = GridBatch(np.tile([1.0, 0.0, 0.0], (1, game.cells, 1)))
-    return Positions.of_state(game, game.start, odds)
+    certain = np.tile([1.0, 0.0, 0.0], (1, game.cells, 1))
+    return Positions.of_state(game.start, GridBatch(game, certain))
 
 
 def _read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:

@@ -4,10 +4,13 @@ Names other than `random` and `optimal` come from the entry-point group `ptt.age
 package never imports the zoo and anybody can add to it.
 """
 
+import contextlib
 import functools
 import importlib.util
 import os
 import re
+import warnings
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -15,12 +18,15 @@ from typing import Any
 
 from ptt_env.agent import Agent, as_agent
 from ptt_env.baselines import Optimal, Random
-from ptt_env.errors import PttError, brief, describe, unknown
-from ptt_env.games import get_game
-from ptt_env.guests import Source
+from ptt_env.games import ANY_GAME, Game, get_game
+from ptt_env.games.needs import includes
 from ptt_env.guests.host import start_guest
-from ptt_env.options import known_keys, settings_of
-from ptt_env.storage import RUN_FILE, read_record, reading
+from ptt_env.guests.messages import Source
+from ptt_env.run_files import RUN_FILE
+from ptt_launch import zoo_folder
+from ptt_support.errors import PttError, brief, describe, unknown
+from ptt_support.settings import known_keys, settings_of
+from ptt_support.storage import read_record, reading
 
 BUILT_IN = {"random": Random, "optimal": Optimal}
 _USER_FILE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.DOTALL)
@@ -47,11 +53,48 @@ def registered_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *_entry_points()]))
 
 
-def names_for(game: str) -> list[str]:
-    game = get_game(game).name
-    return [
-        name for name in registered_names() if game in getattr(agent_class(name), "games", game)
-    ]
+def agent_classes() -> dict[str, Any]:
+    """Every registered agent that can be imported. Another package's fault is only a warning."""
+    classes = {}
+    for name in registered_names():
+        with _passed_over_if_broken(name):
+            classes[name] = agent_class(name)
+    return classes
+
+
+def games_of_class(made: Any) -> Collection[str]:
+    return getattr(made, "games", ANY_GAME)
+
+
+def names_for(game: str | Game = "probabilistic") -> list[str]:
+    """The registered agents that play this game."""
+    game = get_game(game)
+    return [name for name, made in agent_classes().items() if includes(games_of_class(made), game)]
+
+
+def zoo_for(game: Game | None = None) -> dict[str, Agent]:
+    """The registered agents, or those of one game, with their default options and ready to play."""
+    zoo = {}
+    for name in names_for(game) if game else agent_classes():
+        with _passed_over_if_broken(name):
+            agent = make_agent(name)
+            if game is None or includes(agent.games, game):  # it may have no weights for this one
+                zoo[name] = agent
+    return zoo
+
+
+@contextlib.contextmanager
+def _passed_over_if_broken(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PttError as error:
+        if _is_in_our_zoo(name):
+            raise
+        warnings.warn(f"{error}; it is left out", stacklevel=1)
+
+
+def _is_in_our_zoo(name: str) -> bool:
+    return name not in BUILT_IN and _entry_points()[name].module.partition(".")[0] == "agents"
 
 
 def parse_spec(text: str) -> Spec:
@@ -141,20 +184,17 @@ def agent_class(name: str) -> Any:
         return BUILT_IN[name]
     if name not in _entry_points():
         raise unknown("agent", name, registered_names())
-    entry = _entry_points()[name]
-    if entry.module.partition(".")[0] == "agents":
+    if _is_in_our_zoo(name):
         _refuse_if_shadowed(name)
     try:
-        return entry.load()
-    except (ImportError, AttributeError) as error:
+        return _entry_points()[name].load()
+    except (Exception, SystemExit) as error:
         raise PttError(f"the agent {name} cannot be loaded: {describe(error)}") from error
 
 
 def _refuse_if_shadowed(name: str) -> None:
     found = importlib.util.find_spec("agents")
-    here = Path(__file__).resolve().parent.parent
-    ours = (here / "ptt_zoo" if (here / "ptt_zoo").is_dir() else here) / "agents"
-    if found and found.origin and Path(found.origin).resolve().parent != ours:
+    if found and found.origin and Path(found.origin).resolve().parent != zoo_folder() / "agents":
         raise PttError(
             f"the agent {name} is in ptt's package `agents`, which {found.origin} hides; "
             "rename that, or use random, optimal or a function"
@@ -168,17 +208,23 @@ def build(spec: Spec) -> Agent:
     made = agent_class(spec.name)
     try:
         options = known_keys(spec.options, settings_of(made), "option")
-        agent: Agent = as_agent(made(**options) if isinstance(made, type) else made)
+        agent: Agent = as_agent(
+            made(**options) if isinstance(made, type) else made, name=spec.label
+        )
     except PttError as error:
         raise type(error)(f"{spec.name}: {error}") from None
-    agent.name = spec.label
+    except Exception as error:
+        raise PttError(f"the agent {spec.name} cannot be made: {describe(error)}") from error
     return agent
 
 
-def make_agent(agent: Any) -> Agent:
-    """An agent from a spec, a path, a function or an agent."""
-    if isinstance(agent, str | os.PathLike):
-        return build(parse_spec(os.fspath(agent)))
-    if agent is None:
+def make_agent(spec: Any) -> Agent:
+    """The agent for `name`, `name:key=value,...`, a run folder, `file.py` or `module:object`.
+
+    A function or an agent is taken too.
+    """
+    if isinstance(spec, str | os.PathLike):
+        return build(parse_spec(os.fspath(spec)))
+    if spec is None:
         raise PttError("None is not an agent: give a name, a function or an Agent")
-    return as_agent(agent)  # type: ignore[no-any-return]
+    return as_agent(spec)  # type: ignore[no-any-return]

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Bools
 from ptt_env.envs.batch import Batch, Snapshot
 from ptt_env.envs.stepping import ENDING, REASONS, REWARDS, WINNERS
-from ptt_env.errors import PttError, require_extra
-from ptt_env.games import ENV_IDS
-from ptt_env.render import METADATA
+from ptt_env.games import game_names, get_game
+from ptt_env.render.modes import METADATA
+from ptt_support.arrays import Bools
+from ptt_support.errors import PttError, require_extra
 
 require_extra("ppo", "stable_baselines3")
 
@@ -28,7 +28,9 @@ class TicTacToeVecEnv(VecEnv):
 
     def __init__(self, batch: Batch) -> None:
         self._batch, self.render_mode = batch, batch.render_mode
-        super().__init__(batch.count, batch.layout.observation_space(), batch.layout.action_space())
+        super().__init__(
+            batch.count, batch.encoding.observation_space(), batch.encoding.action_space()
+        )
         self.metadata = dict(METADATA)
         self._lengths = np.zeros(batch.count, np.int64)
 
@@ -43,19 +45,19 @@ class TicTacToeVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._lengths[:] = 0
-        return batch.layout.present(frame.observations, frame.masks)
+        return batch.encoding.present(frame.observations, frame.masks)
 
     def step_async(self, actions: Any) -> None:
         self._actions = self._batch.read_actions(actions)
 
     def step_wait(self) -> Any:
         batch = self._batch
-        frame = batch.run(self._actions, batch.new_frame())
+        frame = batch.step(self._actions, batch.new_frame())
         endings = frame.report[ENDING].copy()
         rows = np.flatnonzero(over := endings != 0)
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        last = batch.layout.split(frame.observations[rows], frame.masks[rows])
+        last = batch.encoding.split(frame.observations[rows], frame.masks[rows])
         ended = rows.tolist(), endings[rows].tolist(), self._lengths[rows].tolist(), last
         for row, ending, length, observation in zip(*ended, strict=True):
             infos[row] = {
@@ -67,7 +69,12 @@ class TicTacToeVecEnv(VecEnv):
             }
         self._lengths[rows] = 0
         batch.restart(over, frame)
-        return batch.layout.present(frame.observations, frame.masks), _REWARDS[endings], over, infos
+        return (
+            batch.encoding.present(frame.observations, frame.masks),
+            _REWARDS[endings],
+            over,
+            infos,
+        )
 
     def action_masks(self) -> Bools:
         return self._batch.masks()
@@ -81,7 +88,7 @@ class TicTacToeVecEnv(VecEnv):
     def set_state(self, state: Snapshot) -> Any:
         """Go back to a state, and return its observations."""
         self._batch.set_state(state)
-        return self._batch.layout.present(*self._batch.look()[:2])
+        return self._batch.encoding.present(*self._batch.look()[:2])
 
     def get_images(self) -> list[Any]:
         return [self._batch.render(row) for row in range(self.num_envs)]
@@ -120,7 +127,7 @@ def make_vec_env(
     game: str = "probabilistic", n_envs: int = 1, *, seed: int | None = None, **arguments: Any
 ) -> TicTacToeVecEnv:
     """`game` is a game's name or its Gymnasium id. The arguments are those of `gym.make`."""
-    by_id = {env_id: name for name, env_id in ENV_IDS.items()}
+    by_id = {get_game(name).env_id: name for name in game_names()}
     env = TicTacToeVecEnv(
         Batch(n_envs, by_id.get(game.removeprefix("ptt_env:"), game), **arguments)
     )

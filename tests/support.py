@@ -11,33 +11,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ptt_env import Positions, sample_grids
-from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
+from ptt_env.games import game_names, get_game
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 REFERENCE = json.loads((DATA / "reference.json").read_text())  # from an independent solver
 GRID = np.array(REFERENCE["abraham"]["grid"])
 GRID_FILE = str(DATA / "grids" / "same" / "clean.csv")
+ALL_GAMES = game_names()
+ENV_IDS = {name: get_game(name).env_id for name in ALL_GAMES}
 PTT = [sys.executable, "-P", "-m", "ptt_launch"]
-
-
-def random_positions(name, count, seed=0, rule="standard", fewest=0, most=None):
-    """Live positions from random play, each on a grid of its own."""
-    game, rng = get_game(name, rule), np.random.default_rng(seed)
-    states = []
-    while len(states) < count:
-        state = game.start
-        for _ in range(rng.integers(fewest, most or game.cells * 3 // 4 + 2)):
-            outcome = rng.choice([0, 0, 0, 1, 2]) if game.has_odds else 0
-            state = state.play(int(rng.choice(np.flatnonzero(game.legal(state)))), int(outcome))
-            if state.result():
-                break
-        else:
-            states.append(state)
-    grids = GridBatch(sample_grids(count, seed=seed, game=name))
-    return Positions(game, np.array(states, np.int64), grids, np.arange(count))
 
 
 def start(*words, **options):

@@ -14,9 +14,8 @@ import pytest
 import agents
 import evaluate
 import ptt_env
-from ptt_env.games import ENV_IDS
-from ptt_env.storage import FORMAT_VERSION
-from tests.support import DATA
+from ptt_support.storage import FORMAT_VERSION
+from tests.support import DATA, ENV_IDS
 
 TRAJECTORIES = {
     "probabilistic": "4765ba521d2bc445",
@@ -65,7 +64,9 @@ def test_an_old_tournament_opens_whole(stored, ptt, monkeypatch):
         return json.loads(text, parse_float=lambda number: round(float(number), 6))
 
     recorded = read(Path("tournament/results.json").read_text())
-    monkeypatch.setattr("evaluate.tournament.run_tasks", None)  # nothing may be played again
+    monkeypatch.setattr(
+        "evaluate.tournament.running.run_tasks", None
+    )  # nothing may be played again
     found = read(ptt("tournament", "--resume", "--out", "tournament", "--json"))
     assert found["pairings"] == recorded["pairings"]
     for now, then in zip(found["agents"], recorded["agents"], strict=True):

@@ -51,7 +51,8 @@ def test_a_read_only_out(out):
 
 
 def test_a_read_only_install_and_home():
-    shutil.copytree(ROOT / "ptt_env", "site/ptt_env", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("ptt_env", "ptt_support"):
+        shutil.copytree(ROOT / name, f"site/{name}", ignore=shutil.ignore_patterns("__pycache__"))
     for path in Path("site").rglob("*"):
         path.chmod(0o555)
     site = str(Path("site/ptt_env").resolve())

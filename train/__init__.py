@@ -1,8 +1,5 @@
-"""Training: one module an algorithm, and the run folders that they share."""
+"""Training: one module or package an algorithm, and the run folders that they share."""
 
-import sys
+from ptt_launch import put_zoo_first_for_python_m
 
-if sys.argv[:1] == ["-m"]:  # only while `python -m train...` is being located
-    from ptt_launch import put_zoo_first
-
-    put_zoo_first()
+put_zoo_first_for_python_m()

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from evaluate.plots import new_axes, save_plot
-from ptt_env.storage import write_file
+from ptt_support.plots import new_axes, save_plot
+from ptt_support.storage import side_file, write_file
 
 CURVE_FILES = ("curve.csv", "curve.png")
 
@@ -15,17 +15,18 @@ def write_curve(folder: Path, curve: list[Point]) -> None:
     rows: list[list[Any]] = (
         [list(curve[0]), *(list(point.values()) for point in curve)] if curve else []
     )
-    write_file(folder / CURVE_FILES[0], "".join(",".join(map(str, row)) + "\n" for row in rows))
+    with side_file(folder / CURVE_FILES[0]) as path:
+        write_file(path, "".join(",".join(map(str, row)) + "\n" for row in rows))
 
 
-def plot_curve(folder: Path, curve: list[Point], unit: str, title: str) -> None:
+def plot_curve(path: Path, curve: list[Point], unit: str, title: str) -> None:
     measure = "score given away" if "regret" in curve[0] else "score"
     axes = new_axes(title, unit, f"{measure} on validation grids")
     counts = [point[unit] for point in curve]
     for figure in list(curve[0])[1:]:
         label = f"{figure}: {curve[-1][figure]:.4f}"
         axes.plot(counts, [point[figure] for point in curve], marker=".", label=label)
-    save_curves(axes, curve, folder / CURVE_FILES[1])
+    save_curves(axes, curve, path)
 
 
 def save_curves(axes: Any, curve: list[Point], path: Path) -> None:

@@ -2,27 +2,44 @@
 
 import copy
 import itertools
-from typing import Any
 
 import numpy as np
 
-from evaluate.analysis import SAMPLED_GRIDS, analyse_all
 from evaluate.analysis.chunks import chunks
-from evaluate.duels import RATES, Block, play_duel
-from evaluate.intervals import margin
-from evaluate.terminal import percent, print_table, progress, with_margin
+from evaluate.analysis.figures import SAMPLED_GRIDS, analyse_all, choose_grids
+from evaluate.duels import LOSS, RATES, TIE, WIN, Block, play_duel
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal, Random
 from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.samplers import SAMPLERS
-from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, benchmark_grids, grid_source
+from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, GridSource, grid_source
 from ptt_env.registry import make_agent
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.intervals import margin
+from ptt_support.records import Record
+from ptt_support.terminal import percent, print_table, progress, with_margin
 
 VALIDATION_GRIDS = 32
 SIDE_GRIDS = 200  # of a training pool, where that is only the second test
 YARDSTICK_GAMES = 200
+
+
+class FinalResult(Record):
+    """One row of a run's results: exact on a set of grids, or counted over games."""
+
+    on: str | None = None
+    agent: str
+    against: str
+    grids: int | None = None
+    games: int | None = None
+    win: float
+    loss: float
+    tie: float
+    score: float
+    regret: float | None = None
+    exploitability: float | None = None
+    margins: dict[str, float | None]
 
 
 class ExactJudge:
@@ -36,8 +53,9 @@ class ExactJudge:
         if game.has_odds and sampler in SAMPLERS:
             unseen = grid_source(game, sampler)
             validation = unseen.numbered(dice.key("validation"), 0, VALIDATION_GRIDS)
-            self._tests = {"the benchmark": benchmark_grids()}
-            if sampler != DEFAULT_SAMPLER:
+            if sampler == DEFAULT_SAMPLER and game.benchmark:
+                self._tests = {"the benchmark": choose_grids(game, BENCHMARK, None, 0)}
+            else:
                 held_out = unseen.numbered(dice.key("test"), 0, SAMPLED_GRIDS)
                 self._tests = {f"unseen {sampler} grids": held_out}
         else:
@@ -53,13 +71,13 @@ class ExactJudge:
         regret, exploitability = np.maximum(np.concatenate(gaps).mean(axis=0), 0)
         return {"regret": float(regret), "exploitability": float(exploitability)}
 
-    def final(self, agent: Agent, shown: bool) -> list[dict[str, Any]]:
+    def final(self, agent: Agent, shown: bool) -> list[FinalResult]:
         agents, results = [agent, Random(), Optimal()], []
         for name, grids in self._tests.items():
             for found in analyse_all(agents, Optimal(), self.game, grids, shown=shown):
                 kept = ("agent", "against", "grids", "win", "loss", "tie", "score", "regret")
                 row = {key: getattr(found, key) for key in (*kept, "exploitability", "margins")}
-                results.append({"on": name} | row)
+                results.append(FinalResult(on=name, **row))
         return results
 
 
@@ -72,49 +90,52 @@ class SampledJudge:
         self.game, self.source = game, source
 
     def validate(self, agent: Agent) -> dict[str, float]:
-        return {self.figure: self._play(agent, Random(), "validation")["score"]}
+        return {self.figure: self._play(agent, Random(), "validation").score}
 
-    def final(self, agent: Agent, shown: bool) -> list[dict[str, Any]]:
-        results: list[dict[str, Any]] = []
+    def final(self, agent: Agent, shown: bool) -> list[FinalResult]:
+        results: list[FinalResult] = []
         with progress("playing the yardsticks", 3, shown) as report:
             for name in ("random", "alphabeta", "mcts"):
                 results.append(self._play(agent, make_agent(name), "test"))
                 report(len(results), "")
         return results
 
-    def _play(self, agent: Agent, opponent: Agent, purpose: str) -> dict[str, Any]:
+    def _play(self, agent: Agent, opponent: Agent, purpose: str) -> FinalResult:
         key, player = dice.key(purpose), copy.copy(agent)
         player.name = "learner"  # the dice depend on the names, and must not on the folder's
         block = Block(
-            self.game, key, 0, GridBatch(self.source.numbered(key, 0, YARDSTICK_GAMES // 2))
+            key, 0, GridBatch(self.game, self.source.numbered(key, 0, YARDSTICK_GAMES // 2))
         )
         outcomes = play_duel(block, (player, opponent)).outcomes
-        row: dict[str, Any] = {
-            "agent": str(agent),
-            "against": str(opponent),
-            "games": outcomes.size,
-        }
-        row |= {key: float((outcomes == end).mean()) for key, end in RATES.items()}
         scores = outcomes.mean(axis=1) / 2
-        return row | {"score": float(scores.mean()), "margins": {"score": margin(scores)}}
+        return FinalResult(
+            agent=str(agent),
+            against=str(opponent),
+            games=outcomes.size,
+            win=float((outcomes == WIN).mean()),
+            loss=float((outcomes == LOSS).mean()),
+            tie=float((outcomes == TIE).mean()),
+            score=float(scores.mean()),
+            margins={"score": margin(scores)},
+        )
 
 
-def _cells(row: dict[str, Any], name: str, figures: tuple[str, ...]) -> list[str]:
-    measured = (with_margin(row[key], row["margins"][key]) for key in figures)
+def _cells(row: FinalResult, name: str, figures: tuple[str, ...]) -> list[str]:
+    measured = (with_margin(row[key], row.margins[key]) for key in figures)
     return [row[name], *(percent(row[key]) for key in RATES), *measured]
 
 
-def print_results(results: list[dict[str, Any]]) -> None:
-    if "games" in results[0]:
-        print(f"\n{results[0]['agent']} in {results[0]['games']} games each (95% intervals)\n")
+def print_results(results: list[FinalResult]) -> None:
+    if results[0].games:
+        print(f"\n{results[0].agent} in {results[0].games} games each (95% intervals)\n")
         print_table(
             ["against", *RATES, "score"], (_cells(row, "against", ("score",)) for row in results)
         )
         print()
         return
-    for name, group in itertools.groupby(results, lambda result: result["on"]):
-        rows = sorted(group, key=lambda row: -row["score"])
-        count = rows[0]["grids"]
+    for name, group in itertools.groupby(results, lambda result: result.on):
+        rows = sorted(group, key=lambda row: -row.score)
+        count = rows[0].grids or 0
         basis = f" (means over {count:,} grids, with 95% intervals)" if count > 1 else ""
         print(f"\nExact results against optimal on {name}{basis}\n")
         gaps = ("regret", "exploitability")

@@ -12,29 +12,55 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from evaluate.flags import GameFlags, note, read_flags, read_settings
-from evaluate.folders import FolderFlags, claim_folder, folder_to_resume, quoted, refuse_changes
-from evaluate.terminal import progress
 from ptt_env.agent import Agent
-from ptt_env.errors import PttError
+from ptt_env.flags import GameFlags
+from ptt_env.games import STANDARD
+from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import BENCHMARK, GridSource, grid_source, grids_key
-from ptt_env.options import Option
 from ptt_env.registry import make_agent, spec_of_run
-from ptt_env.storage import (
-    RUN_FILE,
-    WEIGHTS_FILE,
+from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
+from ptt_support.commands import note
+from ptt_support.errors import PttError
+from ptt_support.flags import read_flags, read_settings
+from ptt_support.folders import (
+    Contents,
+    FolderFlags,
+    claim_folder,
+    folder_to_resume,
+    quoted,
+    refuse_changes,
+)
+from ptt_support.settings import Option
+from ptt_support.storage import (
     Arrays,
+    holds,
     read_arrays,
     read_record,
     reading,
+    side_file,
     write_arrays,
     write_record,
 )
+from ptt_support.terminal import progress
 from train.curves import CURVE_FILES, Point, plot_curve, write_curve
-from train.judge import ExactJudge, SampledJudge, print_results
+from train.judge import ExactJudge, FinalResult, SampledJudge, print_results
 
 CHECKPOINT_FILE = "checkpoint.npz"
+TENSORBOARD = "tensorboard"
 SECONDS_A_CHECKPOINT = 30
+
+_FILES = (RUN_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, *CURVE_FILES)
+
+
+def files_of_run(folder: Path) -> list[Path]:
+    if not holds(folder / RUN_FILE, "run"):
+        return []
+    logs_to_tensorboard = read_record(folder / RUN_FILE, "run").get("algorithm") == "ppo"
+    events = (folder / TENSORBOARD).glob("events.out.tfevents.*") if logs_to_tensorboard else ()
+    return [*(folder / name for name in _FILES), *events]
+
+
+CONTENTS = Contents((*_FILES, TENSORBOARD), files_of_run)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +69,7 @@ class RunConfig(FolderFlags, GameFlags):
     unit: ClassVar[str]  # the setting that says how long to train
     may_change: ClassVar[tuple[str, ...]] = ()  # on resuming, beside the unit
 
-    grid: Annotated[str | None, Option("a sampler (abraham, sun) or a grid file")] = None
+    grid: Annotated[str | None, Option(f"a sampler ({', '.join(SAMPLERS)}) or a grid file")] = None
     grids: Annotated[int | None, Option("train on a pool of only this many grids", low=1)] = None
 
     @property
@@ -53,7 +79,7 @@ class RunConfig(FolderFlags, GameFlags):
     def source(self) -> GridSource:
         if self.grid == BENCHMARK:
             raise PttError("the benchmark is never trained on; use --grid abraham for its like")
-        return grid_source(self.rules, self.grid).limited(self.grids, grids_key(self.seed))
+        return grid_source(self.get_game(), self.grid).limited(self.grids, grids_key(self.seed))
 
     def opponents(self) -> list[Agent | None]:
         """Ready to play. None stands for the learner itself."""
@@ -61,7 +87,7 @@ class RunConfig(FolderFlags, GameFlags):
         specs = [given] if isinstance(given, str) else given
         agents = [None if spec == "self" else make_agent(spec) for spec in specs]
         for agent in filter(None, agents):
-            agent.prepare(self.rules)
+            agent.prepare(self.get_game())
         return agents
 
 
@@ -127,14 +153,13 @@ class Run:
     folder: Path
     agent: Agent
     curve: list[Point]
-    results: list[dict[str, Any]]
+    results: list[FinalResult]
 
 
 def run_training(config: RunConfig, trainer: Trainer) -> Run:
-    game, source = config.rules, trainer.source
+    game, source = config.get_game(), trainer.source
     judge = ExactJudge(game, config.grid, source) if game.solvable else SampledJudge(game, source)
-    ours = (RUN_FILE, WEIGHTS_FILE, CHECKPOINT_FILE, *CURVE_FILES, "tensorboard")
-    with claim_folder(config, config.algorithm, ours, files_of(trainer.opponents)) as path:
+    with claim_folder(config, config.algorithm, CONTENTS, files_of(trainer.opponents)) as path:
         folder = _RunFolder(path, config, trainer)
         if config.resume:
             folder.restore()
@@ -142,7 +167,10 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
             folder.save()
             _train(config, trainer, judge, folder, interrupt)
             folder.save()
-            plot_curve(path, folder.curve, config.unit, f"{config.algorithm} on {config.game}")
+            with side_file(path / CURVE_FILES[1]) as picture:
+                plot_curve(
+                    picture, folder.curve, config.unit, f"{config.algorithm} on {config.game}"
+                )
         if interrupt.is_set():
             note(
                 f"Stopped at {trainer.done:,} {config.unit} and saved. To go on:\n"
@@ -192,7 +220,7 @@ class _RunFolder:
         config = self.config
         return {"algorithm": config.algorithm, "config": config.stored(), "done": self.trainer.done}
 
-    def describe(self, results: list[dict[str, Any]] | None = None) -> None:
+    def describe(self, results: list[FinalResult] | None = None) -> None:
         write_record(self.path / RUN_FILE, "run", self._record() | {"results": results})
 
     def save(self) -> None:
@@ -212,7 +240,7 @@ class _RunFolder:
         record, arrays = read_checkpoint(self.path, config.algorithm)
         with reading(file):
             free = (config.unit, *config.may_change)
-            refuse_changes(self.path, record["config"], config.stored(), free)
+            refuse_changes(self.path, record["config"], config.stored(), free=free, files=["grid"])
             refuse_other_inputs(self.path, record, self.inputs)
             self.curve = list(record["curve"])
             self.trainer.restore(arrays, int(record["done"]))
@@ -256,8 +284,9 @@ def config_from_flags(cls: type[RunConfig], argv: Sequence[str] | None, summary:
 
 def print_run(config: RunConfig, run: Run) -> None:
     print_results(run.results)
-    game = "" if config.game == "probabilistic" else f" --game {config.game}"
-    rule = "" if config.rules.rule == "standard" else f" --rule {config.rules.rule}"
+    played = config.get_game()
+    game = "" if config.game == GameFlags.game else f" --game {config.game}"
+    rule = "" if played.rule == STANDARD else f" --rule {played.rule}"
     print(f"Saved in {run.folder}; the learning curve is {run.folder / CURVE_FILES[1]}")
     spec = shlex.quote(spec_of_run(run.folder))
     print(f"Enter it in a tournament:  ptt tournament --challenger {spec}{game}{rule}")

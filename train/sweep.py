@@ -10,17 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+import loky
 import numpy as np
 
-from evaluate.executors import core_count, run_tasks
-from evaluate.flags import Workers, command, note, read_flags, read_settings, read_toml
-from evaluate.folders import FolderFlags, claim_folder, file_name, quoted
-from evaluate.intervals import margin
-from evaluate.plots import new_axes
-from evaluate.terminal import print_table, progress, with_margin
-from ptt_env.errors import PttError
-from ptt_env.options import Option, known_keys, read_choice, settings_of
-from ptt_env.storage import RUN_FILE, read_record, reading, write_file, write_record
+from ptt_env.run_files import RUN_FILE
+from ptt_support.commands import command, note
+from ptt_support.errors import PttError
+from ptt_support.executors import run_tasks
+from ptt_support.flags import Scheduler, Workers, read_flags, read_settings, read_toml
+from ptt_support.folders import Contents, FolderFlags, claim_folder, file_name, quoted
+from ptt_support.intervals import margin
+from ptt_support.plots import new_axes
+from ptt_support.settings import Option, known_keys, read_choice, settings_of
+from ptt_support.storage import holds, read_record, reading, side_file, write_file, write_record
+from ptt_support.terminal import print_table, progress, with_margin
 from train import ppo, td
 from train.curves import Point, save_curves
 from train.runs import (
@@ -28,6 +31,7 @@ from train.runs import (
     RunConfig,
     digest_of_inputs,
     files_of,
+    files_of_run,
     read_checkpoint,
     refuse_other_inputs,
 )
@@ -42,7 +46,7 @@ UNSET = ("default", "unlimited")  # TOML has no null
 class Flags(FolderFlags):
     config: Annotated[str | None, Option("the sweep's TOML file", positional=True)] = None
     workers: Workers = None
-    scheduler: Annotated[str | None, Option("the address of a Dask scheduler to run on")] = None
+    scheduler: Scheduler = None
 
 
 def _read_variants(path: Path) -> dict[str, list[RunConfig]]:
@@ -69,6 +73,13 @@ def _read_variants(path: Path) -> dict[str, list[RunConfig]]:
         ]
         variants[label][0].source()  # a bad grid is refused now, not after other runs
     return variants
+
+
+def _written(folder: Path) -> list[Path]:
+    if not holds(folder / FILES[0], "sweep"):
+        return []
+    runs = map(files_of_run, folder.glob("runs/*/seed-*"))
+    return [folder / FILES[0], folder / FILES[1], *itertools.chain(*runs)]
 
 
 def _train_here(config: RunConfig) -> tuple[str, dict[str, bytes]]:
@@ -106,7 +117,15 @@ def _curve(config: RunConfig) -> list[Point]:
     return list(read_checkpoint(Path(str(config.out)), config.algorithm)[0]["curve"])
 
 
-def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any]:
+def _plot(variants: dict[str, list[RunConfig]], title: str, path: Path) -> None:
+    axes = new_axes(title, "", "")
+    for label, configs in variants.items():
+        _draw_mean_curve(label, configs, axes)
+    longest = max(itertools.chain(*variants.values()), key=lambda config: config.total)
+    save_curves(axes, _curve(longest), path)
+
+
+def _draw_mean_curve(label: str, configs: list[RunConfig], axes: Any) -> None:
     curves = [_curve(config) for config in configs]
     unit, figure = list(curves[0][0])[:2]
     counts = [point[unit] for point in curves[0]]
@@ -118,6 +137,9 @@ def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any
         counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
     )
     axes.set(xlabel=unit, ylabel=f"{figure} on validation grids")
+
+
+def _summarise(label: str, configs: list[RunConfig]) -> dict[str, Any]:
     finals: dict[str, list[float]] = {}
     for config in configs:
         results = read_record(Path(str(config.out), RUN_FILE), "run")["results"]
@@ -133,7 +155,10 @@ def _summarise(label: str, configs: list[RunConfig], axes: Any) -> dict[str, Any
 
 def _run_all(configs: list[RunConfig], flags: Flags) -> None:
     waiting = [config for config in configs if not _is_finished(config)]
-    workers, done = min(flags.workers or core_count(), len(waiting)), len(configs) - len(waiting)
+    workers, done = (
+        min(flags.workers or loky.cpu_count(), len(waiting)),
+        len(configs) - len(waiting),
+    )
     if not waiting:
         return
     results = run_tasks(
@@ -157,7 +182,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         raise PttError("name a config, as in `ptt sweep configs/sweep-td.toml`")
     variants = _read_variants(Path(flags.config))
     files = {label: files_of(configs[0].opponents()) for label, configs in variants.items()}
-    with claim_folder(flags, "sweep", FILES, [*itertools.chain(*files.values())]) as folder:
+    with claim_folder(
+        flags, "sweep", Contents(FILES, _written), [*itertools.chain(*files.values())]
+    ) as folder:
         if not flags.resume:
             write_record(folder / FILES[0], "sweep", {"variants": None})
         variants = {
@@ -175,11 +202,10 @@ def main(argv: Sequence[str] | None = None) -> None:
             raise
         seeds = [config.seed for config in next(iter(variants.values()))]
         basis = f"Means over {len(seeds)} seeds, with 95% intervals" if seeds[1:] else "One seed"
-        axes = new_axes(basis, "", "")
-        rows = [_summarise(label, configs, axes) for label, configs in variants.items()]
-        longest = max(itertools.chain(*variants.values()), key=lambda config: config.total)
-        save_curves(axes, _curve(longest), folder / FILES[1])
+        rows = [_summarise(label, configs) for label, configs in variants.items()]
         write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows})
+        with side_file(folder / FILES[1]) as picture:
+            _plot(variants, basis, picture)
     names = list({name: None for row in rows for name in row["figures"]})
     cells = ([row["figures"].get(name) for name in names] for row in rows)
     table = [[with_margin(f["mean"], f["margin"]) if f else "" for f in found] for found in cells]
@@ -187,3 +213,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         ["setting", *names], ([row["label"], *line] for row, line in zip(rows, table, strict=True))
     )
     print(f"\n{basis}. The plot is {folder / FILES[1]}")
+
+
+if __name__ == "__main__":
+    from train import sweep  # workers need this module under its real name
+
+    sweep.main()

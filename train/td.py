@@ -7,30 +7,26 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from agents.td import TablePlayer
-from evaluate.analysis.chunks import require_solvable
-from evaluate.flags import command
 from ptt_env import dice
 from ptt_env.agent import Agent, choose
-from ptt_env.arrays import Floats, Ints, Stream
-from ptt_env.compiled import inline, kernel
 from ptt_env.dice import below, draw_bits, draw_outcome, uniform
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grids_key
-from ptt_env.options import Option
 from ptt_env.positions import Positions
+from ptt_env.solver.base import TIE_TOLERANCE, require_solvable
 from ptt_env.solver.graph import (
-    BOARDS,
     CELL,
-    EMPTY_BOARD,
     FINAL_SCORES,
-    LIVE_BOARDS,
-    TIE_TOLERANCE,
     Graph,
-    graph,
+    graph_of,
     move_value,
     rows_of,
 )
-from ptt_env.storage import Arrays
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats, Ints, Stream
+from ptt_support.commands import command
+from ptt_support.compiled import inline, kernel
+from ptt_support.settings import Option
+from ptt_support.storage import Arrays
 from train.runs import Run, RunConfig, Trainer, config_from_flags, print_run, run_training
 
 __all__ = ["Config", "train"]
@@ -63,7 +59,7 @@ class Config(RunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_solvable(self.rules)
+        require_solvable(self.get_game())
 
 
 class Learner(NamedTuple):
@@ -88,8 +84,8 @@ class Learner(NamedTuple):
 @kernel
 def self_play(learner: Learner, grids: Floats, streams: Stream, first_episode: int) -> None:
     for game in range(len(grids)):
-        board = EMPTY_BOARD
-        while board < LIVE_BOARDS:
+        board = learner.graph.live - 1  # the empty one
+        while board < learner.graph.live:
             board = take_turn(learner, board, grids[game], streams[game], first_episode + game)
 
 
@@ -159,12 +155,12 @@ def answer_opponent(
     """
     for game in range(len(grids)):
         board, grid, stream = boards[game], grids[game], streams[game]
-        if board >= LIVE_BOARDS or (cells[game] < 0 and below(stream, 2)):
+        if board >= learner.graph.live or (cells[game] < 0 and below(stream, 2)):
             continue
         for move in rows_of(learner.graph, boards[game]):
             if learner.graph.moves[move, CELL] == cells[game]:
                 board = play(learner, OPPONENT, board, int(np.int64(move)), grid, stream, True)
-        if board < LIVE_BOARDS:
+        if board < learner.graph.live:
             board = take_turn(learner, board, grid, stream, first_episode + game)
         boards[game] = board
 
@@ -173,13 +169,14 @@ class TDTrainer(Trainer):
     """An episode's luck depends only on the seed and its number, so stopping changes nothing."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.source = config, config.source()
+        self.config, self.source, self.game = config, config.source(), config.get_game()
+        self.graph = graph = graph_of(self.game)
         self.opponents = (self.opponent,) = config.opponents()
-        self.table = np.zeros((2, 2 if self.opponent else 1, BOARDS))  # V, then the visits
-        self.table[0, :, :LIVE_BOARDS], self.table[0, :, LIVE_BOARDS:] = 0.5, FINAL_SCORES
+        self.table = np.zeros((2, 2 if self.opponent else 1, graph.boards))  # V, then the visits
+        self.table[0, :, : graph.live], self.table[0, :, graph.live :] = 0.5, FINAL_SCORES
         self.settled = self.table.copy()  # as it was after the last whole batch
         self.learner = Learner(
-            graph(),
+            graph,
             self.table[0],
             self.table[1],
             config.epsilon,
@@ -211,14 +208,14 @@ class TDTrainer(Trainer):
             self_play(self.learner, grids, streams, first)
             return
         pool, rng = self.source.pool, np.random.default_rng([seed, first])
-        odds = GridBatch(grids[: count if pool is None else len(pool)])  # a pool goes round
-        boards, cells = np.full(count, EMPTY_BOARD), np.full(count, -1)
+        dealt = GridBatch(self.game, grids[: count if pool is None else len(pool)])
+        boards, cells = np.full(count, self.graph.empty_board), np.full(count, -1)
         while True:
             answer_opponent(self.learner, grids, streams, first, boards, cells)
-            if not len(live := np.flatnonzero(boards < LIVE_BOARDS)):
+            if not len(live := np.flatnonzero(boards < self.graph.live)):
                 return
-            states = graph().states[boards[live]]
-            positions = Positions(self.config.rules, states, odds, live % len(odds.grids))
+            states = self.graph.states[boards[live]]
+            positions = Positions(states, dealt, live % len(dealt))  # a pool goes round
             cells[live] = choose(self.opponent, positions, rng)
 
     def next_measurement(self) -> int:
@@ -226,7 +223,7 @@ class TDTrainer(Trainer):
         return int(next(mark for mark in marks if mark > self.done))
 
     def agent(self) -> Agent:
-        return TablePlayer(self.learner.V[OPPONENT])
+        return TablePlayer(self.learner.V[OPPONENT], self.game)
 
     def weights(self) -> Arrays:
         return {"values": self.learner.V[OPPONENT]}

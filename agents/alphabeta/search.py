@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.alphabeta.evaluation import FINISHED, evaluate
-from ptt_env.arrays import Floats, Ints
-from ptt_env.compiled import inline, kernel
 from ptt_env.rules.base import GOOD, LIVE, LOST, WON, State
 from ptt_env.rules.moves import count_moves, nth_move
+from ptt_support.arrays import Floats, Ints
+from ptt_support.compiled import inline, kernel
 
 _MARGIN = 1e-9  # by which a later move must beat the best, so that rounding decides nothing
 
@@ -19,6 +19,7 @@ class Search(NamedTuple):
     has_odds: bool
     ordering: bool
     pruning: bool
+    weight_sums: Ints  # for the evaluation
     moves: Ints  # [depth]: that level's moves, in search order
     promise: Floats  # [depth]: their keys in that order
     visited: Ints  # one element: a count of positions
@@ -87,7 +88,7 @@ def _move_value(
 @inline
 def _static_value(search: Search, state: State, depth_left: int) -> float:
     if state.result() == LIVE:
-        return evaluate(state)
+        return evaluate(state, search.weight_sums)
     # With odds, a bonus for quick wins would trade winning chances for speed.
     worth = FINISHED * (1 if search.has_odds else 1 + depth_left)
     return worth * (int(state.result() == WON) - int(state.result() == LOST))
@@ -111,7 +112,7 @@ def _list_moves(search: Search, state: State, grid: Floats, depth: int) -> int:
     return count
 
 
-def search_all_with(evaluation: Callable[[State], float]) -> Any:
+def search_all_with(evaluation: Callable[[State, Ints], float]) -> Any:
     """`search_all` as plain Python, in a copy of this module where `evaluate` is the user's."""
     names = globals() | {"evaluate": evaluation}
     for name in ("search_all", "_move_value", "_static_value", "_list_moves"):

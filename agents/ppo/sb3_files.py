@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.envs.spaces import Layout
-from ptt_env.errors import PttError, require_extra
-from ptt_env.games import ALL_GAMES, get_game
+from ptt_env.envs.encoding import Encoding
+from ptt_env.games import game_names, get_game
 from ptt_env.positions import Positions, sample_position
-from ptt_env.rules.moves import BOARD_INDICES, FEATURES
-from ptt_env.storage import reading
+from ptt_env.rules.moves import FEATURES
+from ptt_support.errors import PttError, require_extra
+from ptt_support.storage import reading
 
 _ACTIVATIONS = {"Tanh": np.tanh, "ReLU": functools.partial(np.maximum, 0)}
 _HARMLESS_SETTINGS = {
@@ -36,7 +36,7 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
     with reading(path), zipfile.ZipFile(path) as archive:
         settings = json.loads(archive.read("data"))
         scorer = _Unpickled(path, settings) if trusted else _Perceptron(path, settings, archive)
-    games = [name for name in ALL_GAMES if get_game(name).cells == scorer.cells]
+    games = _games_with(scorer.cells)
     if not games:
         raise PttError(f"{path} has {scorer.cells} actions, so it was not trained on these games")
     if isinstance(scorer, _Unpickled):
@@ -53,6 +53,10 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
             stacklevel=1,
         )
     return dict.fromkeys(games, scorer)
+
+
+def _games_with(actions: int) -> list[str]:
+    return [name for name in game_names() if get_game(name).cells == actions]
 
 
 class _Perceptron:
@@ -77,7 +81,7 @@ class _Perceptron:
             and home.startswith(("stable_baselines3.", "sb3_contrib.common.maskable."))
             and set(options) <= _HARMLESS_SETTINGS
             and self.activation in _ACTIVATIONS
-            and (self.cells not in (9, 81) or self.layers[0][0].shape[1] == self.cells * FEATURES)
+            and (not _games_with(self.cells) or self.layers[0][0].shape[1] == self.cells * FEATURES)
         ):
             raise PttError(
                 f"{path} is not an MlpPolicy with Tanh or ReLU on flat observations, so its "
@@ -112,14 +116,9 @@ class _Unpickled:
 
     def __call__(self, positions: Positions) -> Any:
         space = self.model.observation_space
-        kind = (
-            "flat"
-            if space.shape
-            else "index"
-            if getattr(space, "n", 0) == BOARD_INDICES
-            else "dict"
-        )
-        shown = Layout(positions.game, kind).present(
+        is_index = getattr(space, "n", 0) == 3**self.cells
+        kind = "flat" if space.shape else "index" if is_index else "dict"
+        shown = Encoding(positions.game, kind).present(
             positions.observation.copy(), positions.legal.view(np.int8)
         )
         tensor, _ = self.model.obs_to_tensor(shown)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.problog_model import ALL_LINES, WIN, WIN_MINUS_LOSE, Queries
-from ptt_env.arrays import Floats, Ints
-from ptt_env.compiled import inline, kernel
+from agents.problog_model.queries import ALL_LINES, WIN, WIN_MINUS_LOSE, Queries
 from ptt_env.rules.base import BAD, COUNT, FULL, GOOD, LINE_SETS, LIVE, LOST, NEUTRAL, NTH, WON
 from ptt_env.rules.moves import empty_cells
 from ptt_env.rules.small import Small
+from ptt_support.arrays import Floats, Ints
+from ptt_support.compiled import inline, kernel
 
 _SETS = np.arange(FULL + 1)
 _LINES_HELD = (_SETS[:, None] & LINE_SETS == LINE_SETS) @ (1 << np.arange(8))
@@ -25,7 +25,7 @@ _COMPLETING: Any = sum(  # [lines, marks]: the cells that would complete one of 
 
 def answer(queries: Queries) -> Floats:
     positions, answers = queries.positions, queries.blank_answers()
-    shown = positions.states, positions.odds.grids, positions.grid_index
+    shown = positions.states, positions.grid_batch.grids, positions.grid_index
     _, candidates, counted, goal, horizon = queries
     _answer(*shown, candidates, counted, goal, horizon, np.empty((3, FULL + 1)), answers)
     return answers

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from agents.problog_model import LOSE, WIN, WIN_MINUS_LOSE, Queries
-from ptt_env.arrays import Floats
-from ptt_env.errors import PttError, describe
+from agents.problog_model.queries import LOSE, WIN, WIN_MINUS_LOSE, Queries
 from ptt_env.rules.base import BITS, LINES, OUTCOMES
-from ptt_env.textfiles import read_text
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError, describe
+from ptt_support.textfiles import read_text, without_fences
 
 SHIPPED_MODEL = Path(__file__).with_name("model.pl")
 _SIGNS = {WIN: {"win": 1}, LOSE: {"lose": 1}, WIN_MINUS_LOSE: {"win": 1, "lose": -1}}
@@ -18,7 +18,7 @@ _SIGNS = {WIN: {"win": 1}, LOSE: {"lose": 1}, WIN_MINUS_LOSE: {"win": 1, "lose":
 
 class Model:
     def __init__(self, path: Path) -> None:
-        self.path, self.text = path, read_text(path)
+        self.path, self.text = path, without_fences(read_text(path))
         self.reuses_circuits = True
 
     def program(self, queries: Queries, row: int, named_odds: bool = False) -> str:

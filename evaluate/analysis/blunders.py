@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptt_env.agent import Agent, ask
-from ptt_env.arrays import Floats
 from ptt_env.baselines import Optimal
 from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.positions import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
-from ptt_env.solver.graph import LIVE_BOARDS, graph
+from ptt_env.solver.graph import graph_of
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats
 
 NEGLIGIBLE = 1e-10
 
@@ -55,9 +55,10 @@ class Blunder:
 class BlunderSearch:
     """Ranks boards by their cost summed over grids, and remembers each one's worst grid."""
 
-    def __init__(self) -> None:
-        self._total, self._worst, self._visits = np.zeros((3, LIVE_BOARDS))
-        self._grid = np.zeros(LIVE_BOARDS, np.int64)
+    def __init__(self, game: Game) -> None:
+        self._game, self._graph = game, graph_of(game)
+        self._total, self._worst, self._visits = np.zeros((3, self._graph.live))
+        self._grid = np.zeros(self._graph.live, np.int64)
         self._seen = 0
 
     def add(self, visits: Floats, costs: Floats) -> None:
@@ -69,12 +70,12 @@ class BlunderSearch:
         self._grid[boards] = self._seen + lane
         self._seen += len(by_grid)
 
-    def worst(self, agent: Agent, game: Game, grids: Floats, count: int) -> Sequence[Blunder]:
+    def worst(self, agent: Agent, grids: Floats, count: int) -> Sequence[Blunder]:
         found, rng = [], np.random.default_rng(0)
         for board in np.argsort(-self._total, kind="stable")[:count]:
             if self._worst[board] > NEGLIGIBLE:
-                odds = GridBatch(grids[[self._grid[board]]])
-                position = Positions.of_state(game, graph().states[board], odds)
+                grid = GridBatch(self._game, grids[[self._grid[board]]])
+                position = Positions.of_state(self._graph.states[board], grid)
                 values = Optimal().scores(position, rng)[0]
                 played = np.nanargmax(ask(agent, position, rng)[0] * (np.nanmax(values) - values))
                 found.append(Blunder.at(position, int(played), float(self._visits[board])))

@@ -7,19 +7,16 @@ import numpy as np
 
 from evaluate.analysis import sweeps
 from ptt_env.agent import SUM_TOLERANCE, Agent, ask
-from ptt_env.arrays import Floats
 from ptt_env.baselines import Optimal
-from ptt_env.errors import AgentError, PttError
+from ptt_env.errors import AgentError
 from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.positions import Positions
-from ptt_env.solver import lanes
-from ptt_env.solver.graph import BOARDS, EMPTY_BOARD, LIVE_BOARDS, graph
-
-
-def require_solvable(game: Game) -> None:
-    if not game.solvable:
-        raise PttError(f"{game} is not solved; exact figures exist for probabilistic and classic")
+from ptt_env.solver.base import require_solvable
+from ptt_env.solver.graph import graph_of
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support import lanes
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError
 
 
 def require_exact(agent: Agent, game: Game) -> None:
@@ -34,8 +31,9 @@ def require_exact(agent: Agent, game: Game) -> None:
 
 @functools.cache
 def _every_board(game: Game, count: int) -> Positions:
-    states, grid_index = np.tile(graph().states, (count, 1)), np.arange(count).repeat(LIVE_BOARDS)
-    positions = Positions(game, states, GridBatch(np.empty((0, 9, 3))), grid_index)
+    graph = graph_of(game)
+    states, grid_index = np.tile(graph.states, (count, 1)), np.arange(count).repeat(graph.live)
+    positions = Positions(states, GridBatch(game, np.empty((0, game.cells, 3))), grid_index)
     _ = positions.board, positions.legal  # the same on any grids, so made once
     return positions
 
@@ -44,20 +42,20 @@ class Chunk:
     """Up to eight grids. Figures have the shape (grids, 2): as the starter, and moving second."""
 
     def __init__(self, game: Game, grids: Floats) -> None:
-        self.count = len(grids)
+        self.count, self.graph = len(grids), graph_of(game)
         self.positions = _every_board(game, self.count).select(slice(None))
-        self.positions.odds = GridBatch(np.array(grids))
+        self.positions.grid_batch = GridBatch(game, np.array(grids))
         self._odds = lanes.spread(grids)
-        self._ahead, self._behind = lanes.empty(2, BOARDS)
+        self._agent_turn, self._opponent_turn = lanes.empty(2, self.graph.boards)
 
     def policy(self, agent: Agent) -> Floats:
-        policy = lanes.empty(len(graph().moves))
+        policy = lanes.empty(len(self.graph.moves))
         if type(agent) is Optimal:
-            sweeps.best_moves(graph(), self._odds, self._values, policy)
+            sweeps.best_moves(self.graph, self._odds, self._values, policy)
             return policy
         self._require_no_draws(agent)
         probabilities = ask(agent, self.positions, np.random.default_rng(0))
-        sweeps.gather(graph(), probabilities.reshape(self.count, LIVE_BOARDS, 9), policy)
+        sweeps.gather(self.graph, probabilities.reshape(self.count, self.graph.live, -1), policy)
         return policy
 
     def _require_no_draws(self, agent: Agent) -> None:
@@ -71,14 +69,14 @@ class Chunk:
 
     def best_scores(self) -> Floats:
         """The scores of optimal against optimal."""
-        starter = self._values[EMPTY_BOARD, : self.count]
+        starter = self._values[self.graph.empty_board, : self.count]
         return np.stack([starter, 1 - starter], axis=1)
 
     def payoff(
         self, agent: Floats, opponent: Floats, win: float, loss: float, tie: float
     ) -> Floats:
-        tables = self._ahead, self._behind
-        sweeps.expected_payoff(graph(), self._odds, agent, opponent, (win, loss, tie), *tables)
+        tables = self._agent_turn, self._opponent_turn
+        sweeps.expected_payoff(self.graph, self._odds, agent, opponent, (win, loss, tie), *tables)
         return self._by_seat()
 
     def score(self, agent: Floats, opponent: Floats) -> Floats:
@@ -91,7 +89,7 @@ class Chunk:
         return np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
 
     def worst_score(self, agent: Floats) -> Floats:
-        sweeps.worst_score(graph(), self._odds, agent, self._ahead, self._behind)
+        sweeps.worst_score(self.graph, self._odds, agent, self._agent_turn, self._opponent_turn)
         return self._by_seat()
 
     def gaps(self, agent: Floats, optimal: Floats) -> Floats:
@@ -100,20 +98,23 @@ class Chunk:
         return 0.5 - np.mean(scores, axis=2).T  # type: ignore[no-any-return]
 
     def visits_and_costs(self, agent: Floats, optimal: Floats) -> tuple[Floats, Floats]:
-        """Each of shape (LIVE_BOARDS, grids); see `sweeps.visits_and_costs`."""
-        visits, costs = lanes.empty(2, BOARDS)
-        visits[:] = self._behind[:] = 0
+        """Each of shape (live boards, grids); see `sweeps.visits_and_costs`."""
+        visits, costs = lanes.empty(2, self.graph.boards)
+        visits[:] = self._opponent_turn[:] = 0
         sweeps.visits_and_costs(
-            graph(), self._odds, agent, optimal, self._values, visits, self._behind, costs
+            self.graph, self._odds, agent, optimal, self._values, visits, self._opponent_turn, costs
         )
-        return visits[:LIVE_BOARDS, : self.count], costs[:LIVE_BOARDS, : self.count]
+        return visits[: self.graph.live, : self.count], costs[: self.graph.live, : self.count]
 
     @functools.cached_property
     def _values(self) -> Floats:
-        return lanes.spread(self.positions.odds.values(np.arange(self.count)))
+        return lanes.spread(self.positions.grid_batch.tables(np.arange(self.count)))
 
     def _by_seat(self) -> Floats:
-        return np.stack([self._ahead[EMPTY_BOARD], self._behind[EMPTY_BOARD]], 1)[: self.count]
+        return np.stack(
+            [self._agent_turn[self.graph.empty_board], self._opponent_turn[self.graph.empty_board]],
+            1,
+        )[: self.count]
 
 
 def chunks(game: Game, grids: Floats) -> Iterator[Chunk]:

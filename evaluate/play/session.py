@@ -6,11 +6,11 @@ import numpy as np
 
 from ptt_env import dice
 from ptt_env.agent import Agent, choose
-from ptt_env.errors import PttError
 from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import GridSource, grids_key
 from ptt_env.match import Match
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.errors import PttError
 
 HUMAN = "human"
 
@@ -35,9 +35,9 @@ class Session:
     ) -> None:
         self.players, self.seed = players, seed
         number = 0 if source.pool is None else seed
-        odds = GridBatch(source.numbered(grids_key(seed), number, 1))
+        grid_batch = GridBatch(game, source.numbered(grids_key(seed), number, 1))
         starter = "xo"[dice.key(seed, "starter") % 2] if first == "random" else first
-        self.history = [Match(game, odds, game.start, starter)]
+        self.history = [Match(grid_batch, game.start, starter)]
 
     @property
     def match(self) -> Match:

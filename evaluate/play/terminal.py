@@ -6,13 +6,13 @@ import re
 
 from evaluate.play import tutor
 from evaluate.play.session import Players, Session, name_of
-from evaluate.terminal import print_table
-from ptt_env.errors import PttError, brief
 from ptt_env.games import Game
 from ptt_env.grids.source import GridSource
 from ptt_env.render.scene import TIE
 from ptt_env.render.text import as_text
 from ptt_env.rules.base import OUTCOMES
+from ptt_support.errors import PttError, brief
+from ptt_support.terminal import print_table
 
 
 class _Quit(Exception):
@@ -99,16 +99,21 @@ def _human_turn(session: Session) -> None:
 
 
 def _how_to_move(game: Game) -> str:
-    return "a cell from 1 to 9" if game.cells == 9 else "a board and a cell, each from 1 to 9 (5 3)"
+    last = game.drawing.squares
+    if game.drawing.nested:
+        return f"a board and a cell, each from 1 to {last} (5 3)"
+    return f"a cell from 1 to {last}"
 
 
 def _read_move(typed: str, session: Session) -> int:
-    game, boards = session.match.game, int(session.match.state.in_play())
-    found = re.fullmatch(r"(?:([1-9])[\s,.-]*)?([1-9])", typed)
-    if not found or (found[1] and game.cells == 9) or not (found[1] or boards.bit_count() == 1):
-        raise PttError(f"{brief(typed)} is not {_how_to_move(game)}, nor hint, undo or quit")
-    board = int(found[1] or boards.bit_length())  # the board may be left out where it is forced
-    return 9 * (board - 1) + int(found[2]) - 1
+    game, size = session.match.game, session.match.game.drawing.squares
+    board = game.forced_board(session.match.state) if game.drawing.nested else 0
+    pattern = r"(?:([1-9])[\s,.-]*)?([1-9])" if game.drawing.nested else r"()([1-9][0-9]?)"
+    if found := re.fullmatch(pattern, typed):
+        board = int(found[1]) - 1 if found[1] else board  # it may be left out where it is forced
+        if board is not None and board < size and int(found[2]) <= size:
+            return size * board + int(found[2]) - 1
+    raise PttError(f"{brief(typed)} is not {_how_to_move(game)}, nor hint, undo or quit")
 
 
 def _print_review(review: tutor.Review) -> None:

@@ -19,13 +19,14 @@ from werkzeug.exceptions import BadRequest, Conflict, HTTPException
 from evaluate.play import tutor
 from evaluate.play.session import HUMAN, Session, default_opponent, name_of
 from ptt_env.agent import Agent
-from ptt_env.errors import AgentError, PttError, brief
-from ptt_env.games import ALL_GAMES, RULES, SMALL_GAMES, Game, get_game
+from ptt_env.errors import AgentError
+from ptt_env.games import STANDARD, Game, game_names, get_game, rules_of
 from ptt_env.grids.source import GridSource, grid_source
 from ptt_env.match import read_action
-from ptt_env.options import read_choice
-from ptt_env.registry import make_agent, registered_names
+from ptt_env.registry import make_agent, zoo_for
 from ptt_env.rules.base import OUTCOMES
+from ptt_support.errors import PttError, brief
+from ptt_support.settings import read_choice
 
 HOST = "127.0.0.1"
 MOST_BYTES = 32_768
@@ -35,8 +36,8 @@ ORDERS = ("look", "move", "agent", "undo", "hint")
 
 def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict[str, Any]) -> Any:
     """The page may choose among `specs`, by default the zoo. `source` gives `game` its grids."""
-    made = map(make_agent, [spec for spec in specs if spec != HUMAN] or registered_names())
-    agents = {str(agent): agent for agent in made}
+    named = [make_agent(spec) for spec in specs if spec != HUMAN]
+    agents = {str(agent): agent for agent in named} or zoo_for()
     app = flask.Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, TRUSTED_HOSTS=[HOST, "localhost"])
     app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -48,13 +49,13 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
     @app.get("/api/choices")
     def choices() -> Any:
         offered = {}
-        for name in ALL_GAMES:
+        for name in game_names():
             names = [label for label, agent in agents.items() if name in agent.games]
             usual = default_opponent(get_game(name))
             offered[name] = {
                 "players": [HUMAN, *names],
                 "opponent": usual if usual in names and not specs else [*names, HUMAN][0],
-                "rules": RULES[:1] if name in SMALL_GAMES else RULES,
+                "rules": rules_of(name),
             }
         return {"games": offered, "opening": opening | {"game": game.name, "rule": game.rule}}
 
@@ -63,16 +64,14 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
         body = flask.request.get_json()
         if not isinstance(body, dict):
             raise BadRequest("the request must be a JSON object")
-        rules = get_game(
-            read_choice(body.get("game"), ALL_GAMES, "game"), body.get("rule", RULES[0])
-        )
+        chosen = get_game(body.get("game", ""), body.get("rule", STANDARD))
         session = _replay(
-            body, rules, source if rules.name == game.name else grid_source(rules), agents
+            body, chosen, source if chosen.name == game.name else grid_source(chosen), agents
         )
         order = read_choice(body.get("order"), ORDERS, "order")
         _obey(session, order, body.get("action"))
         return _view(
-            session, with_hint=order == "hint" or (rules.solvable and body.get("tutor") is True)
+            session, with_hint=order == "hint" or (chosen.solvable and body.get("tutor") is True)
         )
 
     @app.errorhandler(HTTPException)
@@ -148,6 +147,8 @@ def _view(session: Session, with_hint: bool) -> dict[str, Any]:
             for move in match.moves
         ],
         "players": {mark: name_of(player) for mark, player in session.players.items()},
+        "drawing": dataclasses.asdict(match.game.drawing),
+        "solved": match.game.solvable,
         "marks": scene.marks,
         "names": [match.game.move_name(action) for action in range(match.game.cells)],
         "legal": scene.legal.tolist(),

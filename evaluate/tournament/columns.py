@@ -5,19 +5,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from evaluate.duels import RATES
-from evaluate.terminal import percent, with_margin
-from ptt_env.guests import KINDS
-
-Row = dict[str, Any]
+from evaluate.tournament.results import AgentResult, Results
+from ptt_env.guests.messages import KINDS
+from ptt_support.terminal import percent, with_margin
 
 
 class Column(NamedTuple):
     header: str
-    value: Callable[[Row], Any]  # to sort by; None if the agent has none
-    format: Callable[[Row], str]
+    value: Callable[[AgentResult], Any]  # to sort by; None if the agent has none
+    format: Callable[[AgentResult], str]
     in_terminal: bool = True
 
-    def text(self, agent: Row) -> str:
+    def text(self, agent: AgentResult) -> str:
         return "" if self.value(agent) is None else self.format(agent)
 
 
@@ -27,10 +26,10 @@ def duration(seconds: float) -> str:
 
 
 def _figure(header: str, key: str, digits: int, within: str = "") -> Column:
-    def part(agent: Row) -> Row:
+    def part(agent: AgentResult) -> dict[str, Any]:
         return agent.get(within, {}) if within else agent
 
-    def text(agent: Row) -> str:
+    def text(agent: AgentResult) -> str:
         return with_margin(part(agent)[key], part(agent).get(f"{key}_margin"), digits)
 
     return Column(header, lambda agent: part(agent).get(key), text, within in ("", "exact"))
@@ -40,11 +39,11 @@ def _plain(key: str, text: Callable[[Any], str] = str, header: str = "") -> Colu
     return Column(header or key, lambda agent: agent[key], lambda agent: text(agent[key]))
 
 
-def columns(results: Row) -> list[Column]:
+def columns(results: Results) -> list[Column]:
     """Those for which some agent has something to show."""
-    has_faults = any(agent["reasons"] for agent in results["agents"])
+    has_faults = any(agent.reasons for agent in results.agents)
     every = [
-        Column("#", lambda a: a["rank"], lambda a: f"{a['rank']}{' ≈' * a['tied_with_next']}"),
+        Column("#", lambda a: a.rank, lambda a: f"{a.rank}{' ≈' * a.tied_with_next}"),
         _plain("name", header="agent"),
         _figure("rating", "rating", 0),
         _figure("score", "score", 3),
@@ -57,11 +56,11 @@ def columns(results: Row) -> list[Column]:
         _figure("exploitability", "exploitability", 4, "exact"),
         _plain("seconds_a_move", duration, "time a move"),
     ]
-    return [c for c in every if any(c.value(agent) is not None for agent in results["agents"])]
+    return [c for c in every if any(c.value(agent) is not None for agent in results.agents)]
 
 
-def title(results: Row) -> str:
-    config = results["config"]
+def title(results: Results) -> str:
+    config = results.config
     rule = "" if config["rule"] == "standard" else f", {config['rule']} rule"
     grid = f", grids from {config['grid']}" if config["grid"] else ""
     return (
@@ -69,41 +68,41 @@ def title(results: Row) -> str:
     )
 
 
-def notes(results: Row) -> list[str]:
-    agents = results["agents"]
+def notes(results: Results) -> list[str]:
+    agents = results.agents
     lines = ["Intervals are 95%. ≈ marks an agent that these games do not tell from the next."]
-    if name := results["challenger"]:
+    if name := results.challenger:
         lines.append(
             f"The others met only {name}, so compare its rating with theirs, not its score."
         )
-    if names := results["not_entered"]:
+    if names := results.not_entered:
         lines.append(f"Not entered, since no agent was found there: {', '.join(names)}.")
-    if (grids := max(agent.get("exact", {}).get("grids", 0) for agent in agents)) > 1:
+    if (grids := max(agent.exact.grids if agent.exact else 0 for agent in agents)) > 1:
         lines.append(f"Exact figures are means over {grids:,} grids.")
-    if results["config"]["exact"] and (
-        names := [a["name"] for a in agents if not a.keys() & {"exact", "exact_failure"}]
+    if results.config["exact"] and (
+        names := [a.name for a in agents if not (a.exact or a.exact_failure)]
     ):
         lines.append(f"No exact figures for {', '.join(names)}, whose probabilities are not known.")
     by_detail = defaultdict(list)
     for agent in agents:
-        by_detail[agent["detail"]].append(agent["name"])
+        by_detail[agent.detail].append(agent.name)
     lines += [f"Played with {key}: {', '.join(names)}." for key, names in by_detail.items() if key]
     for agent in agents:
         if forfeits := sum(agent[kind] for kind in KINDS):
-            lines.append(f"{agent['name']} forfeited {forfeits:,} games: {agent['reasons'][0]}")
-        if "exact_failure" in agent:
-            lines.append(f"Exact analysis failed: {agent['exact_failure']}")
-    if not any(agent["reasons"] for agent in agents):
+            lines.append(f"{agent.name} forfeited {forfeits:,} games: {agent.reasons[0]}")
+        if agent.exact_failure:
+            lines.append(f"Exact analysis failed: {agent.exact_failure}")
+    if not any(agent.reasons for agent in agents):
         lines.append("There was no illegal move, error or timeout.")
     return lines
 
 
-def cross_table(results: Row, exact: bool) -> list[list[float | None]]:
+def cross_table(results: Results, exact: bool) -> list[list[float | None]]:
     """The row's score against the column, in the order of rank. Empty if there is none."""
     scores = {}
-    for pairing in results["pairings"]:
-        if figures := pairing.get("exact") if exact else pairing:
-            scores[pairing["a"], pairing["b"]] = figures["score"]
-            scores[pairing["b"], pairing["a"]] = 1 - figures["score"]
-    names = [agent["name"] for agent in results["agents"]] if scores else []
+    for pairing in results.pairings:
+        if figures := pairing.exact if exact else pairing:
+            scores[pairing.a, pairing.b] = figures.score
+            scores[pairing.b, pairing.a] = 1 - figures.score
+    names = [agent.name for agent in results.agents] if scores else []
     return [[scores.get((row, column)) for column in names] for row in names]

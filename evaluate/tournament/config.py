@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.flags import GameFlags, Grid, GridCount, Json, Rule, Workers
-from evaluate.folders import FolderFlags
-from ptt_env.errors import PttError
-from ptt_env.options import Option
+from ptt_env.flags import GameFlags, Grid, GridCount, Rule
+from ptt_support.errors import PttError
+from ptt_support.flags import Json, Scheduler, Workers
+from ptt_support.folders import FolderFlags
+from ptt_support.settings import Option
 
 # What decides the games themselves, and so cannot change when a tournament is resumed.
 FIXED = ("game", "rule", "seed", "grid", "grids")
@@ -34,7 +35,7 @@ class Config(FolderFlags, PlayFlags):
     regret: Annotated[bool, Option("on 3×3, estimate regret from games against optimal")] = True
     exact: Annotated[bool, Option("on 3×3, add exact figures over the benchmark")] = False
     workers: Workers = None
-    scheduler: Annotated[str | None, Option("the address of a Dask scheduler to run on")] = None
+    scheduler: Scheduler = None
     json: Json = False
 
     def __post_init__(self) -> None:

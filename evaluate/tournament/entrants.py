@@ -13,16 +13,17 @@ from typing import Any
 import cloudpickle
 
 from evaluate.duels import Block, Duel, play_duel
+from evaluate.referee import STRIKES, Referee
 from evaluate.tournament.config import PlayFlags
 from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal, Random
-from ptt_env.errors import PttError, describe
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import sample_grids
-from ptt_env.guests import ERROR, Fault, Source
-from ptt_env.guests.host import MOST_LIVE, STRIKES, Guest, digest
+from ptt_env.guests.host import MOST_LIVE, Guest, digest
+from ptt_env.guests.messages import ERROR, Fault, Source
 from ptt_env.guests.process import Lost
 from ptt_env.registry import Spec, build, make_agent, parse_spec
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.errors import PttError, describe
 
 TRIAL_GRIDS = 4
 _OURS = ("agents.", "ptt_env.baselines")
@@ -45,15 +46,16 @@ class Entrant:
 
 
 def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
-    """The agent, a guest unless it is registered; and what identifies it beside its files."""
-    limits = flags.move_time, flags.load_time
+    """The agent, refereed unless it is registered; and what identifies it beside its files."""
+
+    def refereed(source: Source, label: str) -> Referee:
+        return Referee(Guest(source, label, flags.load_time), flags.move_time)
+
     if isinstance(given, str | os.PathLike):
         given = parse_spec(os.fspath(given))
     if isinstance(given, Spec):
         if given.code:
-            return Guest(
-                Source.of_code(given.code, given.member), given.label, *limits
-            ), given.member
+            return refereed(Source.of_code(given.code, given.member), given.label), given.member
         agent = build(given)
         options = {key: value for key, value in given.options.items() if key != "run"}
         recipe = f"{given.name}{sorted(options.items())}"
@@ -61,7 +63,7 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
         if not home.startswith(_OURS):  # another package's agent, which may be under development
             recipe += digest(Path(str(sys.modules[home].__file__)))
     elif isinstance(given, Guest):
-        return Guest(given.source, str(given), *limits), given.source.member
+        return refereed(given.source, str(given)), given.source.member
     else:
         agent = copy.copy(make_agent(given))  # it may be given another name
         try:
@@ -71,27 +73,25 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
         recipe = hashlib.sha256(pickled).hexdigest()
         if not type(agent).__module__.startswith(_OURS):
             path = tuple(str(Path(entry).resolve()) for entry in sys.path)
-            return Guest(
-                Source(str(Path.cwd()), path, pickled=pickled), str(agent), *limits
-            ), recipe
-    agent.prepare(flags.rules)
+            return refereed(Source(str(Path.cwd()), path, pickled=pickled), str(agent)), recipe
+    agent.prepare(flags.get_game())
     return agent, recipe
 
 
-def try_out(guest: Guest, flags: PlayFlags, grids: int = TRIAL_GRIDS) -> Duel | None:
+def try_out(referee: Referee, flags: PlayFlags, grids: int = TRIAL_GRIDS) -> Duel | None:
     """A few fixed games against `random`. A guest that cannot get through them is marked as out."""
-    game = flags.rules
+    game, guest = flags.get_game(), referee.guest
     guest.keep_log()
     try:
         guest.load()
         guest.prepare(game)
     except (Lost, PttError) as error:
-        guest.out = error.fault if isinstance(error, Lost) else Fault(ERROR, str(error))
+        referee.out = error.fault if isinstance(error, Lost) else Fault(ERROR, str(error))
         duel = None
     else:
-        block = Block(game, 0, 0, GridBatch(sample_grids(grids, game=game.name)))
-        duel = play_duel(block, (guest, Random()))
-        guest.out = guest.strikes[-1] if len(guest.strikes) >= STRIKES else None
+        block = Block(0, 0, GridBatch(game, sample_grids(grids, game=game)))
+        duel = play_duel(block, (referee, Random()))
+        referee.out = referee.strikes[-1] if len(referee.strikes) >= STRIKES else None
     guest.find_files()
     guest.close()
     return duel
@@ -103,28 +103,31 @@ def admit(
     """Each entrant, with what it printed in its trial."""
 
     def one(player: tuple[Agent, str]) -> tuple[Entrant, bytes]:
-        agent, recipe = player
-        log, files = b"", None
-        if isinstance(agent, Guest):
-            try_out(agent, flags)
+        (entered, recipe), log, files, out = player, b"", None, None
+        agent = entered
+        if isinstance(entered, Referee):
+            try_out(entered, flags)
+            agent, out = entered.guest, entered.out
             log, agent.digests = agent.take_log(), {path: digest(path) for path in agent.files}
-            recipe += f"{agent.out}{flags.move_time}"
-            if send_files and not agent.out:
-                inside = (path for path in agent.files if path.is_relative_to(agent.source.folder))
-                files = {
-                    p.relative_to(agent.source.folder).as_posix(): p.read_bytes() for p in inside
-                }
+            recipe += f"{out}{flags.move_time}"
+            files = _files_in_its_folder(agent) if send_files and not out else None
         contents = "".join([recipe, *sorted(map(digest, agent.files))])
         return Entrant(
             label=str(agent),
             fingerprint=hashlib.sha256(contents.encode()).hexdigest()[:16],
-            pickled=cloudpickle.dumps(agent),
+            pickled=cloudpickle.dumps(entered),
             is_guest=isinstance(agent, Guest),
             is_optimal=type(agent) is Optimal,
-            exact=agent.exact and not getattr(agent, "out", None),
+            exact=agent.exact and not out,
             detail=agent.detail,
             files=files,
         ), log
 
     with ThreadPoolExecutor(min(workers, MOST_LIVE)) as pool:
         yield from pool.map(one, players)
+
+
+def _files_in_its_folder(guest: Guest) -> dict[str, bytes]:
+    folder = guest.source.folder
+    inside = (path for path in guest.files if path.is_relative_to(folder))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in inside}

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from evaluate.tournament.columns import Row, columns, cross_table, duration, notes, title
+from evaluate.tournament.columns import columns, cross_table, duration, notes, title
+from evaluate.tournament.results import Results
+from ptt_env.games import get_game
 
 
 def _scale(low: float, high: float) -> Callable[[float], float]:
@@ -12,22 +14,22 @@ def _scale(low: float, high: float) -> Callable[[float], float]:
     return lambda value: round(100 * (value - low) / (high - low or 1), 2)
 
 
-def as_html(results: Row) -> str:
+def as_html(results: Results) -> str:
     import jinja2
 
-    agents = results["agents"]
-    ends = [a["rating"] + side * a["rating_margin"] for a in agents for side in (-1, 1)]
+    agents = results.agents
+    ends = [a.rating + side * a.rating_margin for a in agents for side in (-1, 1)]
     low, high = min(ends) - 10, max(ends) + 10
     step = next(step for step in (10, 20, 50, 100, 200, 500, 10_000) if (high - low) / step <= 7)
-    timed = [agent for agent in agents if agent["seconds_a_move"]]
-    powers = [math.log10(agent["seconds_a_move"]) for agent in timed] or [0]
+    timed = [agent for agent in agents if agent.seconds_a_move]
+    powers = [math.log10(agent.seconds_a_move or 1) for agent in timed] or [0]
     first, last = math.floor(min(powers)), math.floor(max(powers)) + 1
     across = _scale(first, last)
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = Path(__file__).with_name("page.html.jinja").read_text("utf-8")
     return environment.from_string(template).render(
         title=title(results),
-        has_odds=results["config"]["game"].startswith("probabilistic"),
+        game=get_game(results.config["game"]),
         agents=agents,
         columns=columns(results),
         notes=notes(results),

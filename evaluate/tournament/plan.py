@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
-from evaluate.analysis import choose_grids
+from evaluate.analysis.figures import choose_grids
 from evaluate.duels import block_ranges
 from evaluate.tournament.config import Config
 from evaluate.tournament.entrants import Entrant
@@ -30,14 +30,16 @@ class Plan:
         self.challenger = challenger
         self.blocks = list(block_ranges(config.games // 2))
         self._optimal = next((e for e in self.entrants if e.is_optimal), optimal)
-        self._judging = config.regret and config.rules.solvable
+        self._judging = config.regret and config.get_game().solvable
         pairs = itertools.combinations(self.entrants, 2)
         self.ranked = [self._pair(*pair) for pair in pairs if challenger in (None, *pair)]
         rated = [e for e in self.entrants if self._judging and e is not self._optimal]
         self.for_regret = {e.label: self._pair(e, self._optimal) for e in rated}
         self.exact_ranges: list[range] = []
         if config.exact:
-            self._exact_grids = choose_grids(config.rules, config.grid, config.grids, config.seed)
+            self._exact_grids = choose_grids(
+                config.get_game(), config.grid, config.grids, config.seed
+            )
             every = range(len(self._exact_grids))
             self.exact_ranges = [
                 every[first : first + GRIDS_AN_EXACT_TASK] for first in every[::GRIDS_AN_EXACT_TASK]
@@ -59,8 +61,10 @@ class Plan:
 
     def duel_task(self, block: range, pairings: list[Pairing]) -> DuelTask:
         source, seed = self.source, self.config.seed
-        grids = source if source.most else source.numbered(grids_key(seed), block.start, len(block))
-        return DuelTask(self.config.rules, seed, block, grids, pairings)
+        grids = (
+            source if source.sampler else source.numbered(grids_key(seed), block.start, len(block))
+        )
+        return DuelTask(self.config.get_game(), seed, block, grids, pairings)
 
     def _groups(self, pairings: list[Pairing]) -> list[list[Pairing]]:
         """One group, unless there are more guests than may live at once.
@@ -84,5 +88,5 @@ class Plan:
             pairings = [p for p in self.exact_pairings if p.key(numbers, "exact") not in stored]
             if entrants or pairings:
                 yield ExactTask(
-                    self.config.rules, numbers, self._exact_grids[numbers], entrants, pairings
+                    self.config.get_game(), numbers, self._exact_grids[numbers], entrants, pairings
                 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ptt_env.arrays import Floats
+from ptt_support.arrays import Floats
 
 ELO = 400 / math.log(10)
 MEAN_RATING = 1500

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evaluate.terminal import print_table
-from evaluate.tournament.columns import Row, columns, cross_table, notes, title
+from evaluate.tournament.columns import columns, cross_table, notes, title
 from evaluate.tournament.page import as_html
-from ptt_env.storage import write_file, write_record
+from evaluate.tournament.results import AgentResult, PairingResult, Results
+from ptt_support.storage import side_file, write_file, write_record
+from ptt_support.terminal import print_table
 
 REPORT_FILES = ("results.json", "leaderboard.md", "leaderboard.csv", "leaderboard.html")
 
@@ -19,17 +20,17 @@ REPORT_FILES = ("results.json", "leaderboard.md", "leaderboard.csv", "leaderboar
 class Leaderboard:
     """`results` is the content of `results.json`. It prints as a table, in notebooks too."""
 
-    results: Row
+    results: Results
     folder: Path
 
     @property
-    def agents(self) -> list[Row]:
+    def agents(self) -> list[AgentResult]:
         """Best first."""
-        return self.results["agents"]  # type: ignore[no-any-return]
+        return self.results.agents
 
     @property
-    def pairings(self) -> list[Row]:
-        return self.results["pairings"]  # type: ignore[no-any-return]
+    def pairings(self) -> list[PairingResult]:
+        return self.results.pairings
 
     def __repr__(self) -> str:
         return as_markdown(self.results)
@@ -47,7 +48,8 @@ class Leaderboard:
     def write(self) -> None:
         write_record(self.folder / REPORT_FILES[0], "results", self.results)
         for name, render in zip(REPORT_FILES[1:], (as_markdown, as_csv, as_html), strict=True):
-            write_file(self.folder / name, render(self.results))
+            with side_file(self.folder / name) as path:
+                write_file(path, render(self.results))
 
 
 def _escaped(text: str) -> str:
@@ -64,8 +66,8 @@ def _markdown_table(rows: list[list[str]], left: int) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (escaped[0], rule, *escaped[1:]))
 
 
-def as_markdown(results: Row) -> str:
-    shown, agents = columns(results), results["agents"]
+def as_markdown(results: Results) -> str:
+    shown, agents = columns(results), results.agents
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
     parts = [f"# {_escaped(title(results))}", _markdown_table(ranking, left=2)]
     parts.append("\n".join(f"- {_escaped(line)}" for line in notes(results)))
@@ -74,16 +76,16 @@ def as_markdown(results: Row) -> str:
         ("The same, exactly", True),
     ):
         if table := cross_table(results, exact):
-            rows = [["", *(str(agent["rank"]) for agent in agents)]]
+            rows = [["", *(str(agent.rank) for agent in agents)]]
             for agent, scores in zip(agents, table, strict=True):
                 cells = ("" if score is None else f"{score:.3f}" for score in scores)
-                rows.append([f"{agent['rank']} {agent['name']}", *cells])
+                rows.append([f"{agent.rank} {agent.name}", *cells])
             parts += [f"## {heading}", _markdown_table(rows, left=1)]
     return "\n\n".join(parts) + "\n"
 
 
-def _flat(agent: Row) -> Row:
-    flat: Row = {}
+def _flat(agent: AgentResult) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
     for key, value in agent.items():
         if isinstance(value, dict):
             flat |= {f"{key}_{name}": figure for name, figure in value.items()}
@@ -97,8 +99,8 @@ def _inert(value: Any) -> Any:
     return re.sub(r"(^|;)(?=\s*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
 
 
-def as_csv(results: Row) -> str:
-    rows, text = [_flat(agent) for agent in results["agents"]], io.StringIO()
+def as_csv(results: Results) -> str:
+    rows, text = [_flat(agent) for agent in results.agents], io.StringIO()
     writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
     writer.writeheader()
     writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)

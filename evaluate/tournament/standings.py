@@ -9,16 +9,23 @@ from typing import Any
 import numpy as np
 
 from evaluate.duels import LOSS, TIE, WIN
-from evaluate.intervals import critical_value, margin
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.ratings import TIE_VARIANCE, fit_ratings
+from evaluate.tournament.results import (
+    AgentResult,
+    ExactGaps,
+    ExactRates,
+    PairingResult,
+    SeatResult,
+)
 from evaluate.tournament.store import Entry
 from evaluate.tournament.tasks import BLUNDERS, Pairing, exact_key
-from ptt_env.arrays import Floats, Ints
-from ptt_env.guests import KINDS
+from ptt_env.guests.messages import KINDS
+from ptt_support.arrays import Floats, Ints
+from ptt_support.intervals import critical_value, margin
 
-Row = dict[str, Any]
+Fields = dict[str, Any]  # some of an `AgentResult`'s
 
 
 class _Tally:
@@ -56,18 +63,14 @@ class _Tally:
         return critical_value(self.grids) * math.sqrt(max(variance, 0))
 
 
-def _rates(counts: Ints) -> Row:
+def _rates(counts: Ints) -> SeatResult:
     win, loss, tie = (int(counts[outcome]) / int(counts.sum()) for outcome in (WIN, LOSS, TIE))
-    return {
-        "games": int(counts.sum()),
-        "score": win + tie / 2,
-        "win": win,
-        "loss": loss,
-        "tie": tie,
-    }
+    return SeatResult(games=int(counts.sum()), score=win + tie / 2, win=win, loss=loss, tie=tie)
 
 
-def standings(plan: Plan, entries: Mapping[str, Entry]) -> Row:
+def standings(
+    plan: Plan, entries: Mapping[str, Entry]
+) -> tuple[list[AgentResult], list[PairingResult]]:
     plan = _without_void_pairings(plan, entries)
     tally = _Tally(plan, entries)
     ratings, spread = fit_ratings(tally.points, tally.games, tally.covariance)
@@ -75,22 +78,27 @@ def standings(plan: Plan, entries: Mapping[str, Entry]) -> Row:
     agents = []
     for rank, (n, below) in enumerate(itertools.zip_longest(order, order[1:]), 1):
         entrant, by_seat = plan.entrants[n], tally.counts[n].sum(axis=0)
-        row: Row = {"rank": rank, "name": entrant.label, "detail": entrant.detail}
-        row |= {"rating": float(ratings[n]), "rating_margin": tally.margin(spread[n, n])}
-        row["tied_with_next"] = below is not None and bool(
+        overall = _rates(by_seat.sum(axis=0))
+        is_tied = below is not None and bool(
             ratings[n] - ratings[below]
             <= tally.margin(spread[n, n] + spread[below, below] - 2 * spread[n, below])
         )
-        row |= _rates(by_seat.sum(axis=0))
-        row["score_margin"] = tally.margin(tally.covariance[n, n] + TIE_VARIANCE) / row["games"]
-        row |= {"first": _rates(by_seat[0]), "second": _rates(by_seat[1])}
-        row |= _conduct(plan, entries, entrant) | _regret(plan, entries, entrant)
-        agents.append(row | _exact(plan, entries, entrant))
-    return {
-        "challenger": plan.challenger and plan.challenger.label,
-        "agents": agents,
-        "pairings": [_pairing(plan, entries, tally, pairing) for pairing in plan.ranked],
-    }
+        fields = _conduct(plan, entries, entrant) | _regret(plan, entries, entrant)
+        row = AgentResult(
+            rank=rank,
+            name=entrant.label,
+            detail=entrant.detail,
+            rating=float(ratings[n]),
+            rating_margin=tally.margin(spread[n, n]),
+            tied_with_next=is_tied,
+            **overall,
+            score_margin=tally.margin(tally.covariance[n, n] + TIE_VARIANCE) / overall.games,
+            first=_rates(by_seat[0]),
+            second=_rates(by_seat[1]),
+            **fields | _exact(plan, entries, entrant),
+        )
+        agents.append(row)
+    return agents, [_pairing(plan, entries, tally, pairing) for pairing in plan.ranked]
 
 
 def _without_void_pairings(plan: Plan, entries: Mapping[str, Entry]) -> Plan:
@@ -103,23 +111,31 @@ def _without_void_pairings(plan: Plan, entries: Mapping[str, Entry]) -> Plan:
     return kept if len(still_playing) == len(plan.entrants) else plan
 
 
-def _pairing(plan: Plan, entries: Mapping[str, Entry], tally: _Tally, pairing: Pairing) -> Row:
+def _pairing(
+    plan: Plan, entries: Mapping[str, Entry], tally: _Tally, pairing: Pairing
+) -> PairingResult:
     a, b = plan.entrants.index(pairing.a), plan.entrants.index(pairing.b)
     counts, games = tally.counts[a, b].sum(axis=0).tolist(), plan.config.games
     variance = tally.centred(tally.squares[a, b], tally.points[a, b] ** 2)
-    row: Row = {"a": pairing.a.label, "b": pairing.b.label, "games": games}
-    row |= {"wins": counts[WIN], "losses": counts[LOSS], "ties": counts[TIE]}
-    row["score"] = float(tally.points[a, b]) / games
-    row["score_margin"] = tally.margin(variance + TIE_VARIANCE) / games
+    row = PairingResult(
+        a=pairing.a.label,
+        b=pairing.b.label,
+        games=games,
+        wins=counts[WIN],
+        losses=counts[LOSS],
+        ties=counts[TIE],
+        score=float(tally.points[a, b]) / games,
+        score_margin=tally.margin(variance + TIE_VARIANCE) / games,
+    )
     keys = (Pairing(pairing.a, pairing.b).key(numbers, "exact") for numbers in plan.exact_ranges)
     parts = [entries[key].arrays for key in keys if key in entries]
     if parts and all(parts):
         win, loss, tie = np.concatenate([part["rates"] for part in parts]).mean(axis=0).tolist()
-        row["exact"] = {"score": win + tie / 2, "win": win, "loss": loss, "tie": tie}
+        row.exact = ExactRates(score=win + tie / 2, win=win, loss=loss, tie=tie)
     return row
 
 
-def _conduct(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
+def _conduct(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields:
     records = [
         entries[pairing.key(block)].facts["conduct"][pairing.b is entrant]
         for pairing in plan.ranked
@@ -136,7 +152,7 @@ def _conduct(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
     }
 
 
-def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
+def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields:
     pairing = plan.for_regret.get(entrant.label)
     if pairing is None:
         known = 0.0 if plan.for_regret else None  # only `optimal` itself is not judged
@@ -147,23 +163,23 @@ def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
     return {"regret": float(by_grid.mean()), "regret_margin": margin(by_grid), "blunders": blunders}
 
 
-def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Row:
+def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields:
     if not (plan.exact_ranges and entrant.exact):
         return {}
     found = [entries[exact_key(entrant, numbers)] for numbers in plan.exact_ranges]
     if failures := [entry.facts["failure"] for entry in found if "failure" in entry.facts]:
         return {"exact_failure": failures[0]}
-    exact: Row = {"grids": plan.exact_ranges[-1].stop}
+    exact: dict[str, Any] = {"grids": plan.exact_ranges[-1].stop}
     gaps = np.concatenate([entry.arrays["gaps"] for entry in found])
     for name, by_grid in zip(("regret", "exploitability"), gaps.T, strict=True):
         exact |= {name: max(float(by_grid.mean()), 0.0), f"{name}_margin": margin(by_grid)}
     blunders = _worst(blunder for entry in found for blunder in entry.facts["blunders"])
-    return {"exact": exact, "blunders": blunders}
+    return {"exact": ExactGaps(**exact), "blunders": blunders}
 
 
-def _worst(blunders: Iterable[Row | None]) -> list[Row]:
+def _worst(blunders: Iterable[dict[str, Any] | None]) -> list[dict[str, Any]]:
     """The costliest few, one a board."""
-    by_board: dict[str, Row] = {}
+    by_board: dict[str, dict[str, Any]] = {}
     for blunder in sorted(filter(None, blunders), key=lambda b: -b["loss"] * (b["visits"] or 1)):
         by_board.setdefault(blunder["board"], blunder)
     return list(by_board.values())[:BLUNDERS]

@@ -5,8 +5,8 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evaluate.folders import file_name
-from ptt_env.storage import Arrays, read_arrays, reading, write_arrays
+from ptt_support.folders import file_name
+from ptt_support.storage import Arrays, read_arrays, reading, write_arrays
 
 PARTS, LOGS = "parts", "logs"
 _SECONDS_A_PART = 0.5  # quicker tasks share a file, since writing one takes longer than they do

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from ptt_env.errors import PttError
+from ptt_env.guests.loading import read_code
 from ptt_env.registry import Spec, agent_file_in
+from ptt_support.errors import PttError
 
 _NAMES_AGENT = re.compile(r"(?m)^(def |class )?agent\b|\bimport\b.*\bagent\b")
 
@@ -39,8 +40,8 @@ def find_submissions(folder: str, taken: Collection[str] = ()) -> tuple[list[Spe
 
 def _code(file: Path) -> str:
     try:
-        return file.read_text("utf-8", "replace")
-    except OSError:  # it will fail to load too, and forfeit with that reason
+        return read_code(file)
+    except PttError:  # it will fail to load too, and forfeit with that reason
         return ""
 
 

@@ -12,17 +12,18 @@ import numpy as np
 from evaluate.analysis.blunders import BlunderSearch
 from evaluate.analysis.chunks import chunks
 from evaluate.duels import Block, play_duel
+from evaluate.referee import Referee
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.store import Entry
 from ptt_env.agent import Agent, ask
-from ptt_env.arrays import Floats
 from ptt_env.baselines import Optimal
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import GridSource, grids_key
 from ptt_env.guests.host import Guest
 from ptt_env.positions import sample_position
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats
 
 BLUNDERS = 3
 
@@ -63,7 +64,7 @@ class DuelTask:
         grids, numbers = self.grids, self.numbers
         if isinstance(grids, GridSource):
             grids = grids.numbered(grids_key(self.seed), numbers.start, len(numbers))
-        block, done = Block(self.game, self.seed, numbers.start, GridBatch(grids)), Done()
+        block, done = Block(self.seed, numbers.start, GridBatch(self.game, grids)), Done()
         for pairing in self.pairings:
             agents = _agent(pairing.a, self.game), _agent(pairing.b, self.game)
             duel = play_duel(block, agents, pairing.judged)
@@ -73,7 +74,7 @@ class DuelTask:
             facts = {"conduct": [vars(conduct) for conduct in duel.conduct]}
             done.entries[pairing.key(numbers)] = Entry(facts, arrays)
             done.work += duel.outcomes.size
-            for guest in (agent for agent in agents if isinstance(agent, Guest)):
+            for guest in (agent.guest for agent in agents if isinstance(agent, Referee)):
                 done.logs[str(guest)] = done.logs.get(str(guest), b"") + guest.take_log()
         return done
 
@@ -101,11 +102,11 @@ class ExactTask:
             except AgentError as error:
                 done.entries[key] = Entry({"failure": str(error)}, {})
                 continue
-            search, gaps = BlunderSearch(), []
+            search, gaps = BlunderSearch(self.game), []
             for chunk, policy, best in zip(parts, own, optimal, strict=True):
                 gaps.append(chunk.gaps(policy, best))
                 search.add(*chunk.visits_and_costs(policy, best))
-            blunders = [vars(b) for b in search.worst(agent, self.game, self.grids, BLUNDERS)]
+            blunders = [vars(b) for b in search.worst(agent, self.grids, BLUNDERS)]
             done.entries[key] = Entry({"blunders": blunders}, {"gaps": np.concatenate(gaps)})
         for pairing in self.pairings:
             a, b, arrays = policies.get(pairing.a.identity), policies.get(pairing.b.identity), {}
@@ -128,9 +129,9 @@ def _agent(entrant: Entrant, game: Game) -> Agent:
     key = threading.get_ident(), entrant.identity
     if key not in _loaded:
         agent, folder = pickle.loads(entrant.pickled), None
-        if isinstance(agent, Guest):
-            agent.keep_log()
-            folder = None if entrant.files is None else _unpack(agent, entrant.files)
+        if isinstance(agent, Referee):
+            agent.guest.keep_log()
+            folder = None if entrant.files is None else _unpack(agent.guest, entrant.files)
         elif "problog" not in agent.detail:  # load its kernels, lest that count as thinking
             ask(agent, sample_position(game), np.random.default_rng(0))
         _loaded[key] = agent, folder
@@ -152,7 +153,7 @@ def _unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirector
 def unload_agents() -> None:
     while _loaded:
         agent, folder = _loaded.popitem()[1]
-        if isinstance(agent, Guest):
-            agent.close()
+        if isinstance(agent, Referee):
+            agent.guest.close()
         if folder:
             folder.cleanup()

@@ -9,25 +9,37 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ptt_env.agent import choose
-from ptt_env.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_env.baselines import Optimal, Random
-from ptt_env.compiled import BoundKernel
 from ptt_env.envs import stepping
-from ptt_env.envs.spaces import Layout
-from ptt_env.envs.stepping import AGENT, COIN, LOOK, NEW_BOARD, NEW_GRID, OPPONENT, RESTART, WAIT
-from ptt_env.errors import PttError
+from ptt_env.envs.encoding import Encoding
+from ptt_env.envs.stepping import (
+    AGENT,
+    COIN,
+    LOOK,
+    MOVE,
+    NEW_BOARD,
+    NEW_GRID,
+    OPPONENT,
+    RESTART,
+    WAIT,
+    step_slots,
+)
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
+from ptt_env.grids.samplers import NO_SAMPLER
 from ptt_env.grids.source import grid_source
 from ptt_env.match import read_action, require_legal
-from ptt_env.memory import require_memory
-from ptt_env.options import read_choice, read_count
 from ptt_env.positions import Positions
 from ptt_env.registry import make_agent
-from ptt_env.render import RENDER_MODES, render
+from ptt_env.render.modes import RENDER_MODES, render
 from ptt_env.render.scene import Move, Scene
 from ptt_env.rules.base import LIVE
 from ptt_env.rules.moves import FEATURES
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
+from ptt_support.compiled import BoundKernel
+from ptt_support.errors import PttError
+from ptt_support.memory import require_memory
+from ptt_support.settings import read_choice, read_count
 
 STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
 SHARED_POOL = 4096  # a larger pool is dealt by copying, lest all of it be solved and kept
@@ -73,21 +85,22 @@ class Batch:
         if count < 1:
             raise PttError(f"num_envs must be at least 1, not {count}")
         self.game = get_game(game, rule)
-        self.layout = Layout(self.game, observation)
+        self.encoding = Encoding(self.game, observation)
         self.raises = read_choice(illegal, ("lose", "raise"), "illegal") == "raise"
         self.render_mode = render_mode and read_choice(render_mode, RENDER_MODES, "render_mode")
         self.source = grid_source(self.game, grid)
         require_memory(count * self.game.cells * 100, f"{count:,} environments")
         pool = self.source.pool
         shared = pool if pool is not None and len(pool) <= SHARED_POOL else None
-        self.deals_itself = bool(self.source.most) or shared is not None
+        self.deals_itself = bool(self.source.sampler) or shared is not None
         grids = np.zeros((count + (0 if shared is None else len(shared)), self.game.cells, 3))
         if shared is not None:
             grids[count:] = shared
-        self.odds = GridBatch(grids)
+        self.grid_batch = GridBatch(self.game, grids)
         self.slots = np.zeros(count, stepping.slot_type(self.game.start))
         starter = STARTERS[read_choice(first, STARTERS, "first")]
-        self.settings = np.array([starter, self.source.most, len(grids) - count, 0], np.int64)
+        self.settings = np.array([starter, len(grids) - count, 0], np.int64)
+        self._all_move, self._no_actions = np.full(count, MOVE, np.int8), np.zeros(count, np.int64)
         self.started = self.seeded = False
         self.rng = np.random.default_rng()
         self.set_opponent(opponent)
@@ -96,7 +109,7 @@ class Batch:
         agent = make_agent(opponent)
         agent.prepare(self.game)
         if isinstance(agent, Optimal):
-            self.odds.require_room()
+            self.grid_batch.require_room()
         self.opponent = agent
         self.settings[stepping.RANDOM_REPLY] = type(agent) is Random
 
@@ -116,70 +129,79 @@ class Batch:
             np.empty((stepping.ENDING + 1, self.count), np.int8),
         )
 
-    def bind(self, actions: Ints, frame: Frame) -> BoundKernel:
+    def bind(self, commands: Bytes, actions: Ints, frame: Frame) -> BoundKernel:
         """A quicker `run` for a caller that passes these same arrays every time."""
-        return BoundKernel(stepping.step_slots, *self._arguments(actions, frame))
+        return BoundKernel(step_slots, *self._arguments(commands, actions, frame))
 
-    def _arguments(self, actions: Ints, frame: Frame) -> tuple[Any, ...]:
-        return self.game.start, self.slots, self.odds.grids, self.settings, actions, *frame
+    def _arguments(self, commands: Bytes, actions: Ints, frame: Frame) -> tuple[Any, ...]:
+        dealing = self.grid_batch.grids, self.settings, self.source.sampler or NO_SAMPLER
+        return self.game.start, self.slots, *dealing, commands, actions, *frame
 
-    def run(self, actions: Ints, frame: Frame, bound: BoundKernel | None = None) -> Frame:
-        """Carry out checked actions or orders, let the opponent answer, and fill `frame`."""
+    def run(
+        self, commands: Bytes, actions: Ints, frame: Frame, bound: BoundKernel | None = None
+    ) -> Frame:
+        """Carry out the commands, let the opponent answer, and fill `frame`."""
         if not self.deals_itself:
-            restarts = (actions >= 0) & (self.slots["ending"] != LIVE)
-            rows = np.flatnonzero(restarts | ((actions < 0) & (-actions & NEW_GRID > 0)))
+            restarts = (commands == MOVE) & (self.slots["ending"] != LIVE)
+            rows = np.flatnonzero(restarts | (commands == RESTART) | (commands == NEW_GRID))
             if len(rows):
-                self.odds.grids[rows] = self.source.draw(self.rng, len(rows))
-        if bound.call() if bound else stepping.step_slots(*self._arguments(actions, frame)):
+                self.grid_batch.grids[rows] = self.source.draw(self.rng, len(rows))
+        if bound.call() if bound else step_slots(*self._arguments(commands, actions, frame)):
             self.started = False  # and so it stays if the opponent fails
-            self.run(self._replies(), frame)
+            self._reply(frame)
         self.started = True
         return frame
 
-    def _replies(self) -> Ints:
+    def step(self, actions: Ints, frame: Frame) -> Frame:
+        """Play a checked action in every game."""
+        return self.run(self._all_move, actions, frame)
+
+    def _command(self, command: int, rows: Ints, frame: Frame) -> Frame:
+        """Give these rows a command that needs no action, and show all games."""
+        commands = np.full(self.count, LOOK, np.int8)
+        commands[rows] = command
+        return self.run(commands, self._no_actions, frame)
+
+    def _reply(self, frame: Frame) -> None:
         slots = self.slots
-        self.odds.changed(np.flatnonzero(slots["dealt"]))
+        self.grid_batch.changed(np.flatnonzero(slots["dealt"]))
         slots["dealt"] = False
-        rows = np.flatnonzero(slots["turn"] == OPPONENT)
-        positions = Positions(self.game, slots["state"][rows], self.odds, slots["grid"][rows])
-        actions = np.full(self.count, -WAIT)
+        rows = np.flatnonzero(waiting := slots["turn"] == OPPONENT)
+        positions = Positions(slots["state"][rows], self.grid_batch, slots["grid"][rows])
+        actions = np.zeros(self.count, np.int64)
         actions[rows] = choose(self.opponent, positions, self.rng)
-        return actions
+        self.run(np.where(waiting, np.int8(MOVE), np.int8(WAIT)), actions, frame)
 
     def reset(self, rows: Ints, options: Mapping[str, Any] | None, frame: Frame) -> Frame:
         """Start these games anew. Other options than `grid` and `board` are ignored."""
         grid, board = ((options or {}).get(key) for key in ("grid", "board"))
         state = None if board is None else self.game.read_board(board)
-        order = -RESTART
         if grid is not None:
             self._place(rows, grid_source(self.game, grid).draw(self.rng, len(rows)))
-            order -= NEW_GRID
-        if state is not None:
-            for field, value in (("turn", AGENT), ("ending", LIVE), ("last_mover", -1)):
-                self.slots[field][rows] = value
-            self.slots["state"][rows], self.slots["moves"][rows] = state, -1
-            order += LOOK - NEW_BOARD
-        actions = np.full(self.count, -LOOK)
-        actions[rows] = -order
-        return self.run(actions, frame)
+        if state is None:
+            return self._command(RESTART if grid is None else NEW_BOARD, rows, frame)
+        for field, value in (("turn", AGENT), ("ending", LIVE), ("last_mover", -1)):
+            self.slots[field][rows] = value
+        self.slots["state"][rows], self.slots["moves"][rows] = state, -1
+        return self._command(NEW_GRID if grid is None else LOOK, rows, frame)
 
     def restart(self, chosen: Bools, frame: Frame) -> None:
         """Start the chosen games anew, and update their rows of `frame`."""
-        self.run(np.where(chosen, RESTART, -WAIT), frame)
+        self.run(np.where(chosen, np.int8(RESTART), np.int8(WAIT)), self._no_actions, frame)
 
     def masks(self) -> Bools:
         self.require_started()
         slots = self.slots
-        legal = Positions(self.game, slots["state"].copy(), self.odds, slots["grid"]).legal
+        legal = Positions(slots["state"].copy(), self.grid_batch, slots["grid"]).legal
         return legal | (slots["ending"] != LIVE)[:, None]  # type: ignore[no-any-return]
 
     def _place(self, rows: Ints, grids: Floats) -> None:
-        self.odds.grids[rows] = grids
+        self.grid_batch.grids[rows] = grids
         self.slots["grid"][rows], self.slots["dealt"][rows] = rows, True
 
     def look(self) -> Frame:
         self.require_started()
-        return self.run(np.full(self.count, -LOOK), self.new_frame())
+        return self.run(np.full(self.count, LOOK, np.int8), self._no_actions, self.new_frame())
 
     def require_started(self) -> None:
         if not self.started:
@@ -218,14 +240,14 @@ class Batch:
 
     def get_state(self) -> Snapshot:
         self.require_started()
-        grids = self.odds.grids[self.slots["grid"]]
+        grids = self.grid_batch.grids[self.slots["grid"]]
         return Snapshot(self._kind, self.slots.copy(), grids, self.rng.bit_generator.state)
 
     def set_state(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.kind != self._kind:
             raise PttError("this is not a state from get_state() of the same game, rule and size")
-        own = self.odds.grids[: self.count]
-        self.odds.changed(np.flatnonzero(self.slots["dealt"]))
+        own = self.grid_batch.grids[: self.count]
+        self.grid_batch.changed(np.flatnonzero(self.slots["dealt"]))
         same = (own == snapshot.grids).all(axis=(1, 2))  # a search keeps its grid's solution
         self.slots[:] = snapshot.slots
         self._place(np.arange(self.count), snapshot.grids)
@@ -248,7 +270,7 @@ class Batch:
         scene = Scene(
             self.game,
             self.game.start.load(slot["state"].tolist()),
-            self.odds.grids[slot["grid"]],
+            self.grid_batch.grids[slot["grid"]],
             moves=tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
         )
         return render(scene, self.render_mode)

@@ -5,11 +5,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ptt_env.arrays import Bools
 from ptt_env.envs.batch import Batch, NotPlaying, Snapshot
-from ptt_env.envs.stepping import LOOK, REASONS, RESTART, REWARDS, WINNERS
+from ptt_env.envs.stepping import LOOK, MOVE, REASONS, RESTART, REWARDS, WINNERS
 from ptt_env.match import read_action
-from ptt_env.render import METADATA
+from ptt_env.render.modes import METADATA
+from ptt_support.arrays import Bools
 
 
 class TicTacToeEnv(gymnasium.Env[Any, Any]):
@@ -37,11 +37,11 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
     def __init__(self, game: str = "probabilistic", **arguments: Any) -> None:
         self._batch = batch = Batch(1, game, **arguments)
         self.render_mode = batch.render_mode
-        self.action_space = batch.layout.action_space()
-        self.observation_space = batch.layout.observation_space()
+        self.action_space = batch.encoding.action_space()
+        self.observation_space = batch.encoding.observation_space()
         self._frame = batch.new_frame()
-        self._actions = np.zeros(1, np.int64)
-        self._kernel = batch.bind(self._actions, self._frame)
+        self._commands, self._actions = np.zeros(1, np.int8), np.zeros(1, np.int64)
+        self._kernel = batch.bind(self._commands, self._actions, self._frame)
         self._ending = 0
 
     def reset(
@@ -63,7 +63,7 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         cell = read_action(action, batch.game.cells)
         if batch.raises:
             batch.require_legal(0, cell)
-        observation, info = self._run(cell)
+        observation, info = self._run(MOVE, cell)
         return observation, REWARDS[self._ending], self._ending != 0, False, info
 
     def action_masks(self) -> Bools:
@@ -84,7 +84,7 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         self._batch.set_state(state)
         if seed is not None:
             self._seed(seed)
-        return self._run(-LOOK)
+        return self._run(LOOK)
 
     def render(self) -> Any:
         return self._batch.render(0)
@@ -93,9 +93,9 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         self._batch.seed(self.np_random, [seed])
 
-    def _run(self, action: int) -> tuple[Any, dict[str, Any]]:
-        self._actions[0] = action
-        self._batch.run(self._actions, self._frame, self._kernel)
+    def _run(self, command: int, action: int = 0) -> tuple[Any, dict[str, Any]]:
+        self._commands[0], self._actions[0] = command, action
+        self._batch.run(self._commands, self._actions, self._frame, self._kernel)
         return self._show()
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
@@ -113,4 +113,4 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
             info["winner"], info["reason"] = WINNERS[self._ending], REASONS[self._ending]
         if self.render_mode == "human":
             self.render()
-        return self._batch.layout.present(observations.flatten(), mask), info
+        return self._batch.encoding.present(observations.flatten(), mask), info

@@ -4,22 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Bytes, Floats, Floats32, Ints
-from ptt_env.compiled import inline, kernel
 from ptt_env.dice import below, draw_outcome
-from ptt_env.grids.samplers import sample_grid
+from ptt_env.grids.samplers import Sampler, sample_grid
 from ptt_env.rules.base import LIVE, State
 from ptt_env.rules.moves import is_legal, random_move, store, write_legal, write_observation
+from ptt_support.arrays import Bytes, Floats, Floats32, Ints
+from ptt_support.compiled import inline, kernel
 
 AGENT, OPPONENT = range(2)
 FORFEITED = 4  # an ending beside the rules' LIVE, WON, LOST and TIED, all seen by the agent
 
-# A negative action is an order in place of a move: minus a sum of these.
-WAIT, LOOK, NEW_GRID, NEW_BOARD = 1, 2, 4, 8
-RESTART = -(NEW_GRID + NEW_BOARD)
+# What the kernel does with a slot. After any command but WAIT it shows the slot's game.
+MOVE = 0  # play the slot's action for whoever's turn it is; a finished game restarts instead
+WAIT = 1  # nothing, and its rows of the frame stay as they are
+LOOK = 2  # nothing else
+NEW_GRID = 3  # deal a grid, and keep the board
+NEW_BOARD = 4  # clear the board and pick the starter, and keep the grid
+RESTART = 5  # both
 
 # The settings, in one array because each argument of a kernel costs a single env dearly.
-STARTER, SAMPLER, POOL, RANDOM_REPLY = range(4)
+STARTER, POOL, RANDOM_REPLY = range(3)
 COIN = 2  # a STARTER beside AGENT and OPPONENT
 
 # The rows of a report.
@@ -60,14 +64,24 @@ def _move(state: State, slot: Slot, grid: Floats, action: int) -> State:
 
 
 @inline
-def _deal(slot: Slot, row: int, count: int, grids: Floats, settings: Ints) -> None:
+def _deal(
+    slot: Slot, row: int, count: int, grids: Floats, settings: Ints, sampler: Sampler
+) -> None:
     """Pick the next grid. With neither pool nor sampler, the caller has put it in place."""
     if settings[POOL]:
         slot.grid = count + below(slot.stream, settings[POOL])
         return
     slot.grid, slot.dealt = row, True
-    if settings[SAMPLER]:
-        sample_grid(slot.stream, settings[SAMPLER], grids[row])
+    if sampler.total:
+        sample_grid(slot.stream, sampler, grids[row])
+
+
+@inline
+def _clear(slot: Slot, settings: Ints) -> None:
+    slot.turn = below(slot.stream, 2) if settings[STARTER] == COIN else settings[STARTER]
+    slot.ending, slot.last_mover = LIVE, -1
+    for key in range(MOVE_FIELDS):
+        slot.moves[key] = -1
 
 
 @kernel
@@ -76,34 +90,31 @@ def step_slots(
     slots: Slots,
     grids: Floats,
     settings: Ints,
+    sampler: Sampler,
+    commands: Bytes,
     actions: Ints,
     observations: Floats32,
     masks: Bytes,
     report: Bytes,
 ) -> bool:
-    """Apply each action for whoever's turn it is, and describe each game that waits on the agent.
+    """Carry out each slot's command, and show each game that waits on the agent.
 
-    A move in a finished game restarts it. Returns whether any game waits on the opponent.
+    Returns whether any game waits on the opponent.
     """
     waiting = False
     for row in range(len(slots)):
-        slot, action = slots[row], actions[row]
-        if action == -WAIT:
+        slot, command, action = slots[row], commands[row], actions[row]
+        if command == WAIT:
             continue
-        if action >= 0 and slot.ending != LIVE:
-            action = RESTART
+        if command == MOVE and slot.ending != LIVE:
+            command = RESTART
         state = start.load(slot.state)
-        if action < 0:
-            if -action & NEW_GRID:
-                _deal(slot, row, len(slots), grids, settings)
-            if -action & NEW_BOARD:
+        if command != MOVE:
+            if command in (RESTART, NEW_GRID):
+                _deal(slot, row, len(slots), grids, settings, sampler)
+            if command in (RESTART, NEW_BOARD):
                 state = start
-                slot.turn = (
-                    below(slot.stream, 2) if settings[STARTER] == COIN else settings[STARTER]
-                )
-                slot.ending, slot.last_mover = LIVE, -1
-                for key in range(MOVE_FIELDS):
-                    slot.moves[key] = -1
+                _clear(slot, settings)
         elif is_legal(state, action):
             state = _move(state, slot, grids[slot.grid], action)
         else:
@@ -118,7 +129,7 @@ def step_slots(
         write_observation(state, grids[slot.grid], observations[row])
         write_legal(state, masks[row])
         if slot.ending != LIVE:  # an empty mask would turn a masked softmax into NaN
-            for cell in range(9 * state.boards()):
+            for cell in range(state.board_cells() * state.boards()):
                 masks[row, cell] = 1
         for key in range(MOVE_FIELDS):
             report[key, row] = slot.moves[key]

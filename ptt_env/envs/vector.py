@@ -8,11 +8,11 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ptt_env.arrays import Bools
 from ptt_env.envs.batch import Batch, Frame, NotPlaying, Snapshot
 from ptt_env.envs.stepping import ENDING, MOVE_KEYS, REASONS, REWARDS, WINNERS
-from ptt_env.errors import PttError, brief, unknown
-from ptt_env.render import METADATA
+from ptt_env.render.modes import METADATA
+from ptt_support.arrays import Bools
+from ptt_support.errors import PttError, brief, unknown
 
 _REWARDS = np.array(REWARDS)
 _WINNERS, _REASONS = np.array(WINNERS, object), np.array(REASONS, object)
@@ -40,8 +40,8 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self._batch = batch = Batch(num_envs, game, **arguments)
         self.num_envs, self.render_mode = batch.count, batch.render_mode
-        self.single_action_space = batch.layout.action_space()
-        self.single_observation_space = batch.layout.observation_space()
+        self.single_action_space = batch.encoding.action_space()
+        self.single_observation_space = batch.encoding.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
@@ -56,16 +56,15 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         batch = self._batch
-        checked = batch.read_actions(actions)
         if self.autoreset_mode is AutoresetMode.DISABLED and batch.slots["ending"].any():
             row = np.flatnonzero(batch.slots["ending"])[0]
             raise NotPlaying(f"env {row}: the game is over; reset it with the option reset_mask")
-        frame = batch.run(checked, batch.new_frame())
+        frame = batch.step(batch.read_actions(actions), batch.new_frame())
         rewards, over = _REWARDS.take(frame.report[ENDING]), frame.report[ENDING] != 0
         final: Info = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and over.any():
             rows, last = np.flatnonzero(over), np.full(self.num_envs, None)
-            ended = batch.layout.split(frame.observations[rows], frame.masks[rows])
+            ended = batch.encoding.split(frame.observations[rows], frame.masks[rows])
             last[rows] = np.fromiter(ended, object, len(rows))
             final = {"final_obs": last, "final_info": _info(frame, over)}
             final |= {"_final_obs": over.copy(), "_final_info": over.copy()}
@@ -121,7 +120,7 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
     def _show(self, frame: Frame) -> Any:
         if self.render_mode == "human":
             self.render()
-        return self._batch.layout.present(frame.observations, frame.masks)
+        return self._batch.encoding.present(frame.observations, frame.masks)
 
 
 def _info(frame: Frame, present: Bools | None = None) -> Info:

@@ -1,1 +1,1 @@
-"""Grids: checking, reading, sampling and solving them. A grid is (cells, 3): good, neutral, bad."""
+"""Grids: checking, reading and sampling them. A grid is (cells, 3): good, neutral, bad."""

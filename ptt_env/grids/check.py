@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Bools, Floats
-from ptt_env.errors import PttError, brief
+from ptt_env.games import game_names, get_game
 from ptt_env.rules.base import NEUTRAL, OUTCOMES
+from ptt_support.arrays import Bools, Floats
+from ptt_support.errors import PttError, brief
 
 SUM_TOLERANCE = 0.011  # admits 33, 33, 33
 QUIET_TOLERANCE = 1e-6  # admits float32
@@ -64,8 +65,10 @@ def check_grids(
 
 
 def check_cell_count(found: int, cells: int | None, where: str) -> None:
-    if found not in ((cells,) if cells else (9, 81)):
-        raise PttError(f"{where}: {found} cells, but a grid needs {cells or '9 (81 for Ultimate)'}")
+    """Without `cells`, the size of any registered game will do."""
+    sizes = [cells] if cells else sorted({get_game(name).cells for name in game_names()})
+    if found not in sizes:
+        raise PttError(f"{where}: {found} cells, but a grid needs {' or '.join(map(str, sizes))}")
 
 
 def _as_array(odds: Any, source: str, cells: int | None) -> Floats:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Floats
-from ptt_env.errors import PttError, brief, describe
 from ptt_env.grids.check import check_cell_count, check_grids
 from ptt_env.grids.tables import read_number, read_table
 from ptt_env.rules.base import OUTCOMES
-from ptt_env.textfiles import decode, plain_characters, read_bytes
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError, brief, describe
+from ptt_support.textfiles import decode, plain_characters, read_bytes, without_fences
 
 LIMIT_MB = 64
 
@@ -21,7 +21,7 @@ LIMIT_MB = 64
 def read_grids(path: str | os.PathLike[str], *, cells: int | None = None) -> Floats:
     """The grids in a table, JSON or `.npy` file, as a pool of shape (k, cells, 3).
 
-    The content decides the format, not the name. `cells` insists on 9 or on 81.
+    The content decides the format, not the name. `cells` insists on that many a grid.
     """
     file = Path(path)
     data = read_bytes(file, LIMIT_MB)
@@ -30,7 +30,7 @@ def read_grids(path: str | os.PathLike[str], *, cells: int | None = None) -> Flo
     elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise PttError(f"{file}: this is a workbook or an archive; save it as CSV, JSON or .npy")
     else:
-        text = plain_characters(decode(data, file))
+        text = without_fences(plain_characters(decode(data, file)))
         is_json = file.suffix.lower() == ".json" or "".join(text[:999].split())[:2] in ("[[", "[{")
         grids = (_read_json if is_json else read_table)(text, str(file), cells)
     return grids.reshape(-1, *grids.shape[-2:])

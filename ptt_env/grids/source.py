@@ -1,6 +1,5 @@
 """Where a run's grids come from: a built-in sampler, a pool, or a user's function."""
 
-import functools
 import inspect
 import os
 from collections.abc import Callable
@@ -11,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from ptt_env import dice
-from ptt_env.arrays import Floats
-from ptt_env.errors import PttError, unknown
 from ptt_env.games import Game, get_game
 from ptt_env.grids.check import check_grids
 from ptt_env.grids.files import read_grids
-from ptt_env.grids.samplers import SAMPLERS, sample_numbered
-from ptt_env.memory import require_memory
-from ptt_env.options import read_count
+from ptt_env.grids.samplers import SAMPLERS, Sampler, sample_numbered
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError, unknown
+from ptt_support.memory import require_memory
+from ptt_support.settings import read_count
 
 DEFAULT_SAMPLER = "abraham"
 BENCHMARK = "benchmark"
@@ -26,11 +25,11 @@ BENCHMARK = "benchmark"
 
 @dataclass(frozen=True, eq=False)
 class GridSource:
-    """Exactly one of `most`, `pool` and `function` is set."""
+    """Exactly one of `sampler`, `pool` and `function` is set."""
 
     name: str
     cells: int
-    most: int = 0  # see SAMPLERS
+    sampler: Sampler | None = None
     pool: Floats | None = None
     function: Callable[..., Any] | None = None
 
@@ -40,11 +39,11 @@ class GridSource:
         if self.pool is not None:
             return self.pool[np.arange(first, first + count) % len(self.pool)]
         grids = np.empty((count, self.cells, 3))
-        if self.function:
+        if self.sampler:
+            sample_numbered(np.empty(1, np.uint64), key, first, self.sampler, grids)
+        else:
             for row in range(count):
                 grids[row] = self._call(np.random.default_rng([key, first + row]))
-        else:
-            sample_numbered(np.empty(1, np.uint64), key, first, self.most, grids)
         return grids
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
@@ -69,14 +68,6 @@ class GridSource:
         return grid.reshape(self.cells, 3)
 
 
-@functools.cache
-def benchmark_grids() -> Floats:
-    """Version 1 of the benchmark: 1,000 `abraham` grids, stored as twentieths."""
-    grids: Floats = np.load(Path(__file__).with_name("benchmark-v1.npy")) / 20
-    grids.flags.writeable = False
-    return grids
-
-
 def grid_source(game: Game, grid: Any = None) -> GridSource:
     """Make sense of `grid`: None, a sampler's name, "benchmark", a file, an array or a function."""
     if isinstance(grid, GridSource):
@@ -97,11 +88,11 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
         pool = check_grids(grid, cells=game.cells).reshape(-1, game.cells, 3)
         return GridSource("the given grids", game.cells, pool=pool)
     if grid in SAMPLERS:
-        return GridSource(str(grid), game.cells, most=SAMPLERS[str(grid)])
+        return GridSource(str(grid), game.cells, sampler=SAMPLERS[str(grid)])
     if grid == BENCHMARK:
-        if not game.solvable:
-            raise PttError(f"the benchmark's grids have 9 cells, but {game} has {game.cells}")
-        return GridSource(BENCHMARK, game.cells, pool=benchmark_grids().copy())
+        if game.benchmark is None:
+            raise PttError(f"{game} has no benchmark; give a sampler, such as {DEFAULT_SAMPLER}")
+        return GridSource(BENCHMARK, game.cells, pool=np.load(game.benchmark) / 20)
     path = Path(grid).expanduser()
     if str(grid).isalpha() and not os.path.exists(path):  # noqa: PTH110 (Path raises on long names)
         raise unknown("sampler or grid file", grid, [*SAMPLERS, BENCHMARK])
@@ -117,16 +108,16 @@ def _seeded(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def sample_grids(
-    count: int, sampler: Any = DEFAULT_SAMPLER, *, seed: int = 0, game: str = "probabilistic"
+    count: int, sampler: Any = DEFAULT_SAMPLER, *, seed: int = 0, game: str | Game = "probabilistic"
 ) -> Floats:
     """`count` grids, shape (count, cells, 3). A larger count starts with the same grids.
 
     `sampler` is "abraham", "sun", "benchmark" or anything else that `grid=` takes.
     """
-    count, rules = read_count(count, "count"), get_game(game)
+    count, played = read_count(count, "count"), get_game(game)
     if count < 0:
         raise PttError(f"count must be at least 0, not {count}")
-    source = grid_source(rules, sampler if rules.has_odds else None)
+    source = grid_source(played, sampler if played.has_odds else None)
     return source.numbered(grids_key(read_count(seed, "seed")), 0, count)
 
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ptt_env.arrays import Floats
-from ptt_env.errors import PttError, brief
 from ptt_env.grids.check import check_cell_count, check_grids
 from ptt_env.rules.base import OUTCOMES
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError, brief
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.ASCII)
 _COLUMN = re.compile(r"(?:p[_ ]?)?\(?(good|neutral|bad|cell|grid)\)?\s*(?:[(\[]?%[)\]]?)?")
 _NAMES_AN_OUTCOME = re.compile("good|neutral|bad", re.IGNORECASE)
 
-Row = tuple[int, list[float]]  # a line's number and its three odds
+OddsOnLine = tuple[int, list[float]]  # a line's number and its three odds
 
 
 def read_number(text: str, where: str) -> float:
@@ -33,7 +33,7 @@ def read_table(text: str, source: str, cells: int | None) -> Floats:
     lines = text.split("\n")
     start, delimiter, header = _find_header(lines, source) or _find_bare_rows(lines, source)
     columns = {name: header.index(name) for name in header if name}
-    grids: dict[str, list[tuple[str, Row]]] = {}
+    grids: dict[str, list[tuple[str, OddsOnLine]]] = {}
     percent = False
     for line, fields in _rows(lines, start, delimiter, source):
         where = f"{source}: line {line}"
@@ -53,7 +53,7 @@ def read_table(text: str, source: str, cells: int | None) -> Floats:
         rows.append((named.get("cell", str(len(rows))), (line, odds)))
     if not grids:
         raise PttError(f"{source}: there are no rows of odds under the header")
-    ordered: list[Row] = []
+    ordered: list[OddsOnLine] = []
     for label, rows in grids.items():
         check_cell_count(len(rows), cells, f"{source}: grid {brief(label)}" if label else source)
         cells = len(rows)
@@ -137,8 +137,8 @@ def _find_bare_rows(lines: list[str], source: str) -> tuple[int, str, list[str]]
     raise PttError(f"{source}: the file is empty")
 
 
-def _in_cell_order(rows: list[tuple[str, Row]], source: str) -> list[Row]:
-    by_cell: dict[int, Row] = {}
+def _in_cell_order(rows: list[tuple[str, OddsOnLine]], source: str) -> list[OddsOnLine]:
+    by_cell: dict[int, OddsOnLine] = {}
     for cell, row in rows:
         where = f"{source}: line {row[0]}"
         if not (_is_number(cell) and "%" not in cell and read_number(cell, where).is_integer()):

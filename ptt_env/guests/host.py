@@ -11,15 +11,15 @@ from typing import IO, Any
 import numpy as np
 
 from ptt_env.agent import Agent
-from ptt_env.arrays import Floats
-from ptt_env.errors import AgentError, PttError
-from ptt_env.grids.batch import GridBatch
-from ptt_env.guests import ERROR, TIMEOUT, Fault, Source
+from ptt_env.errors import AgentError
+from ptt_env.guests.messages import Fault, Source
 from ptt_env.guests.process import Lost, Process
 from ptt_env.positions import Positions
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError
 
 MOST_LIVE = 3  # guest processes for each thread that plays, since each may load torch
-STRIKES = 2  # hangs or crashes in one duel, after which its other games are forfeited unplayed
 LOG_LIMIT = 2**16
 
 Answers = tuple[Floats, dict[int, Fault], float]  # probabilities, faults by row, seconds
@@ -34,23 +34,13 @@ _recent = _Recent()
 
 
 class Guest(Agent):
-    """`policy` raises when the agent fails. `try_policy` tells which positions it failed on."""
+    """Carries calls to the agent. `policy` raises when it fails; `request` tells where."""
 
-    def __init__(
-        self,
-        source: Source,
-        name: str,
-        move_time: float | None = None,
-        load_time: float | None = None,
-    ) -> None:
-        self.source, self.name = source, name
-        self.move_time, self.load_time = move_time, load_time
+    def __init__(self, source: Source, name: str, load_time: float | None = None) -> None:
+        self.source, self.name, self.load_time = source, name, load_time
         self.digests: dict[Path, str] = {}  # of the files that it was admitted with
-        self.out: Fault | None = None  # why it forfeits every game
         self._process: Process | None = None
         self._log: IO[bytes] | None = None
-        self._timeouts = self._games = 0
-        self.begin_duel(0)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_process": None, "_log": None}
@@ -99,53 +89,20 @@ class Guest(Agent):
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         try:
-            probabilities, faults, _ = self._request(positions, rng, self.load_time)
+            probabilities, faults, _ = self.request(positions, rng, self.load_time)
         except Lost as lost:
             faults = {0: lost.fault}
         if faults:
             raise AgentError(f"{self}: {next(iter(faults.values())).reason}")
         return probabilities
 
-    def begin_duel(self, games: int) -> None:
-        """What befalls a guest in one duel has no bearing on the next, but for constant hanging."""
-        self.strikes: list[Fault] = []
-        self._one_by_one = False
-        self._games += games
-
-    def try_policy(self, positions: Positions, rng: np.random.Generator) -> Answers:
-        if not (self.out or self._one_by_one):
-            try:
-                return self._request(positions, rng, self.move_time)
-            except Lost:  # asking again, a position at a time, shows which games are at fault
-                self._one_by_one = True
-        probabilities, faults, seconds = np.zeros(positions.legal.shape), {}, 0.0
-        for row in range(len(positions)):
-            if self.out or len(self.strikes) >= STRIKES:
-                faults[row] = self.out or self.strikes[-1]
-                continue
-            try:
-                answer = self._request(positions.select(np.array([row])), rng, self.move_time)
-            except Lost as lost:
-                answer = probabilities[:1] * 0, {0: lost.fault}, self._strike(lost.fault)
-            probabilities[row], seconds = answer[0][0], seconds + answer[2]
-            if answer[1]:
-                faults[row] = answer[1][0]
-        return probabilities, faults, seconds
-
-    def _strike(self, fault: Fault) -> float:
-        """Count a hang or a crash, and return the seconds that it is charged."""
-        self.strikes.append(fault)
-        self._timeouts += fault.kind == TIMEOUT
-        if self._timeouts > max(2 * STRIKES, self._games / 100):
-            self.out = Fault(TIMEOUT, f"{fault.reason} so often that it was asked no more")
-        return (self.move_time or 0.0) * (fault.kind != ERROR)
-
-    def _request(
+    def request(
         self, positions: Positions, rng: np.random.Generator, limit: float | None
     ) -> Answers:
+        """Its answers, with `limit` seconds for each sign of progress. Raises `Lost`."""
         used, grid_index = np.unique(positions.grid_index, return_inverse=True)
-        grids = GridBatch(positions.odds.grids[used])
-        sent = Positions(positions.game, positions.states, grids, grid_index)
+        grids = GridBatch(positions.game, positions.grids[used])
+        sent = Positions(positions.states, grids, grid_index)
         for name in ("board", "legal", "observation"):  # or the guest would need numba for them
             setattr(sent, name, getattr(positions, name))
         seed = int(rng.integers(2**63))

@@ -10,12 +10,16 @@ import types
 from pathlib import Path
 from typing import Any
 
-from ptt_env.errors import PttError, describe
+from ptt_support.errors import PttError, describe
+from ptt_support.textfiles import read_text
+
+CODE_LIMIT_MB = 256  # leaves room for weights that are pasted into the source
 
 _NO_INPUT = "EOF when reading a line"
 _OURS = Path(__file__).resolve().parent.parent
+_PACKAGES = ("ptt_support", "ptt_env", "agents", "evaluate", "train")
 _NOT_THE_USERS = (
-    *(f"{_OURS.parent / name}{os.sep}" for name in ("ptt_env", "agents", "evaluate", "train")),
+    *(f"{_OURS.parent / name}{os.sep}" for name in _PACKAGES),
     *(
         f"{path}{os.sep}"
         for path in {sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")}
@@ -27,6 +31,10 @@ _NOT_THE_USERS = (
 def is_users_file(name: str) -> bool:
     installed = "site-packages" in name or "dist-packages" in name
     return not installed and not name.startswith(_NOT_THE_USERS)
+
+
+def read_code(path: Path) -> str:
+    return read_text(path, CODE_LIMIT_MB)
 
 
 def load_member(code: str, member: str, module_name: str | None = None) -> Any:
@@ -53,10 +61,7 @@ def _run_file(path: Path, module_name: str | None) -> types.ModuleType:
     module.__file__ = str(path)
     if module_name:
         sys.modules[module_name] = module
-    source: str | bytes = path.read_bytes()
-    if source[:2] in (b"\xff\xfe", b"\xfe\xff"):  # as PowerShell saves it
-        source = path.read_text("utf-16")
-    exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    exec(compile(read_code(path), str(path), "exec", dont_inherit=True), vars(module))
     return module
 
 

@@ -11,10 +11,10 @@ import threading
 import weakref
 from typing import IO, Any
 
-from ptt_env.guests import ERROR, HEARTBEAT, TIMEOUT, Fault
+from ptt_env.guests.messages import ERROR, HEARTBEAT, TIMEOUT, Fault
+from ptt_support.processes import ONE_THREAD
 
 _ENDED = object()
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Lost(Exception):

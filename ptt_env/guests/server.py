@@ -14,11 +14,13 @@ from typing import IO, Any
 import numpy as np
 
 from ptt_env.agent import Agent, FunctionAgent, as_agent, ask
-from ptt_env.arrays import Floats
-from ptt_env.errors import IllegalMove, PttError
-from ptt_env.guests import ERROR, HEARTBEAT, ILLEGAL, Fault, Source
+from ptt_env.errors import IllegalMove
+from ptt_env.games import Needs
 from ptt_env.guests.loading import explain, is_users_file, load_member
+from ptt_env.guests.messages import ERROR, HEARTBEAT, ILLEGAL, Fault, Source
 from ptt_env.positions import Positions
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError
 
 _WEIGHTS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")
 
@@ -140,7 +142,8 @@ def main() -> None:
         else:
             try:
                 agent = _load(details[0])
-                send((tuple(agent.games), bool(agent.exact), str(agent.detail)))
+                games = agent.games if isinstance(agent.games, Needs) else tuple(agent.games)
+                send((games, bool(agent.exact), str(agent.detail)))
             except (Exception, SystemExit) as error:
                 send(Fault(ERROR, str(error) if isinstance(error, PttError) else explain(error)))
 

@@ -1,12 +1,14 @@
 """A position as a picture. Players differ in shape as well as colour."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from ptt_env.games import Drawing
 from ptt_env.render.scene import Scene
 from ptt_env.rules.base import OUTCOMES
 
@@ -68,32 +70,42 @@ def _centre(box: Box) -> tuple[float, float]:
     return box[0] + box[2] / 2, box[1] + box[2] / 2
 
 
-def _ninths(box: Box, gap: float, padding: float = 0) -> list[Box]:
-    x, y, side = box[0] + padding, box[1] + padding, (box[2] - 2 * padding - 2 * gap) / 3
-    return [(x + n % 3 * (side + gap), y + n // 3 * (side + gap), side) for n in range(9)]
+def _tiles(corner: tuple[float, float], side: float, gap: float, drawing: Drawing) -> list[Box]:
+    places = (divmod(n, drawing.columns) for n in range(drawing.squares))
+    step = side + gap
+    return [(corner[0] + column * step, corner[1] + row * step, side) for row, column in places]
+
+
+def _small_cells(board: Box, drawing: Drawing) -> list[Box]:
+    gap, padding = 3, 6
+    side = (board[2] - 2 * padding + gap) / max(drawing.rows, drawing.columns) - gap
+    return _tiles((board[0] + padding, board[1] + padding), side, gap, drawing)
 
 
 def as_picture(scene: Scene) -> NDArray[np.uint8]:
     """Shape (height, width, 3). Both are multiples of 16, as video encoders like."""
-    small = scene.game.cells == 9
-    width = 448 if small else 704
-    canvas = _Canvas(width, width - 2 * _MARGIN + _TOP + _BOTTOM)
-    squares = _ninths((_MARGIN, _TOP, width - 2 * _MARGIN), gap=8)
-    cells = squares if small else [cell for box in squares for cell in _ninths(box, 3, 6)]
-    if small:
-        _draw_cells(canvas, scene, cells)
-    else:
+    drawing, gap = scene.game.drawing, 8
+    across = max(drawing.columns, 3)  # the captions need that much room
+    width = 32 + 224 * across if drawing.nested else 16 + 144 * across
+    side = (width - 2 * _MARGIN + gap) / across - gap
+    bottom = _TOP + round(drawing.rows * (side + gap) - gap)
+    canvas = _Canvas(width, math.ceil((bottom + _BOTTOM) / 16) * 16)
+    cells = squares = _tiles((_MARGIN, _TOP), side, gap, drawing)
+    if drawing.nested:
+        cells = [cell for board in squares for cell in _small_cells(board, drawing)]
         _draw_boards(canvas, scene, squares, cells)
+    else:
+        _draw_cells(canvas, scene, cells)
     if scene.moves:
         _flag_last_move(canvas, scene, cells[scene.moves[-1].action])
     if line := scene.winning_line:
         canvas.stroke([_centre(squares[line[0]]), _centre(squares[line[-1]])], 8, INK)
-    _draw_captions(canvas, scene, width)
+    _draw_captions(canvas, scene, width, bottom)
     return np.array(canvas.image.reduce(_ZOOM))
 
 
 def _draw_boards(canvas: _Canvas, scene: Scene, boards: list[Box], cells: list[Box]) -> None:
-    for box, legal in zip(boards, scene.legal.reshape(9, 9), strict=True):
+    for box, legal in zip(boards, scene.legal.reshape(len(boards), -1), strict=True):
         in_play = legal.any()
         canvas.square(box, IN_PLAY if in_play else SHADE, "#d19a00" if in_play else None)
     _draw_cells(canvas, scene, cells)
@@ -112,7 +124,7 @@ def _draw_cells(canvas: _Canvas, scene: Scene, cells: list[Box]) -> None:
         if mark != ".":
             canvas.mark(box, mark)
             continue
-        if scene.game.cells == 9:
+        if not scene.game.drawing.nested:
             canvas.text(box[0] + 10, box[1] + 8, str(action + 1), 14, FAINT, "la")
         if scene.game.has_odds:
             _draw_odds(canvas, scene, action, box)
@@ -138,7 +150,7 @@ def _flag_last_move(canvas: _Canvas, scene: Scene, box: Box) -> None:
         canvas.text(x, y, OUTCOMES[outcome], 12, CARD)
 
 
-def _draw_captions(canvas: _Canvas, scene: Scene, width: int) -> None:
+def _draw_captions(canvas: _Canvas, scene: Scene, width: int, bottom: int) -> None:
     colour = PLAYERS.get(scene.winner or scene.to_move, INK)
     canvas.text(_MARGIN, _TOP / 2, scene.status, 24, colour, "lm")
     if scene.game.has_odds:
@@ -146,5 +158,5 @@ def _draw_captions(canvas: _Canvas, scene: Scene, width: int) -> None:
             canvas.bar(width - indent, _TOP / 2 - 5, 10, 10, swatch)
             canvas.text(width - indent + 15, _TOP / 2, name, 14, FAINT, "lm")
     for row, move in enumerate(scene.moves[-2:]):
-        y = _TOP + width - 2 * _MARGIN + 24 + 24 * row
+        y = bottom + 24 + 24 * row
         canvas.text(_MARGIN, y, move.describe(scene.game), 16, INK, "lm")

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptt_env.arrays import Bools, Floats
-from ptt_env.games import Game, board_text
-from ptt_env.rules.base import BAD, FULL, HAS_LINE, LINES, LIVE, LOST, OUTCOMES, TIED, WON, State
+from ptt_env.games import Game
+from ptt_env.games.game import board_text
+from ptt_env.rules.base import BAD, LIVE, LOST, OUTCOMES, TIED, WON, State
+from ptt_support.arrays import Bools, Floats
 
 OTHER = {"x": "o", "o": "x"}
 TIE = "tie"
@@ -53,30 +54,29 @@ class Scene:
 
     @property
     def owners(self) -> str:
-        """The nine squares that decide the game: x, o, `.` if open, `-` for a drawn board."""
-        if self.game.cells == 9:
+        """The squares that decide the game: x, o, `.` if open, `-` for a drawn board."""
+        if not self.game.drawing.nested:
             return self.marks
-        return "".join(_owner(*self.state.marks(board)) for board in range(9))
+        return "".join(map(self._owner, self.game.split_boards(self.marks)))
+
+    def _owner(self, marks: str) -> str:
+        holders = (player for player in "xo" if self.game.line_of(player, marks))
+        return next(holders, "." if "." in marks else "-")
 
     @property
     def winning_line(self) -> tuple[int, ...]:
         owners = self.owners
-        lines = (line for line in LINES if {owners[at] for at in line} in ({"x"}, {"o"}))
-        return next(lines, ())
+        return self.game.line_of("x", owners) or self.game.line_of("o", owners)
 
     @property
     def status(self) -> str:
         if self.winner:
             return "It is a tie" if self.winner == TIE else f"{self.winner} wins"
-        if self.game.cells == 9:
+        if not self.game.drawing.nested:
             return f"{self.to_move} to move"
-        boards = int(self.state.in_play())
-        where = f"board {boards.bit_length()}" if boards.bit_count() == 1 else "any open board"
+        forced = self.game.forced_board(self.state)
+        where = "any open board" if forced is None else f"board {forced + 1}"
         return f"{self.to_move} to move in {where}"
 
     def percents(self, cell: int) -> list[str]:
         return [f"{100 * chance:.0f}" for chance in self.grid[cell]]
-
-
-def _owner(x: int, o: int) -> str:
-    return "x" if HAS_LINE[x] else "o" if HAS_LINE[o] else "-" if x | o == FULL else "."

@@ -1,40 +1,49 @@
 """A position as text."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
+from ptt_env.games import Drawing
 from ptt_env.render.scene import Scene
+
+Item = TypeVar("Item")
 
 _CLOSED = {"x": "x won", "o": "o won", "-": "drawn"}
 
 
 def as_text(scene: Scene, notes: Mapping[int, str] | None = None) -> str:
-    """The board, the latest moves and who is to move. On 3×3, `notes` adds a line to cells."""
+    """The board, the latest moves and who is to move. `notes` adds a line to plain cells."""
     lines = [board_as_text(scene, notes)]
     if scene.game.has_odds:
-        shown = "good/neutral/bad" if scene.game.cells == 9 else "good/bad"
+        shown = "good/bad" if scene.game.drawing.nested else "good/neutral/bad"
         lines.append(f"odds in %: {shown}")
     lines += [move.describe(scene.game) for move in scene.moves]
     line = "-".join(str(square + 1) for square in scene.winning_line)
-    unit = "cells" if scene.game.cells == 9 else "boards"
+    unit = "boards" if scene.game.drawing.nested else "cells"
     return "\n".join([*lines, scene.status + (f" with {unit} {line}" if line else "")])
 
 
 def board_as_text(scene: Scene, notes: Mapping[int, str] | None = None) -> str:
-    if scene.game.cells == 9:
-        squares = [_cell(scene, cell, notes) for cell in range(9)]
-    else:
-        squares = [_small_board(scene, board) for board in range(9)]
+    drawing = scene.game.drawing
+    squares = [
+        _small_board(scene, square) if drawing.nested else _cell(scene, square, notes)
+        for square in range(drawing.squares)
+    ]
     width = 2 + max(8 * scene.game.has_odds, 3, *(len(line) for lines in squares for line in lines))
-    bars = ["─" * width] * 3
+    bars = ["─" * width] * drawing.columns
     rows = [
         "\n".join(
             f"│{'│'.join(text.center(width) for text in across)}│"
-            for across in zip(*squares[first : first + 3], strict=True)
+            for across in zip(*row, strict=True)
         )
-        for first in (0, 3, 6)
+        for row in _in_rows(squares, drawing)
     ]
     inside = f"\n├{'┼'.join(bars)}┤\n".join(rows)
     return f"┌{'┬'.join(bars)}┐\n{inside}\n└{'┴'.join(bars)}┘"
+
+
+def _in_rows(items: list[Item], drawing: Drawing) -> list[list[Item]]:
+    return [items[n : n + drawing.columns] for n in range(0, len(items), drawing.columns)]
 
 
 def _cell(scene: Scene, cell: int, notes: Mapping[int, str] | None) -> list[str]:
@@ -47,16 +56,17 @@ def _cell(scene: Scene, cell: int, notes: Mapping[int, str] | None) -> list[str]
 
 def _small_board(scene: Scene, board: int) -> list[str]:
     marks, legal, owner = scene.marks, scene.legal, scene.owners[board]
-    cells = []
-    for action in range(9 * board, 9 * board + 9):
+    drawing, cells = scene.game.drawing, []
+    actions = range(drawing.squares * board, drawing.squares * (board + 1))
+    for number, action in enumerate(actions, 1):
         if marks[action] != ".":
             text = marks[action].upper()
         elif scene.game.has_odds and owner == ".":
             text = "/".join(scene.percents(action)[::2])
         else:
-            text = str(action % 9 + 1) if legal[action] else "·"
+            text = str(number) if legal[action] else "·"
         cells.append(text.center(6 if scene.game.has_odds else 2))
     title = f"{board + 1}: {_CLOSED[owner]}" if owner != "." else f"board {board + 1}"
-    if legal[9 * board : 9 * board + 9].any():
+    if legal[actions].any():
         title = f"[{title}]"
-    return [title.center(9), *(" ".join(cells[first : first + 3]) for first in (0, 3, 6))]
+    return [title.center(9), *map(" ".join, _in_rows(cells, drawing))]

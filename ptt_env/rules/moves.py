@@ -1,14 +1,15 @@
 """What follows from any rule set: legal moves and observations."""
 
+from typing import Any
+
 import numpy as np
 
-from ptt_env.arrays import Bytes, Floats, Floats32, Ints, Stream
-from ptt_env.compiled import inline
 from ptt_env.dice import below
 from ptt_env.rules.base import BITS, COUNT, FULL, LIVE, NTH, TERNARY, State
+from ptt_support.arrays import Bytes, Floats, Floats32, Ints, Stream
+from ptt_support.compiled import inline
 
 FEATURES = 6  # of a cell in an observation: mine, theirs, legal, good, neutral, bad
-BOARD_INDICES = 3**9
 
 _FLOAT_BITS = BITS.astype(np.float32)
 _BYTE_BITS = BITS.astype(np.int8)
@@ -23,7 +24,7 @@ def store(state: State, row: Ints) -> None:
 @inline
 def empty_cells(state: State, board: int) -> int:
     mine, theirs = state.marks(board)
-    return FULL & ~(mine | theirs)
+    return (1 << state.board_cells()) - 1 & ~(mine | theirs)
 
 
 @inline
@@ -34,7 +35,13 @@ def legal_cells(state: State, board: int) -> int:
 
 @inline
 def is_legal(state: State, action: int) -> bool:
-    return legal_cells(state, action // 9) >> action % 9 & 1 == 1
+    size = state.board_cells()
+    return legal_cells(state, action // size) >> action % size & 1 == 1
+
+
+@inline
+def count_cells(cells: int) -> int:
+    return int(COUNT[cells & FULL] + COUNT[cells >> 9])
 
 
 @inline
@@ -42,7 +49,7 @@ def count_moves(state: State) -> int:
     """How many moves a live state has."""
     boards, total = state.in_play(), 0
     while boards:
-        total += COUNT[empty_cells(state, NTH[boards, 0])]
+        total += count_cells(empty_cells(state, NTH[boards, 0]))
         boards &= boards - 1
     return total
 
@@ -50,14 +57,17 @@ def count_moves(state: State) -> int:
 @inline
 def nth_move(state: State, n: int) -> int:
     """A live state's nth legal move, in the order of the actions."""
-    boards = state.in_play()
+    boards, size = state.in_play(), state.board_cells()
     while True:
         board = NTH[boards, 0]
         cells = empty_cells(state, board)
         boards &= boards - 1
-        if not boards or n < COUNT[cells]:
-            return int(9 * board + NTH[cells, n])
-        n -= COUNT[cells]
+        if not boards or n < count_cells(cells):
+            break
+        n -= count_cells(cells)
+    if size > 9 and n >= COUNT[cells & FULL]:
+        return int(size * board + 9 + NTH[cells >> 9, n - COUNT[cells & FULL]])
+    return int(size * board + NTH[cells & FULL, n])
 
 
 @inline
@@ -67,38 +77,49 @@ def random_move(state: State, stream: Stream) -> int:
 
 @inline
 def board_index(state: State) -> int:
-    """A 3×3 board as a base-3 number: digit i is cell i, with 0 empty, 1 mine and 2 theirs."""
+    """A single board as a base-3 number: digit i is cell i, with 0 empty, 1 mine and 2 theirs."""
     mine, theirs = state.marks(0)
-    return int(TERNARY[mine] + 2 * TERNARY[theirs])
+    low = TERNARY[mine & FULL] + 2 * TERNARY[theirs & FULL]
+    return int(low + 3**9 * (TERNARY[mine >> 9] + 2 * TERNARY[theirs >> 9]))
+
+
+@inline
+def _holds(table: Any, cells: int, cell: int) -> Any:
+    """1 or 0, of the table's type. Neighbouring look-ups merge into one wide copy."""
+    return table[cells & FULL, cell] if cell < 9 else table[cells >> 9, cell - 9]
 
 
 @inline
 def write_legal(state: State, legal: Bytes) -> None:
+    size = state.board_cells()
     for board in range(state.boards()):
-        cells = _BYTE_BITS[legal_cells(state, board)]
-        for cell in range(9):
-            legal[9 * board + cell] = cells[cell]
+        cells = legal_cells(state, board)
+        for cell in range(size):
+            legal[size * board + cell] = _holds(_BYTE_BITS, cells, cell)
 
 
 @inline
 def write_board(state: State, marks: Bytes) -> None:
+    size = state.board_cells()
     for board in range(state.boards()):
         mine, theirs = state.marks(board)
-        for cell in range(9):
-            marks[9 * board + cell] = _BYTE_BITS[mine, cell] - _BYTE_BITS[theirs, cell]
+        for cell in range(size):
+            mark = _holds(_BYTE_BITS, mine, cell) - _holds(_BYTE_BITS, theirs, cell)
+            marks[size * board + cell] = mark
 
 
 @inline
 def write_observation(state: State, grid: Floats, observation: Floats32) -> None:
+    size = state.board_cells()
     for board in range(state.boards()):
         mine, theirs = state.marks(board)
         legal = legal_cells(state, board)
-        for cell in range(9):
-            action = 9 * board + cell
+        for cell in range(size):
+            action = size * board + cell
             at = FEATURES * action
-            observation[at] = _FLOAT_BITS[mine, cell]
-            observation[at + 1] = _FLOAT_BITS[theirs, cell]
-            observation[at + 2] = _FLOAT_BITS[legal, cell]
+            observation[at] = _holds(_FLOAT_BITS, mine, cell)
+            observation[at + 1] = _holds(_FLOAT_BITS, theirs, cell)
+            observation[at + 2] = _holds(_FLOAT_BITS, legal, cell)
             observation[at + 3] = grid[action, 0]
             observation[at + 4] = grid[action, 1]
             observation[at + 5] = grid[action, 2]

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ptt_env.arrays import Ints
-from ptt_env.compiled import inline_methods
 from ptt_env.rules.base import BAD, FULL, GOOD, HAS_LINE, LIVE, LOST, TIED, WON
+from ptt_support.arrays import Ints
+from ptt_support.compiled import inline_methods
 
 
 @inline_methods
@@ -17,6 +17,9 @@ class Small(NamedTuple):
 
     def boards(self) -> int:
         return 1
+
+    def board_cells(self) -> int:
+        return 9
 
     def marks(self, board: int) -> tuple[int, int]:
         return self.mine, self.theirs

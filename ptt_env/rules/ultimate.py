@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ptt_env.arrays import Ints
-from ptt_env.compiled import inline_methods
 from ptt_env.rules.base import BAD, FULL, GOOD, HAS_LINE, LIVE, LOST, TIED, WON
+from ptt_support.arrays import Ints
+from ptt_support.compiled import inline_methods
 
 LOW = 45  # 81 cells do not fit one integer: the first five boards are `low`, the rest `high`
 
@@ -27,6 +27,9 @@ class Ultimate(NamedTuple):
     def boards(self) -> int:
         return 9
 
+    def board_cells(self) -> int:
+        return 9
+
     def marks(self, board: int) -> tuple[int, int]:
         first = 9 * board
         if first < LOW:
@@ -36,6 +39,9 @@ class Ultimate(NamedTuple):
     def in_play(self) -> int:
         still_open = FULL & ~self.closed
         return self.sent_to & still_open or still_open
+
+    def sent(self, boards: int) -> "Ultimate":
+        return self._replace(sent_to=boards * self.sends)
 
     def play(self, action: int, outcome: int) -> "Ultimate":
         board, cell = action // 9, action % 9

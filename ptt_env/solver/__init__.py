@@ -1,1 +1,1 @@
-"""Perfect play on 3×3. A value is the score of the player to move, from 0 to 1."""
+"""Perfect play. A value is the score of the player to move, from 0 to 1."""

@@ -9,65 +9,93 @@ player but for its neutral draw,
 which gives x = max_i min_j (a_i − n_i·b_j) / (1 − n_i·n_j) without any iteration.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from concurrent.futures import ThreadPoolExecutor
 
-from ptt_env.arrays import Floats, Ints
-from ptt_env.compiled import inline, kernel
+import numpy as np
+
+from ptt_env.games import Game
 from ptt_env.rules.base import BAD, GOOD, NEUTRAL
-from ptt_env.solver import lanes
+from ptt_env.solver.base import Solver
 from ptt_env.solver.graph import (
-    BOARDS,
     CELL,
     FINAL_SCORES,
-    LIVE_BOARDS,
     Graph,
-    graph,
+    Indices,
+    graph_of,
+    move_values,
     rows_of,
     twin_of,
 )
-from ptt_env.solver.lanes import WIDTH, Lanes, fill, load, maximum, minimum, store
+from ptt_support import lanes
+from ptt_support.arrays import Floats, Ints
+from ptt_support.compiled import inline, kernel
+from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, store
+
+_ROWS_A_TASK = 128
 
 
-def solve_rows(grids: Floats, rows: Ints, values: Floats) -> None:
-    """Fill `values[row]`, shape (BOARDS,), for each of these rows of `grids`."""
-    work = lanes.empty(9, 3), lanes.empty(BOARDS), lanes.empty(9, 9), lanes.empty(9)
-    _solve_rows(graph(), grids, rows, values, *work)
+class GraphSolver(Solver):
+    """For any game on one board of up to 12 cells whose marks are its whole state.
+
+    Its tables follow the numbers of the game's `Graph`.
+    """
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.graph = graph_of(game)
+        self.table_size = self.graph.boards
+
+    def solve(self, grids: Floats, rows: Ints, tables: Floats, workers: int = 1) -> None:
+        def solve_part(part: Ints) -> None:
+            cells = self.game.cells
+            shapes = (cells, 3), (self.table_size,), (cells, cells), (cells,)
+            _solve_rows(self.graph, grids, part, tables, *(lanes.empty(*s) for s in shapes))
+
+        if workers == 1:
+            solve_part(rows)
+            return
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(solve_part, np.split(rows, range(_ROWS_A_TASK, len(rows), _ROWS_A_TASK))))
+
+    def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:
+        return move_values(self.game, states, grids, grid_index, tables)
 
 
 @inline
-def marked_value(move: NDArray[np.uint16], odds: Floats, values: Floats) -> Lanes:
+def marked_value(move: Indices, odds: Floats, values: Floats) -> Lanes:
     """What the good and bad draws of a move add up to, in the terms of `values`."""
     cell = odds[move[CELL]]
     return load(cell[GOOD]) * load(values[move[GOOD]]) + load(cell[BAD]) * load(values[move[BAD]])
 
 
 @inline
-def _solve(tables: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats) -> None:
-    for i in range(9):  # dividing once for each pair of cells keeps division out of the main loop
-        for j in range(9):
+def _solve(graph: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats) -> None:
+    for i in range(
+        len(odds)
+    ):  # dividing once for each pair of cells keeps division out of the main loop
+        for j in range(len(odds)):
             store(scale[i, j], 1.0 / (1.0 - load(odds[i, NEUTRAL]) * load(odds[j, NEUTRAL])))
     for ending in range(3):
-        store(values[LIVE_BOARDS + ending], FINAL_SCORES[ending])
-    for board in range(LIVE_BOARDS):
-        twin = twin_of(tables, board)
+        store(values[graph.live + ending], FINAL_SCORES[ending])
+    for board in range(graph.live):
+        twin = twin_of(graph, board)
         if twin < board:
             continue
-        rows = rows_of(tables, board)
-        for row in rows_of(tables, twin):
-            move = tables.moves[row]
+        rows = rows_of(graph, board)
+        for row in rows_of(graph, twin):
+            move = graph.moves[row]
             store(b[move[CELL]], 1.0 - marked_value(move, odds, values))
         x = y = fill(-np.inf)
         for row in rows:
-            move, worst = tables.moves[row], fill(np.inf)
+            move, worst = graph.moves[row], fill(np.inf)
             i = move[CELL]
             a, n, scales = 1.0 - marked_value(move, odds, values), load(odds[i, NEUTRAL]), scale[i]
             for reply in rows:
-                j = tables.moves[reply, CELL]
+                j = graph.moves[reply, CELL]
                 worst = minimum(worst, (a - n * load(b[j])) * load(scales[j]))
             x = maximum(x, worst)
         for row in rows:
-            j = tables.moves[row, CELL]
+            j = graph.moves[row, CELL]
             y = maximum(y, load(b[j]) - load(odds[j, NEUTRAL]) * x)
         store(values[board], x)
         store(values[twin], y)
@@ -75,10 +103,10 @@ def _solve(tables: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats
 
 @kernel
 def _solve_rows(
-    tables: Graph,
+    graph: Graph,
     grids: Floats,
     rows: Ints,
-    solved: Floats,
+    tables: Floats,
     odds: Floats,
     values: Floats,
     scale: Floats,
@@ -87,12 +115,12 @@ def _solve_rows(
     for first in range(0, len(rows), WIDTH):
         used = min(WIDTH, len(rows) - first)
         for lane in range(WIDTH):
-            for cell in range(9):
+            for cell in range(len(odds)):
                 for outcome in range(3):
                     odds[cell, outcome, lane] = grids[rows[first + lane % used], cell, outcome]
-        _solve(tables, odds, values, scale, work)
-        for start in range(0, BOARDS, 256):  # in strips that stay in the nearest cache
+        _solve(graph, odds, values, scale, work)
+        for start in range(0, len(values), 256):  # in strips that stay in the nearest cache
             for lane in range(used):
-                out = solved[rows[first + lane]]
-                for board in range(np.uint64(start), np.uint64(min(start + 256, BOARDS))):
+                out = tables[rows[first + lane]]
+                for board in range(np.uint64(start), np.uint64(min(start + 256, len(values)))):
                     out[board] = values[board, lane]

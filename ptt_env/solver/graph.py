@@ -1,99 +1,120 @@
-"""Every live 3×3 board and its moves, as tables made from the rules.
+"""Every live board of a small game and its moves, as tables made from the rules.
 
 Boards are seen by the mover and numbered by falling mark count, so a move that marks a cell always
-leads to a lower number. Three more numbers stand for all finished boards.
+leads to a lower number, and the empty board comes last. Three more numbers stand for all finished
+boards: those that the mover has won, has lost and has tied.
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ptt_env.arrays import Floats, Ints
-from ptt_env.compiled import inline, kernel
-from ptt_env.rules.base import BAD, BITS, COUNT, FULL, GOOD, LIVE, NEUTRAL, NTH
-from ptt_env.rules.moves import BOARD_INDICES, board_index, empty_cells
-from ptt_env.rules.small import Small
+from ptt_env.games import Game
+from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, State
+from ptt_env.rules.moves import board_index, count_moves, nth_move, store
+from ptt_support.arrays import Floats, Ints
+from ptt_support.compiled import inline, kernel
+from ptt_support.errors import PttError
 
-LIVE_BOARDS = 11_093
-MOVER_WON, MOVER_LOST, MOVER_TIED = range(LIVE_BOARDS, LIVE_BOARDS + 3)
-BOARDS = LIVE_BOARDS + 3
-EMPTY_BOARD = LIVE_BOARDS - 1
-FINAL_SCORES = (1.0, 0.0, 0.5)
-TIE_TOLERANCE = 1e-12  # moves this close to the best are equally good
+MOST_CELLS = 12
+FINAL_SCORES = (1.0, 0.0, 0.5)  # of the three finished boards
+CELL = 3  # the column of a move that holds its cell
+
+# Unsigned indices spare compiled code the test for negative ones, and short ones spare the cache.
+Indices = NDArray[Any]
 
 
 class Graph(NamedTuple):
-    # Unsigned indices spare compiled code the test for negative ones.
-    number: NDArray[np.uint16]  # [board index]: its number
+    live: int  # how many boards are live
+    number: Indices  # [board index]: its number
     first: NDArray[np.uint32]  # [board]: its first row in `moves`; they end at the next board's
-    moves: NDArray[np.uint16]  # [row]: the boards after GOOD, NEUTRAL and BAD, then the CELL
-    states: Ints  # [board]: mine, theirs
+    moves: Indices  # [row]: the boards after GOOD, NEUTRAL and BAD, then the CELL
+    states: Ints  # [board]: the fields of its state
+
+    @property
+    def boards(self) -> int:
+        return self.live + len(FINAL_SCORES)
+
+    @property
+    def empty_board(self) -> int:
+        return self.live - 1
 
 
-CELL = 3
+def has_graph(game: Game) -> bool:
+    return game.solvable and game.cells <= MOST_CELLS
 
 
 @functools.cache
-def graph() -> Graph:
-    marks = np.arange(BOARD_INDICES)[:, None] // 3 ** np.arange(9) % 3
-    states = np.stack([(marks == side) @ (1 << np.arange(9)) for side in (1, 2)], axis=1)
-    states = states[np.argsort(-COUNT[states[:, 0] | states[:, 1]], kind="stable")]
-    number = np.empty(BOARD_INDICES, np.uint16)
-    _number_boards(states, number)
-    states = states[:LIVE_BOARDS].copy()
-    empty = BITS[FULL ^ states[:, 0] ^ states[:, 1]].sum(axis=1)
-    first = np.concatenate([[0], empty.cumsum()]).astype(np.uint32)
-    tables = Graph(number, first, np.empty((first[-1], 4), np.uint16), states)
-    _list_moves(tables)
-    return tables
+def graph_of(game: Game) -> Graph:
+    if game.cells > MOST_CELLS:
+        raise PttError(f"{game} has too many boards to list; the limit is {MOST_CELLS} cells")
+    empty = np.array([game.cells], np.int8)  # [board index]: how many cells are empty
+    for _ in range(game.cells):
+        empty = np.concatenate([empty, empty - 1, empty - 1])
+    order = np.argsort(empty, kind="stable")
+    kind = np.uint16 if len(order) < 2**16 else np.uint32
+    number, states = np.empty(len(order), kind), np.empty((len(order), len(game.start)), np.int64)
+    live = _number_boards(game.start, order, number, states)
+    first = np.concatenate([[0], empty[order[:live]].cumsum()]).astype(np.uint32)
+    graph = Graph(live, number, first, np.empty((first[-1], 4), kind), states[:live].copy())
+    _list_moves(game.start, graph)
+    return graph
+
+
+@inline
+def _state_at(start: State, index: int) -> State:
+    state = start
+    for cell in range(start.board_cells()):
+        index, digit = divmod(index, 3)
+        if digit:
+            state = state.play(cell, GOOD if digit == 1 else BAD).turned()
+    return state
 
 
 @kernel
-def _number_boards(states: Ints, number: NDArray[np.uint16]) -> None:
-    """Number all boards, and move the live ones to the front of `states`."""
+def _number_boards(start: State, order: Ints, number: Indices, states: Ints) -> int:
+    """Number all boards, and put the live ones first in `order` and `states`. Returns how many."""
     live = 0
-    for row in range(len(states)):
-        state = Small(states[row, 0], states[row, 1])
+    for index in order:
+        live += _state_at(start, index).result() == LIVE
+    seen = 0
+    for index in order:
+        state = _state_at(start, index)
         if state.result() == LIVE:
-            number[board_index(state)] = live
-            states[live, 0], states[live, 1] = state
-            live += 1
+            number[index], order[seen] = seen, index
+            store(state, states[seen])
+            seen += 1
         else:
-            number[board_index(state)] = LIVE_BOARDS + state.result() - 1
+            number[index] = live + state.result() - 1
+    return live
 
 
 @kernel
-def _list_moves(tables: Graph) -> None:
-    for board in range(LIVE_BOARDS):
-        state = Small(tables.states[board, 0], tables.states[board, 1])
-        cells = empty_cells(state, 0)
-        for n in range(COUNT[cells]):
-            move = tables.moves[tables.first[board] + n]
-            move[CELL] = NTH[cells, n]
+def _list_moves(start: State, graph: Graph) -> None:
+    for board in range(graph.live):
+        state = start.load(graph.states[board])
+        for n in range(count_moves(state)):
+            move, cell = graph.moves[graph.first[board] + n], nth_move(state, n)
+            move[CELL] = cell
             for outcome in range(3):
-                move[outcome] = tables.number[board_index(state.play(NTH[cells, n], outcome))]
+                move[outcome] = graph.number[board_index(state.play(cell, outcome))]
 
 
 @inline
-def board_number(tables: Graph, state: Ints) -> int:
-    return int(tables.number[board_index(Small(state[0], state[1]))])
+def rows_of(graph: Graph, board: int) -> range:
+    return range(graph.first[board], graph.first[board + 1])
 
 
 @inline
-def rows_of(tables: Graph, board: int) -> range:
-    return range(tables.first[board], tables.first[board + 1])
-
-
-@inline
-def twin_of(tables: Graph, board: int) -> int:
+def twin_of(graph: Graph, board: int) -> int:
     """The same marks with the other player to move, which is where a neutral draw leads."""
-    return int(tables.moves[tables.first[board], NEUTRAL])
+    return int(graph.moves[graph.first[board], NEUTRAL])
 
 
 @inline
-def move_value(move: NDArray[np.uint16], grid: Floats, values: Floats) -> float:
+def move_value(move: Indices, grid: Floats, values: Floats) -> float:
     """What a move is worth, given what each board is worth to whoever moves on it."""
     odds = grid[move[CELL]]
     theirs: float = (
@@ -102,3 +123,29 @@ def move_value(move: NDArray[np.uint16], grid: Floats, values: Floats) -> float:
         + odds[BAD] * values[move[BAD]]
     )
     return 1.0 - theirs
+
+
+def move_values(
+    game: Game, states: Ints, grids: Floats, grid_index: Ints, tables: Floats
+) -> Floats:
+    """Shape (states, cells), NaN where illegal. There is a table a grid, or one for all."""
+    values = np.full((len(states), game.cells), np.nan)
+    _value_moves(game.start, graph_of(game), states, grids, grid_index, tables, values)
+    return values
+
+
+@kernel
+def _value_moves(
+    start: State,
+    graph: Graph,
+    states: Ints,
+    grids: Floats,
+    grid_index: Ints,
+    tables: Floats,
+    values: Floats,
+) -> None:
+    for position in range(len(states)):
+        grid = grids[grid_index[position]]
+        table = tables[grid_index[position] if len(tables) > 1 else 0]
+        for row in rows_of(graph, graph.number[board_index(start.load(states[position]))]):
+            values[position, graph.moves[row, CELL]] = move_value(graph.moves[row], grid, table)

@@ -4,53 +4,50 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.arrays import Floats
-from ptt_env.errors import PttError
-from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
+from ptt_env.games import Game, get_game
 from ptt_env.grids.check import check_grids
-from ptt_env.options import read_count
-from ptt_env.positions import Positions
-from ptt_env.solver.graph import board_number, graph
-from ptt_env.solver.greedy import best_moves, move_values
-
-EMPTY = "." * 9
+from ptt_env.solver.base import best_moves, require_solvable
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats
+from ptt_support.errors import PttError
+from ptt_support.settings import read_count
 
 
 class Solution:
     """Scores under best play by both, for x to move on a board given as text or as an array.
 
-    If a pool was solved, every answer gains a first axis with one entry a grid.
+    The board is empty by default. If a pool was solved, every answer gains a first axis with one
+    entry a grid.
     """
 
-    def __init__(self, grids: Floats, workers: int) -> None:
-        self._shape = grids.shape[:-2]
-        self._odds = GridBatch(grids.reshape(-1, 9, 3))
-        self._rows = np.arange(len(self._odds.grids))
-        self._values = self._odds.values(self._rows, workers=workers)
+    def __init__(self, game: Game, grids: Floats, workers: int) -> None:
+        self._game, self._shape = game, grids.shape[:-2]
+        self._batch = GridBatch(game, grids.reshape(-1, game.cells, 3))
+        self._batch.tables(np.arange(len(self._batch)), workers=workers)
 
-    def value(self, board: Any = EMPTY) -> Any:
+    def value(self, board: Any = None) -> Any:
         """x's score."""
-        values = self._values[:, board_number(graph(), self._positions(board).states[0])]
-        return values.copy() if self._shape else float(values[0])
+        values = np.nanmax(self.moves(board), axis=-1)
+        return values if self._shape else float(values)
 
-    def moves(self, board: Any = EMPTY) -> Floats:
-        """x's score after each of the nine actions; NaN where the cell is taken."""
-        return move_values(self._positions(board), self._values).reshape(*self._shape, 9)
+    def moves(self, board: Any = None) -> Floats:
+        """x's score after each action; NaN where the cell is taken."""
+        return self._move_values(board).reshape(*self._shape, -1)
 
-    def policy(self, board: Any = EMPTY) -> Floats:
+    def policy(self, board: Any = None) -> Floats:
         """Equal probabilities for the best actions."""
-        return best_moves(self._positions(board), self._values).reshape(*self._shape, 9)
+        return best_moves(self._move_values(board)).reshape(*self._shape, -1)
 
-    def _positions(self, board: Any) -> Positions:
-        game = get_game("probabilistic")
-        states = np.tile(np.array(game.read_board(board), np.int64), (len(self._rows), 1))
-        return Positions(game, states, self._odds, self._rows)
+    def _move_values(self, board: Any) -> Floats:
+        state = self._game.start if board is None else self._game.read_board(board)
+        states = np.tile(np.array(state, np.int64), (len(self._batch), 1))
+        return self._batch.move_values(states, np.arange(len(states)))
 
 
-def solve(grids: Any, *, workers: int = 1) -> Solution:
-    """Solve one 3×3 grid, shape (9, 3), or a pool, shape (k, 9, 3), on `workers` threads."""
-    workers = read_count(workers, "workers")
+def solve(grids: Any, *, workers: int = 1, game: str = "probabilistic") -> Solution:
+    """Solve one grid, shape (cells, 3), or a pool, shape (k, cells, 3), on `workers` threads."""
+    workers, solved = read_count(workers, "workers"), get_game(game)
     if workers < 1:
         raise PttError(f"workers must be at least 1, not {workers}")
-    return Solution(check_grids(grids, cells=9), workers)
+    require_solvable(solved)
+    return Solution(solved, check_grids(grids, cells=solved.cells), workers)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import agents
+from benchmarks.positions import random_positions
 from ptt_env import PttError
 from ptt_env.agent import ask
-from ptt_env.games import ALL_GAMES, ENV_IDS
-from tests.support import random_positions
+from tests.support import ALL_GAMES, ENV_IDS
 
 PLAYS = [(name, game) for game in ALL_GAMES for name in agents.names(game)]
 DOES_NOT_PLAY = sorted({(name, game) for name, _ in PLAYS for game in ALL_GAMES} - set(PLAYS))

@@ -5,13 +5,14 @@ import pytest
 
 import agents
 from agents.alphabeta import AlphaBeta
+from benchmarks.positions import random_positions
 from evaluate import analyse
 from evaluate.duels import Block, play_duel
 from ptt_env import Positions, PttError, sample_grids
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
+from ptt_env.solver.grid_batch import GridBatch
 from tests import plain
-from tests.support import GRID, random_positions
+from tests.support import GRID
 
 WEIGHTS = (3, 1, 3, 1, 5, 1, 3, 1, 3)
 
@@ -41,7 +42,7 @@ def minimax(board, moves, grid, depth, has_odds):
 
 
 def score(name, against, game, grids=50):
-    block = Block(get_game(game), 0, 0, GridBatch(sample_grids(grids, game=game)))
+    block = Block(0, 0, GridBatch(get_game(game), sample_grids(grids, game=game)))
     return play_duel(block, (agents.make(name), agents.make(against))).outcomes.mean() / 2
 
 

@@ -8,8 +8,9 @@ import pytest
 
 import agents
 from agents.problog_model import inference
+from benchmarks.positions import random_positions
 from ptt_env import Positions, PttError, sample_grids
-from tests.support import GRID, GRID_FILE, REFERENCE, random_positions
+from tests.support import GRID, GRID_FILE, REFERENCE
 
 PAPER = ["win-fast", "conquer-aggressive", "tie-fast", "conquer-defensive"]
 MODEL = inference.SHIPPED_MODEL.read_text()
@@ -37,8 +38,8 @@ def test_the_papers_worked_example(name, cells):
 @pytest.mark.parametrize(("horizon", "fewest"), [(1, 0), (2, 1), (3, 4), (4, 8)])
 @pytest.mark.parametrize("name", [*PAPER, "lookahead"])
 def test_the_compiled_engine_equals_problog(name, horizon, fewest):
-    positions = random_positions("probabilistic", 3, horizon + len(name), fewest=fewest, most=10)
-    positions.odds.grids[0] = REFERENCE["extreme"]["grid"]
+    positions = random_positions("probabilistic", 3, horizon + len(name), fewest=fewest, under=10)
+    positions.grid_batch.grids[0] = REFERENCE["extreme"]["grid"]
     ours, theirs = (
         agents.make(f"{name}:horizon={horizon},engine={e}") for e in ("compiled", "problog")
     )

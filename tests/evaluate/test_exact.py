@@ -7,10 +7,10 @@ from scipy import stats
 import agents
 from evaluate import analyse
 from evaluate.analysis.chunks import Chunk
-from evaluate.intervals import critical_value
 from ptt_env import PttError, as_agent, sample_grids
 from ptt_env.baselines import Optimal
 from ptt_env.games import get_game
+from ptt_support.intervals import critical_value
 from tests.support import GRID_FILE, REFERENCE
 
 

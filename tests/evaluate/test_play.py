@@ -9,9 +9,9 @@ import pytest
 import agents
 from evaluate.play import tutor
 from evaluate.play.session import Session
-from ptt_env.games import ALL_GAMES, get_game
+from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from tests.support import GRID, GRID_FILE, PTT, REFERENCE
+from tests.support import ALL_GAMES, GRID, GRID_FILE, PTT, REFERENCE
 
 
 def finished(x, o, seed, game="probabilistic", grid=GRID):

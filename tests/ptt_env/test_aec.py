@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from ptt_env import PttError
-from ptt_env.games import ALL_GAMES
+from tests.support import ALL_GAMES
 
 pytest.importorskip("pettingzoo")
 

@@ -8,8 +8,7 @@ from gymnasium.utils.env_checker import check_env
 
 from evaluate import analyse
 from ptt_env import PttError, sample_grids
-from ptt_env.games import ENV_IDS
-from tests.support import GRID, GRID_FILE
+from tests.support import ENV_IDS, GRID, GRID_FILE
 
 ID = ENV_IDS["probabilistic"]
 FORMS = [
@@ -165,7 +164,7 @@ def test_an_opponent_that_plays_an_illegal_move():
     [
         ({"first": "me"}, "unknown first 'me'"),
         ({"opponent": 3}, "not an agent"),
-        ({"rule": "free"}, "for the Ultimate games"),
+        ({"rule": "free"}, "is for ultimate and probabilistic-ultimate"),
         ({"grid": GRID[:8]}, "8 cells"),
         ({"grid": lambda: GRID}, "must take one argument"),
         ({"grid": lambda rng: -GRID}, "the sampler <lambda>: cell 1: good is negative"),

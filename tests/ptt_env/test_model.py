@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from benchmarks.positions import random_positions
 from ptt_env import Positions, PttError, solve, symmetries, transitions
-from ptt_env.games import ALL_GAMES
-from tests.support import GRID, random_positions
+from tests.support import ALL_GAMES, GRID
 
 
 def test_transitions_give_the_solvers_values():

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 from PIL import ImageColor
 
-from ptt_env.games import ENV_IDS
 from ptt_env.render.picture import IN_PLAY, INK, PLAYERS
-from tests.support import GRID
+from tests.support import ENV_IDS, GRID
 
 
 def has_colour(picture, colour):

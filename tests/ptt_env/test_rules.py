@@ -4,15 +4,16 @@ import functools
 import numpy as np
 import pytest
 
+from benchmarks.positions import random_positions
 from ptt_env import PttError
-from ptt_env.games import ALL_GAMES, RULES, get_game
+from ptt_env.games import get_game, rules_of
 from ptt_env.rules.base import GOOD, LIVE, LOST, TIED, WON
 from ptt_env.rules.moves import count_moves, nth_move
-from ptt_env.solver.graph import LIVE_BOARDS, graph
+from ptt_env.solver.graph import graph_of
 from tests import plain
-from tests.support import random_positions
+from tests.support import ALL_GAMES
 
-VARIANTS = [(name, rule) for name in ALL_GAMES for rule in RULES[: 1 + ("ultimate" in name)]]
+VARIANTS = [(name, rule) for name in ALL_GAMES for rule in rules_of(name)]
 RESULTS = {None: LIVE, 1: WON, -1: LOST, 0: TIED}
 
 
@@ -39,9 +40,9 @@ def test_the_graph_holds_exactly_the_live_boards():
     boards = np.arange(3**9)[:, None] // 3 ** np.arange(9) % 3 - 1
     live = {board for board in map(tuple, boards.tolist()) if plain.winner(board) is None}
     game = get_game("probabilistic")
-    ours = {tuple(game.marks(game.start.load(row))) for row in graph().states.tolist()}
+    ours = {tuple(game.marks(game.start.load(row))) for row in graph_of(game).states.tolist()}
     assert ours == live
-    assert len(live) == LIVE_BOARDS
+    assert len(live) == 11_093
 
 
 @pytest.mark.parametrize(("name", "rule"), VARIANTS)

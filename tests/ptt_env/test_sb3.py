@@ -6,9 +6,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from ptt_env.games import ALL_GAMES, ENV_IDS
 from tests.ptt_env.test_env import FORMS
 from tests.ptt_env.test_vector import assert_same, legal_actions
+from tests.support import ALL_GAMES, ENV_IDS
 
 pytest.importorskip("sb3_contrib")
 

@@ -3,8 +3,8 @@ import pytest
 
 from ptt_env import PttError, sample_grids, solve
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
-from ptt_env.solver.graph import LIVE_BOARDS, graph
+from ptt_env.solver.graph import graph_of
+from ptt_env.solver.grid_batch import GridBatch
 from tests import plain
 from tests.support import REFERENCE
 
@@ -22,8 +22,8 @@ def test_reference_values(name):
 def test_every_board_equals_the_plain_solver(seed):
     grid = np.random.default_rng(seed).dirichlet([1, 0.6, 1], size=9)
     value, game = plain.solver(grid.tolist()), get_game("probabilistic")
-    boards = (game.marks(game.start.load(row)) for row in graph().states.tolist())
-    ours = GridBatch(grid[None]).values(np.arange(1))[0, :LIVE_BOARDS]
+    boards = (game.marks(game.start.load(row)) for row in graph_of(game).states.tolist())
+    ours = GridBatch(game, grid[None]).tables(np.arange(1))[0, : len(graph_of(game).states)]
     np.testing.assert_allclose(ours, [value(tuple(b.tolist())) for b in boards], atol=1e-9, rtol=0)
 
 

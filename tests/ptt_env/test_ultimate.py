@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from ptt_env import Positions, PttError
-from ptt_env.compiled import kernel
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.rules.base import GOOD, LIVE, LOST, TIED
 from ptt_env.rules.moves import count_moves, nth_move, store
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.compiled import kernel
 
 GAME = get_game("ultimate")
 
@@ -48,7 +48,7 @@ def test_agrees_with_open_spiel_move_for_move(rng):
                 ]
             else:
                 legal = [9 * board + cell for cell in theirs.legal_actions()]
-            position = Positions.of_state(GAME, ours, GridBatch(np.zeros((1, 81, 3))))
+            position = Positions.of_state(ours, GridBatch(GAME, np.zeros((1, 81, 3))))
             assert np.flatnonzero(position.legal[0]).tolist() == legal
             action = legal[rng.integers(len(legal))]
             for part in divmod(action, 9)[not free :]:

@@ -8,8 +8,8 @@ from gymnasium.vector import AutoresetMode
 
 from evaluate import analyse
 from ptt_env import PttError, as_agent, sample_grids
-from ptt_env.games import ENV_IDS
 from tests.ptt_env.test_env import FORMS, ID
+from tests.support import ENV_IDS
 
 
 def legal_actions(masks, rng):

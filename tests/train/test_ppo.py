@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import agents
+from benchmarks.positions import random_positions
 from evaluate import analyse, run_tournament
 from ptt_env import PttError, symmetries
-from ptt_env.games import ENV_IDS
-from ptt_env.storage import read_record
-from tests.support import GRID_FILE, ROOT, random_positions
+from ptt_support.storage import read_record
+from tests.support import ENV_IDS, GRID_FILE, ROOT
 from train import runs
 from train.ppo import Config, train
 
@@ -24,16 +24,18 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from agents.ppo.networks import NumPy
+from agents.networks import NumPy
 from ptt_env.sb3 import make_vec_env
-from train.ppo_trainer import PPOTrainer
+from train.ppo.trainer import PPOTrainer
 
 TINY = {"envs": 16, "rollout": 4, "batch": 32, "width": 8, "snapshot_every": 1}
 
 
 def test_it_learns_from_rewards_alone(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("ptt_env.grids.batch.GridBatch.values", None)  # the solver is out of reach
+        patch.setattr(
+            "ptt_env.solver.grid_batch.GridBatch.tables", None
+        )  # the solver is out of reach
         trainer = PPOTrainer(
             config := Config(steps=120_000, envs=256, rollout=8, width=16, depth=2)
         )
@@ -54,7 +56,7 @@ def test_numpy_plays_what_torch_trained(game, network):
         random_positions(game, 5),
     )
     trainer.advance(1)
-    forward, backend = trainer.network.network, NumPy(trainer.weights())
+    forward, backend = trainer.network.network, NumPy(trainer.weights(), seen.game)
     logits, values = forward(backend, seen.observation)
     for ours, theirs in zip(
         (logits, values), trainer.network(torch.tensor(seen.observation)), strict=True
@@ -99,8 +101,8 @@ def test_a_run_plays_only_its_own_game_and_never_unpickles(ptt, refused, monkeyp
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("configs/ppo*")), ids=lambda f: f.name)
 def test_each_shipped_network_is_what_its_config_says(file):
-    from evaluate.flags import read_toml
-    from ptt_env.storage import read_arrays
+    from ptt_support.flags import read_toml
+    from ptt_support.storage import read_arrays
 
     config = Config(**read_toml(file))
     weights = ROOT / "agents/weights" / f"ppo-{config.game}.npz"
@@ -125,7 +127,7 @@ def test_a_users_zip_plays_as_in_sb3(algorithm, options, monkeypatch, rng):
         "MlpPolicy", gym.make(ENV_IDS["probabilistic"]), policy_kwargs=options, seed=0
     )
     model.save("mine.zip")
-    seen = random_positions("probabilistic", 30, most=1)  # empty boards, where no mask matters
+    seen = random_positions("probabilistic", 30, under=1)  # empty boards, where no mask matters
     expected = model.predict(seen.observation.copy(), deterministic=True)[0]
     assert (
         agents.make("ppo:run=mine.zip,trusted=true").scores(seen, rng).argmax(1) == expected

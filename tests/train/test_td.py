@@ -9,10 +9,11 @@ from PIL import Image
 
 import agents
 from evaluate import analyse
-from ptt_env.solver.graph import EMPTY_BOARD
-from ptt_env.storage import read_record
+from ptt_support.storage import read_record
 from tests.support import GRID_FILE, ROOT, start, wait_until
 from train.td import Config, TDTrainer, epsilon_at, next_alpha, train
+
+EMPTY_BOARD = 11_092
 
 
 def trained(**settings):

@@ -33,7 +33,8 @@ async function send(order, action) {
 
 function show(fresh) {
   const hadFocus = $("board").contains(document.activeElement);
-  $("table").classList.toggle("large", view.marks.length > 9);
+  $("table").classList.toggle("large", view.drawing.nested);
+  $("board").style.setProperty("--columns", view.drawing.columns);
   $("board").replaceChildren(...draw.board(view, fresh));
   $("draws").replaceChildren(...draw.draws(view, fresh));
   $("status").textContent = view.status;
@@ -43,7 +44,7 @@ function show(fresh) {
   $("advice").textContent = view.hint?.text ?? "";
   $("hint").disabled = view.waitsFor !== "human";
   $("undo").disabled = !view.canUndo;
-  $("tutor-label").hidden = view.marks.length > 9;
+  $("tutor-label").hidden = !view.solved;
   $("review").hidden = !view.review;
   if (view.review) {
     $("totals").replaceChildren(...draw.totals(view.review));
@@ -93,14 +94,16 @@ $("board").onkeydown = event => {
   const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
   if (!move || !view) return;
   event.preventDefault();
-  const side = Math.sqrt(view.marks.length), third = n => Math.floor(n / 3), board = Math.floor(cursor / 9);
-  const row = (3 * third(board) + third(cursor % 9) + move[0] + side) % side;
-  const column = (3 * (board % 3) + cursor % 3 + move[1] + side) % side;
-  point(9 * (3 * third(row) + third(column)) + 3 * (row % 3) + column % 3, true);
+  const places = [...view.marks].map((_, action) => draw.place(view, action));
+  const target = places[cursor].map((at, axis) => {
+    const extent = places.at(-1)[axis] + 1;
+    return (at + move[axis] + extent) % extent;
+  });
+  point(places.findIndex(([row, column]) => row === target[0] && column === target[1]), true);
 };
 document.onkeydown = event => {
   if (/^[1-9]$/.test(event.key) && !event.target.matches("select, [name=seed]") && !(event.ctrlKey || event.metaKey || event.altKey)) {
-    play(cursor - cursor % 9 + Number(event.key) - 1);
+    if (view) play(cursor - cursor % draw.squares(view) + Number(event.key) - 1);
   }
 };
 $("new").onclick = () => start();

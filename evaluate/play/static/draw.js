@@ -8,18 +8,26 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function shape(className, size, path) {
+function shape(className, width, height, path) {
   const [svg, stroke] = ["svg", "path"].map(tag => document.createElementNS("http://www.w3.org/2000/svg", tag));
   svg.setAttribute("class", className);
-  svg.setAttribute("viewBox", `0 0 ${size} ${size}`);
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   stroke.setAttribute("d", path);
   svg.append(stroke);
   return svg;
 }
 
 const mark = player =>
-  shape(`mark ${player}`, 100, player === "x" ? "M28 28L72 72M72 28L28 72" : "M25 50a25 25 0 1 0 50 0a25 25 0 1 0-50 0");
+  shape(`mark ${player}`, 100, 100, player === "x" ? "M28 28L72 72M72 28L28 72" : "M25 50a25 25 0 1 0 50 0a25 25 0 1 0-50 0");
 const percent = chance => Math.round(100 * chance);
+
+export const squares = view => view.drawing.rows * view.drawing.columns;
+
+// A cell's row and column on the page. Without nesting, every cell is in board 0.
+export function place(view, action) {
+  const { rows, columns } = view.drawing, board = Math.floor(action / squares(view)), cell = action % squares(view);
+  return [rows * Math.floor(board / columns) + Math.floor(cell / columns), columns * (board % columns) + cell % columns];
+}
 
 function oddsBar(odds) {
   return element("span", "odds", ...OUTCOMES.map((outcome, n) => {
@@ -34,7 +42,7 @@ function cell(view, action, fresh) {
   const value = view.hint?.values[action], best = view.hint?.best.includes(action) ?? false;
   const words = [view.names[action], owner === "." ? "empty" : owner];
   if (owner !== ".") button.append(mark(owner));
-  else button.append(element("span", "number", String(action % 9 + 1)));
+  else button.append(element("span", "number", String(action % squares(view) + 1)));
   if (owner === "." && odds) {
     const percents = odds.map(percent);
     button.append(element("span", "chance", `${percents[0]}%`), oddsBar(odds), element("span", "triple", percents.join(" / ")));
@@ -56,13 +64,14 @@ function cell(view, action, fresh) {
 
 export function board(view, fresh) {
   const cells = [...view.marks].map((_, action) => cell(view, action, fresh));
-  const squares = cells.length === 9 ? cells : [...view.owners].map((owner, n) => {
-    const inPlay = view.legal.slice(9 * n, 9 * n + 9).includes(true);
+  const { rows, columns, nested } = view.drawing, size = squares(view);
+  const drawn = !nested ? cells : [...view.owners].map((owner, n) => {
+    const inPlay = view.legal.slice(size * n, size * (n + 1)).includes(true);
     const cover = owner === "-" ? element("span", "drawn", "drawn") : owner !== "." && mark(owner);
-    return element("div", `small ${inPlay ? "in-play" : ""} ${cover ? "closed" : ""}`, ...cells.slice(9 * n, 9 * n + 9), cover);
+    return element("div", `small ${inPlay ? "in-play" : ""} ${cover ? "closed" : ""}`, ...cells.slice(size * n, size * (n + 1)), cover);
   });
-  const centres = view.line.map(square => `${square % 3 + 0.5} ${Math.floor(square / 3) + 0.5}`);
-  return centres.length ? [...squares, shape("line", 3, `M${centres.join("L")}`)] : squares;
+  const centres = view.line.map(square => `${square % columns + 0.5} ${Math.floor(square / columns) + 0.5}`);
+  return centres.length ? [...drawn, shape("line", columns, rows, `M${centres.join("L")}`)] : drawn;
 }
 
 export function draws(view, fresh) {

@@ -149,10 +149,10 @@ def test_a_challenger_meets_the_zoo_and_the_zoo_does_not_meet(played):
 
 
 def test_grids_are_solved_once_and_only_if_needed(monkeypatch):
-    from ptt_env.solver import backward
+    from ptt_env.solver.backward import GraphSolver
 
-    solved, solve = [], backward.solve_rows
-    monkeypatch.setattr(backward, "solve_rows", lambda *a: solved.append(len(a[1])) or solve(*a))
+    solved, solve = [], GraphSolver.solve
+    monkeypatch.setattr(GraphSolver, "solve", lambda *a: solved.append(len(a[2])) or solve(*a))
     run_tournament(["td", "random", "sun"], games=100, workers=1, regret=False)
     assert not solved
     run_tournament(["td", "random", "sun"], games=100, workers=1)

@@ -11,8 +11,8 @@ from evaluate.tournament.ratings import fit_ratings
 from evaluate.tournament.standings import standings
 from ptt_env import sample_grids
 from ptt_env.games import get_game
-from ptt_env.grids.batch import GridBatch
 from ptt_env.grids.source import grid_source
+from ptt_env.solver.grid_batch import GridBatch
 
 NAMES = ["optimal", "random", "td"]
 
@@ -33,11 +33,8 @@ def test_intervals_cover_the_exact_values():
         plan, entries = Plan(Config(games=400, seed=seed), source, entrants, None, entrants[0]), {}
         for duel in plan.missing_duels(entries):
             entries |= plan.duel_task(*duel).run().entries
-        results = standings(plan, entries)
-        td, pairing = (
-            next(a for a in results["agents"] if a["name"] == "td"),
-            results["pairings"][2],
-        )
+        ranked, pairings = standings(plan, entries)
+        td, pairing = next(agent for agent in ranked if agent.name == "td"), pairings[2]
         for key, exact in truth.items():
             covered[key] += abs(td[key] - exact) <= td[f"{key}_margin"]
         covered["pairing"] += abs(pairing["score"] - scores[1, 2]) <= pairing["score_margin"]
@@ -61,7 +58,7 @@ def test_perfect_records_keep_finite_ratings_and_some_doubt(count):
 
 def test_both_seats_meet_the_same_dice():
     twins = agents.make("a=line-weights"), agents.make("b=line-weights")
-    block = Block(get_game("probabilistic"), 0, 0, GridBatch(sample_grids(200)))
+    block = Block(0, 0, GridBatch(get_game("probabilistic"), sample_grids(200)))
     outcomes = play_duel(block, twins).outcomes
     assert (outcomes.sum(axis=1) == 2).all()
     assert set(outcomes[:, 0]) == {0, 1, 2}

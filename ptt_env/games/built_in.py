@@ -1,0 +1,56 @@
+"""The games that come with ptt."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ptt_env.games.catalogue import register_game
+from ptt_env.games.drawing import Drawing
+from ptt_env.games.game import Game
+from ptt_env.rules.base import LINES
+from ptt_env.rules.small import Small
+from ptt_env.rules.ultimate import Ultimate
+
+_ONE_BOARD, _NINE_BOARDS = Drawing(3, 3), Drawing(3, 3, nested=True)
+
+PROBABILISTIC = Game(
+    name="probabilistic",
+    cells=9,
+    has_odds=True,
+    start=Small(0, 0),
+    drawing=_ONE_BOARD,
+    lines=LINES,
+    symmetries=_ONE_BOARD.symmetries(),
+    solver="ptt_env.solver.backward:GraphSolver",
+    benchmark=Path(__file__).parent.parent / "grids" / "benchmark-v1.npy",
+    env_id="ptt/ProbabilisticTicTacToe-v0",
+    search_depths=(3, 7),
+)
+CLASSIC = replace(
+    PROBABILISTIC, name="classic", has_odds=False, env_id="ptt/TicTacToe-v0", search_depths=(9, 9)
+)
+ULTIMATE = Game(
+    name="ultimate",
+    cells=81,
+    has_odds=False,
+    start=Ultimate(0, 0, 0, 0, 0, 0, 0, 0, sends=1),
+    drawing=_NINE_BOARDS,
+    lines=LINES,
+    symmetries=_NINE_BOARDS.symmetries(),
+    env_id="ptt/UltimateTicTacToe-v0",
+    search_depths=(5, 12),
+)
+PROBABILISTIC_ULTIMATE = replace(
+    ULTIMATE,
+    name="probabilistic-ultimate",
+    has_odds=True,
+    env_id="ptt/ProbabilisticUltimateTicTacToe-v0",
+    search_depths=(3, 5),
+)
+_FREE = Ultimate(0, 0, 0, 0, 0, 0, 0, 0, sends=0)
+
+register_game(PROBABILISTIC)
+register_game(CLASSIC)
+register_game(ULTIMATE)
+register_game(replace(ULTIMATE, rule="free", start=_FREE, search_depths=(3, 7)))
+register_game(PROBABILISTIC_ULTIMATE)
+register_game(replace(PROBABILISTIC_ULTIMATE, rule="free", start=_FREE, search_depths=(2, 4)))

@@ -1,0 +1,55 @@
+"""A batch of grids that owns its solution."""
+
+from typing import Any
+
+import numpy as np
+
+from ptt_env.games import Game
+from ptt_env.solver.base import solver_of
+from ptt_support.arrays import Floats, Ints
+from ptt_support.memory import require_memory
+
+
+class GridBatch:
+    """Checked grids, shape (G, cells, 3). Each is solved when its values are first asked for."""
+
+    def __init__(self, game: Game, grids: Floats) -> None:
+        self.game, self.grids = game, grids
+        self._solved = np.zeros(len(grids), np.bool_)
+        self._tables: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.grids)
+
+    def tables(self, rows: Ints, *, workers: int = 1) -> Floats:
+        """The solver's table of board values for each grid, valid at least for `rows`."""
+        solver = solver_of(self.game)
+        if self._tables is None:
+            self.require_room()
+            self._tables = np.empty((len(self), solver.table_size))
+        wanted = np.zeros(len(self), np.bool_)
+        wanted[rows] = True
+        missing = np.flatnonzero(wanted & ~self._solved)
+        if len(missing):
+            solver.solve(self.grids, missing, self._tables, workers)
+            self._solved[missing] = True
+        return self._tables
+
+    def move_values(self, states: Ints, grid_index: Ints) -> Floats:
+        """The mover's score after each move under best play; NaN where it is illegal."""
+        tables = self.tables(grid_index)
+        return solver_of(self.game).move_values(states, self.grids, grid_index, tables)
+
+    def require_room(self) -> None:
+        size = 8 * solver_of(self.game).table_size
+        require_memory(
+            len(self) * size, f"solving {len(self):,} grids at {size / 1e3:,.0f} KB each"
+        )
+
+    def changed(self, rows: Ints) -> None:
+        """Note that these rows of `grids` were overwritten."""
+        self._solved[rows] = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Solving again is quicker than copying the solution.
+        return GridBatch, (self.game, self.grids)

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of tic-tac-toe. Nothing in it is a public interface."""

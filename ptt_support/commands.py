@@ -1,0 +1,38 @@
+"""How a command speaks to its user about anything but results."""
+
+import contextlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+
+from ptt_support.errors import PttError, one_line
+
+INTERRUPTED = 130
+
+
+@contextlib.contextmanager
+def command() -> Iterator[None]:
+    """Decorates a `main`: a user's mistake becomes one line and exit status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(f"warning: {message}")
+            yield
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        raise SystemExit(INTERRUPTED) from None
+    except BrokenPipeError:  # as in `ptt agents | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(1) from None
+    except (PttError, OSError) as error:
+        note(f"error: {one_line(str(error))}")
+        raise SystemExit(2) from None
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not a result."""
+    print(text, file=sys.stderr, flush=True)

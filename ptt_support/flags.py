@@ -1,0 +1,108 @@
+"""A command's flags and config file, from the fields of a dataclass."""
+
+import argparse
+import contextlib
+import re
+import sys
+import tomllib
+import typing
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn
+
+from ptt_support.errors import PttError, brief, unknown
+from ptt_support.settings import Option, Setting, known_keys, settings_of
+from ptt_support.textfiles import plain_characters, read_text, without_fences
+
+Seed = Annotated[int, Option("seed of all randomness", low=0)]
+Json = Annotated[bool, Option("print JSON")]
+Workers = Annotated[int | None, Option("processes to use; by default one a core", low=1, high=256)]
+Scheduler = Annotated[str | None, Option("the address of a Dask scheduler to run on")]
+
+_NEGATIVE = re.compile(r"-[\d.]")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise PttError(message)
+
+
+def read_flags(
+    cls: type, argv: Sequence[str] | None, name: str, summary: str | None, config: bool = False
+) -> dict[str, Any]:
+    """The settings of `cls` that the user gave, as flags or under them in a `--config` file."""
+    parser = _Parser(
+        f"ptt {name}", description=summary, argument_default=argparse.SUPPRESS, allow_abbrev=False
+    )
+    settings = settings_of(cls)
+    actions = [_add_flag(parser, setting) for setting in settings.values()]
+    if config:
+        about = "a TOML file; flags win over it"
+        actions.append(parser.add_argument("--config", metavar="FILE", help=about))
+    parsed, extra = parser.parse_known_intermixed_args(_joined_to_negatives(argv))
+    if extra and extra[0].startswith("-"):
+        flags = ["--help", *(flag for action in actions for flag in action.option_strings)]
+        raise unknown("flag", extra[0].partition("=")[0], flags)
+    if extra:
+        raise PttError(f"unexpected argument {brief(extra[0])}; see `ptt {name} --help`")
+    absent: tuple[Any, ...] = ([], argparse.SUPPRESS)
+    given = {key: value for key, value in vars(parsed).items() if value not in absent}
+    stored = {}
+    if config and "config" in given:
+        path = Path(given.pop("config"))
+        stored = read_settings(cls, read_toml(path), str(path))
+    return stored | {key: settings[key].read(value) for key, value in given.items()}
+
+
+def _joined_to_negatives(argv: Sequence[str] | None) -> list[str]:
+    """`--episodes -1e6` as `--episodes=-1e6`, or argparse would take the number for a flag."""
+    words: list[str] = []
+    for word in sys.argv[1:] if argv is None else argv:
+        if words and _NEGATIVE.match(word) and re.fullmatch(r"--[\w-]+", words[-1]):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
+def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> argparse.Action:
+    text, many = setting.option.help, typing.get_origin(setting.kind) is tuple
+    if setting.default not in (None, ()) and setting.default is not False:
+        default = f"{setting.default:,}" if setting.kind is int else setting.default
+        text += f" (default: {' '.join(default) if many else default})"
+    details: dict[str, Any] = {"help": text.replace("%", "%%")}
+    if setting.option.positional:
+        metavar = setting.name.upper().removesuffix("S")
+        nargs = "*" if many else "?"
+        return parser.add_argument(setting.name, nargs=nargs, metavar=metavar, **details)
+    if setting.kind is bool:
+        details["action"] = argparse.BooleanOptionalAction
+    elif typing.get_origin(setting.kind) is Literal:
+        details["metavar"] = "|".join(typing.get_args(setting.kind))
+    else:
+        details["metavar"] = {int: "N", float: "X"}.get(setting.kind, setting.name.upper())
+        details["nargs"] = "+" if many else None
+    return parser.add_argument("--" + setting.name.replace("_", "-"), **details)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = without_fences(read_text(path))
+    with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
+        if values := tomllib.loads(text):  # as it is, if possible, since a path may hold anything
+            return values
+    try:
+        values = tomllib.loads(plain_characters(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PttError(f"{path}: not valid TOML: {error}") from None
+    if not values:
+        raise PttError(f"{path}: the file holds no settings")
+    return values
+
+
+def read_settings(cls: type, values: dict[str, Any], source: str) -> dict[str, Any]:
+    settings = settings_of(cls)
+    try:
+        known = known_keys(values, settings, "key")
+        return {key: settings[key].read(value) for key, value in known.items()}
+    except PttError as error:
+        raise PttError(f"{source}: {error}") from None

@@ -1,0 +1,118 @@
+"""Eight floats side by side, one for each of eight problems, as a scalar type for kernels.
+
+Code written with `Lanes` reads as if it handled one problem, and each operation is one vector
+instruction. Leaving that to the compiler's loop vectoriser is several times slower, because it
+cannot keep the lanes in registers across the irregular loops.
+
+This module and `numba_glue` are the only ones that use numba's internals.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+
+from ptt_support.arrays import Floats
+
+WIDTH = 8
+Lanes = Any  # exists only in compiled code; supports + − * / with itself and with floats
+
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+def empty(*shape: int) -> Floats:
+    """An array of shape (*shape, WIDTH) whose rows each fill one cache line."""
+    size = int(np.prod(shape)) * WIDTH
+    spare = np.empty(size + WIDTH)
+    skip = -spare.ctypes.data // 8 % WIDTH
+    return spare[skip : skip + size].reshape(*shape, WIDTH)
+
+
+def spread(stacked: Floats) -> Floats:
+    """A first axis of up to WIDTH entries becomes the last. Spare lanes repeat the last entry."""
+    lanes = empty(*stacked.shape[1:])
+    lanes[...] = np.moveaxis(stacked[np.minimum(np.arange(WIDTH), len(stacked) - 1)], 0, -1)
+    return lanes
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="ptt.Lanes")
+
+
+_LANES = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, row_type: Any, row: Any) -> Any:
+    data = cgutils.create_struct_proxy(row_type)(context, builder, value=row).data
+    return builder.bitcast(data, _VECTOR.as_pointer())
+
+
+def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _LANES:
+        return value
+    number, vector = context.cast(builder, value, kind, types.float64), _VECTOR(ir.Undefined)
+    for lane in range(WIDTH):
+        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+    return vector
+
+
+def _load(_: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, row, values[0]), align=8)
+
+    return _LANES(row), generate
+
+
+def _store(_: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        vector = _widen(context, builder, lanes, values[1])
+        builder.store(vector, _address(context, builder, row, values[0]), align=8)
+        return context.get_dummy_value()
+
+    return types.none(row, lanes), generate
+
+
+def _fill(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _widen(context, builder, number, values[0])
+
+    return _LANES(number), generate
+
+
+def _binary(name: str, instruction: Any) -> Any:
+    def resolve(_: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(signature.args, values, strict=True)
+            return instruction(builder, *(_widen(context, builder, *pair) for pair in pairs))
+
+        return _LANES(left, right), generate
+
+    resolve.__name__ = name
+    return intrinsic(resolve)
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    apply = _binary(instruction, getattr(ir.IRBuilder, instruction))
+
+    def choose(left: Any, right: Any) -> Any:
+        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+
+    overload(symbol, jit_options={"forceinline": True}, strict=False)(choose)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
+
+load = intrinsic(_load)  # load(row): a contiguous row of WIDTH floats
+store = intrinsic(_store)  # store(row, lanes or float)
+fill = intrinsic(_fill)  # fill(float): that float in every lane
+maximum = _binary("maximum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
+minimum = _binary("minimum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
+at_least = _binary("at_least", lambda ir_, a, b: ir_.uitofp(ir_.fcmp_ordered(">=", a, b), _VECTOR))

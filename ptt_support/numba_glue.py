@@ -1,0 +1,134 @@
+"""What `compiled` needs from numba: methods of named tuples, and a safe disk cache."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import marshal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import caching, types
+from numba.extending import overload, overload_method
+
+from ptt_support.compiled import Kernel
+from ptt_support.errors import PttError
+
+# Without numba's reference counting, an array that is passed to a helper costs nothing.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+INLINE = {**OPTIONS, "forceinline": True}
+_PLAIN = (int, float, str, np.generic)
+
+_compiled: set[Callable[..., Any]] = set()  # every helper and method
+_methods: set[str] = set()
+
+
+def register(helper: Any) -> None:
+    """Make a function, or each public method of a NamedTuple, callable from compiled code."""
+    if isinstance(helper, type):
+        for method in _public_methods(helper):
+            _register_method(method)
+    else:
+        _compiled.add(helper)
+        overload(helper, jit_options=INLINE, strict=False)(lambda *_: helper)
+
+
+def _public_methods(named_tuple: type) -> list[Any]:
+    members = vars(named_tuple).items()
+    return [member for name, member in members if inspect.isfunction(member) and name[0] != "_"]
+
+
+def _register_method(method: Callable[..., Any]) -> None:
+    @functools.wraps(method)  # numba takes the signature from here
+    def choose(state: Any, *_: Any) -> Any:
+        return getattr(state.instance_class, method.__name__, None)
+
+    _compiled.add(method)
+    if method.__name__ not in _methods:
+        _methods.add(method.__name__)
+        overload_method(types.NamedUniTuple, method.__name__, jit_options=INLINE, strict=False)(
+            choose
+        )
+
+
+def build(function: Callable[..., Any]) -> Any:
+    if numba.config.DISABLE_JIT:
+        raise PttError(
+            "ptt cannot run with NUMBA_DISABLE_JIT set, since its kernels use vector types and "
+            "overflowing integers that exist only in compiled code; unset it"
+        )
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no folder can be written: compile in each process
+        dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's cache, with a file of its own for each signature and version of the source.
+
+    The stock cache misses edits to helpers and constants in other files, and two processes that
+    compile different signatures at once can claim the same file.
+    """
+
+    def _select(self, signature: Any, codegen: Any) -> None:
+        key = f"{signature}{codegen.magic_tuple()}{_fingerprint(self._py_func, signature)}"
+        name = f"{self._impl.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=0)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._select(signature, context.codegen())
+        try:
+            # The stock method first sets up the whole compiler, which takes half a second. Loaded
+            # code needs only the allocator from that, and kernels allocate nothing.
+            return self._load_overload(signature, context)
+        except Exception:  # a damaged file only costs a compilation
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._select(signature, compiled.codegen)
+        with contextlib.suppress(OSError):  # so does a full disk
+            super().save_overload(signature, compiled)
+
+
+def _fingerprint(kernel: Callable[..., Any], signature: Any) -> str:
+    """A hash of all that is compiled into a kernel: its helpers, the constants that any of them
+    name, and the methods of its arguments."""
+    digest, seen = hashlib.sha256(_glue_source()), set()
+    classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
+    waiting, kernels = [kernel, *classes], {kernel}
+    while waiting:
+        found = waiting.pop()
+        if isinstance(found, Kernel):
+            kernels.add(found := found.function)
+        if id(found) in seen and not isinstance(found, _PLAIN):
+            continue
+        seen.add(id(found))
+        if isinstance(found, _PLAIN):
+            digest.update(repr(found).encode())
+        elif isinstance(found, np.ndarray):
+            digest.update(f"{found.dtype}{found.shape}".encode() + found.tobytes())
+        elif isinstance(found, tuple):
+            waiting += found
+        elif isinstance(found, type) and issubclass(found, tuple):
+            digest.update(f"{found.__module__}{getattr(found, '_fields', '')}".encode())
+            waiting += _public_methods(found)
+        elif inspect.isfunction(found) and (found in _compiled or found in kernels):
+            digest.update(marshal.dumps(found.__code__, 2))  # later versions vary between runs
+            waiting += _named_by(found)
+    return digest.hexdigest()
+
+
+def _named_by(function: Any) -> list[Any]:
+    """The globals that a function names, and what it may take from modules among them."""
+    names = function.__code__.co_names
+    found = [function.__globals__[name] for name in names if name in function.__globals__]
+    modules = [vars(module) for module in found if inspect.ismodule(module)]
+    return found + [module[name] for module in modules for name in names if name in module]
+
+
+@functools.cache
+def _glue_source() -> bytes:
+    return Path(__file__).read_bytes() + Path(__file__).with_name("lanes.py").read_bytes()

@@ -1,0 +1,42 @@
+"""One look for all plots. Without pyplot, no window or global state is touched."""
+
+import contextlib
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from ptt_support.storage import write_file
+
+
+def new_axes(title: str, x_label: str, y_label: str, height: float = 4.2) -> Any:
+    _import_matplotlib()  # late, since it takes half a second
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(7.5, height), layout="constrained").subplots()
+    axes.set(title=title, xlabel=x_label, ylabel=y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return axes
+
+
+def save_plot(axes: Any, path: Path) -> None:
+    picture = io.BytesIO()
+    axes.figure.savefig(picture, format="png", dpi=120)
+    write_file(path, picture.getvalue())
+
+
+def _import_matplotlib() -> None:
+    """A notebook hands its backend down to programs that may lack it, and the import then fails.
+
+    We need no backend, so the setting is applied afterwards, and only if it is valid.
+    """
+    if "matplotlib" in sys.modules or not (backend := os.environ.pop("MPLBACKEND", "")):
+        return
+    try:
+        import matplotlib
+    finally:
+        os.environ["MPLBACKEND"] = backend
+    with contextlib.suppress(ValueError):
+        matplotlib.rcParams["backend"] = backend

@@ -1,0 +1,59 @@
+"""Tables on standard output and progress on standard error."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ptt_support.commands import note
+
+Report = Callable[[int, str], None]  # how much is done, and a remark
+_SECONDS_A_LOG_LINE = 15
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+    """The first `left` columns are words, the rest figures. No cell is cut or read as markup."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column, header in enumerate(headers):
+        table.add_column(Text(header), justify="left" if column < left else "right", no_wrap=True)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(width=1000).print(table)
+
+
+@contextlib.contextmanager
+def progress(title: str, total: int, shown: bool = True, done: int = 0) -> Iterator[Report]:
+    """A bar in a terminal, and an occasional line in a log."""
+    if shown and sys.stderr.isatty():
+        from rich import progress as bars
+
+        columns = bars.TextColumn(title, markup=False), bars.BarColumn(), bars.TaskProgressColumn()
+        remark = bars.TextColumn("{task.description}", markup=False)
+        console = Console(stderr=True)
+        with bars.Progress(*columns, bars.TimeRemainingColumn(), remark, console=console) as bar:
+            task = bar.add_task("", total=total, completed=done)
+            yield lambda done, text: bar.update(task, completed=done, description=text)
+        return
+    last = time.monotonic()
+
+    def log(done: int, text: str) -> None:
+        nonlocal last
+        if shown and time.monotonic() - last > _SECONDS_A_LOG_LINE:
+            note(f"{title}: {done:,} of {total:,} {text}".rstrip())
+            last = time.monotonic()
+
+    yield log
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.1f}%"
+
+
+def with_margin(value: float, margin: float | None, digits: int = 4) -> str:
+    value = round(value, digits) + 0.0  # no negative zero
+    return f"{value:.{digits}f}" + ("" if margin is None else f" ± {margin:.{digits}f}")

@@ -1,0 +1,3 @@
+from train.ppo import main
+
+main()
