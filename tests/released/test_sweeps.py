@@ -1,0 +1,49 @@
+"""`ptt sweep`."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.released.interface import FILES, KEYS
+
+SWEEP = """
+algorithm = "td"
+seeds = [0]
+
+[settings]
+game = "classic"
+episodes = 100
+
+[vary]
+epsilon = ["default"]
+"""
+
+
+def test_a_sweep_resumed_with_more_and_then_replaced(ptt, refused, read):
+    assert all(key in SWEEP for key in KEYS["sweep file"])
+    Path("s.toml").write_text(SWEEP)
+    Path("more.toml").write_text(SWEEP.replace("[0]", "[0, 1]").replace('"]', '", 0.9]'))
+    assert "epsilon=default" in ptt("sweep s.toml --out s --workers 1 --quiet")
+    assert FILES["sweep"] <= {path.name for path in Path("s").iterdir()}
+    first = read("s/sweep.json")["variants"][0]["figures"]["regret on classic"]
+    assert "--force" in refused("sweep s.toml --out s")
+    ptt("sweep more.toml --out s --resume --workers 1")
+    record = read("s/sweep.json")
+    assert KEYS["sweep"] | KEYS["record"] <= set(record)
+    assert record["seeds"] == [0, 1]
+    assert all(KEYS["sweep variant"] <= set(variant) for variant in record["variants"])
+    found = {variant["label"]: variant["config"]["epsilon"] for variant in record["variants"]}
+    assert found == {"epsilon=default": 0.3, "epsilon=0.9": 0.9}
+    figure = record["variants"][0]["figures"]["regret on classic"]
+    assert KEYS["sweep figure"] <= set(figure)
+    assert figure["seeds"][0] == first["mean"]
+    assert figure["mean"] == pytest.approx(sum(figure["seeds"]) / 2)
+    ptt("sweep s.toml --out s --force --workers 1")
+    assert len(list(Path("s/runs").rglob("run.json"))) == 1
+
+
+def test_a_sweep_on_a_cluster(ptt, read, cluster):
+    Path("s.toml").write_text(SWEEP)
+    ptt("sweep s.toml --scheduler", cluster.scheduler_address)
+    assert cluster.scheduler.n_tasks > 0
+    assert "regret on classic" in read("runs/sweep-1/sweep.json")["variants"][0]["figures"]

@@ -1,0 +1,150 @@
+"""`ptt train td` and `ptt train ppo`, and the same from Python."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agents
+from evaluate import analyse
+from ptt_env import Positions
+from tests.released.interface import FILES, KEYS, MEMBERS, PPO_SETTINGS, TD_SETTINGS, flag
+from train import ppo, td
+
+TD = {"grid": "grid.csv", "episodes": 300, "epsilon_end": 0.0, "epsilon_episodes": 300}
+TD_CHANGES = {
+    "seed": 1,
+    "grid": "pool.json",
+    "episodes": 200,
+    "opponent": "random",
+    "epsilon": 0.9,
+    "epsilon_end": 1.0,
+    "epsilon_episodes": 10,
+    "alpha": 0.5,
+    "alpha_decay": 0.0,
+    "alpha_min": 0.9,
+    "learn_exploring": True,
+    "backup": "expected",
+}
+PPO = {"grid": "grid.csv", "steps": 64, "envs": 8, "rollout": 8, "batch": 32}
+PPO |= {"width": 4, "depth": 1}
+# Every setting that one run can change at once, since each run takes most of a second.
+PPO_CHANGES = {
+    "game": "probabilistic",
+    "rule": "standard",
+    "seed": 1,
+    "grid": "pool.json",
+    "grids": 1,
+    "steps": 40,
+    "opponent": ["self", "random"],
+    "snapshots": 2,
+    "snapshot_every": 1,
+    "network": "mlp",
+    "width": 5,
+    "depth": 2,
+    "envs": 4,
+    "rollout": 6,
+    "batch": 12,
+    "epochs": 2,
+    "learning_rate": 0.01,
+    "gae_lambda": 0.5,
+    "clip": 0.1,
+    "entropy": 0.2,
+    "entropy_end": 0.01,
+    "value_weight": 1.0,
+    "device": "cpu:0",
+    "threads": 2,
+}
+
+
+def flags(settings):
+    for key, value in settings.items():
+        yield flag(key)
+        yield from [] if value is True else value if isinstance(value, list) else [value]
+
+
+def scores(agent, grid):
+    positions = Positions.from_boards(["." * 9, "x...o....", "....o...."], grid)
+    return np.nan_to_num(agent.scores(positions, np.random.default_rng(0))).tolist()
+
+
+@pytest.fixture
+def torch():
+    pytest.importorskip("sb3_contrib")
+    module = pytest.importorskip("torch")
+    yield module
+    module.set_num_threads(1)
+
+
+def test_each_td_flag_changes_what_is_learned(ptt, read, grid):
+    assert set(TD_SETTINGS) == {"game", "grids", *TD_CHANGES}
+    usual = scores(td.train(td.Config(**TD)).agent, grid)
+    ptt("train td", *flags(TD), "--out", "same")
+    assert scores(agents.make("same"), grid) == usual
+    for key, value in TD_CHANGES.items():
+        ptt("train td", *flags(TD | {key: value}), "--out", f"runs/{key}")
+        assert read(f"runs/{key}/run.json")["config"][key] == value
+        assert scores(agents.make(f"runs/{key}"), grid) != usual, key
+
+
+def test_td_config_resume_and_force(ptt, refused, read, grid):
+    Path("td.toml").write_text('grid = "pool.json"\nepisodes = 100\nseed = 5\n')
+    ptt("train td --config td.toml --episodes 2e2 --grids 1 --quiet")
+    record = read("runs/td-1/run.json")
+    assert (record["done"], record["config"]["seed"], record["results"][0]["grids"]) == (200, 5, 1)
+    assert "--force" in refused("train td --config td.toml --out runs/td-1")
+    assert "seed" in refused("train td --resume --seed 6")
+    ptt("train td --resume --episodes 300")
+    assert read("runs/td-1/run.json")["done"] == 300
+    ptt("train td --game classic --episodes 100 --out runs/td-1 --force")
+    assert read("runs/td-1/run.json")["results"][0]["on"] == "classic"
+
+
+@pytest.mark.parametrize("algorithm", ["td", "ppo"])
+def test_a_run_and_its_folder(algorithm, read, grid, request):
+    if algorithm == "ppo":
+        request.getfixturevalue("torch")
+    module, settings, defaults, unit = {
+        "td": (td, TD, TD_SETTINGS, "episodes"),
+        "ppo": (ppo, PPO, PPO_SETTINGS, "steps"),
+    }[algorithm]
+    run = module.train(module.Config(**settings))
+    assert all(hasattr(run, name) for name in MEMBERS["run"])
+    assert run.folder == Path(f"runs/{algorithm}-1")
+    assert FILES["run"] <= {path.name for path in run.folder.iterdir()}
+    record = read(run.folder / "run.json")
+    assert KEYS["run"] | KEYS["record"] <= set(record)
+    assert (record["algorithm"], record["done"]) == (algorithm, settings[unit])
+    expected = json.loads(json.dumps(defaults | settings))
+    assert {key: record["config"][key] for key in expected} == expected
+    assert record["results"] == run.results
+    assert KEYS["run exact"] <= set(run.results[0])
+    assert KEYS["margins"] <= set(run.results[0]["margins"])
+    assert analyse(run.agent, grid=grid).regret == pytest.approx(run.results[0]["regret"])
+    header = (run.folder / "curve.csv").read_text().splitlines()[0].split(",")
+    assert {unit, "regret", "exploitability"} <= set(header) & set(run.curve[-1])
+    assert run.curve[-1][unit] == settings[unit]
+
+
+def test_every_ppo_flag(ptt, refused, read, grid, torch):
+    assert set(PPO_CHANGES) == set(PPO_SETTINGS)
+    ptt("train ppo", *flags(PPO_CHANGES), "--out", "run", "--quiet")
+    record = read("run/run.json")
+    assert {key: record["config"][key] for key in PPO_CHANGES} == PPO_CHANGES
+    assert (record["done"], record["results"][0]["grids"]) == (48, 1)  # whole rollouts
+    assert any(Path("run/tensorboard").iterdir())
+    assert "free" in refused("train ppo --game classic --rule free")
+    assert "nowhere" in refused("train ppo", *flags(PPO), "--device", "nowhere")
+
+
+def test_ppo_config_force_and_resume(ptt, refused, read, grid, torch):
+    Path("ppo.toml").write_text("".join(f"{key} = {value!r}\n" for key, value in PPO.items()))
+    ptt("train ppo --config ppo.toml --out run")
+    learned = scores(agents.make("run"), grid)
+    assert "--force" in refused("train ppo --config ppo.toml --out run")
+    ptt("train ppo --config ppo.toml --out run --force --learning-rate 0")
+    untaught = scores(agents.make("run"), grid)
+    ptt("train ppo --resume --out run --steps 128")
+    assert read("run/run.json")["done"] == 128
+    assert scores(agents.make("run"), grid) == untaught != learned
