@@ -72,3 +72,15 @@ def test_unknown_commands_get_a_suggestion(installed):
     failed = installed("ptt", "slove")
     assert (failed.returncode, failed.stderr) == (2, "error: unknown command 'slove'; try: solve\n")
     assert installed("ptt", "train", "--episodes").stderr.endswith("try: train td, train ppo\n")
+
+
+def test_the_zoo_is_found_by_a_python_that_was_running_during_the_install(installed):
+    unread = "import sys; sys.path[:] = [p for p in sys.path if p not in {!r} and 'zoo' not in p]; "
+    code = unread.format([str(ROOT)]) + "import ptt_env; "
+    packages = installed("python", "-c", "import agents; print(agents.__path__[0])").stdout.strip()
+    Path(packages).rename(aside := f"{packages}-aside")
+    try:
+        done = installed("python", "-c", code + MAKE.format("td"))
+    finally:
+        Path(aside).rename(packages)
+    assert done.returncode == 0, done.stderr

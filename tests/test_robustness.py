@@ -83,12 +83,12 @@ def test_a_race_on_a_cold_cache_and_then_a_damaged_one():
     ("words", "first", "result"),
     [
         (
-            ["train", "td", "--game", "classic", "--episodes", "3e6"],
-            "checkpoint.npz",
+            ["train", "td", "--game", "classic", "--episodes", "8e6"],
+            "run.json",
             "weights.npz",
         ),
         (
-            ["tournament", "td", "sun", "--games", "1e5", "--workers", "1"],
+            ["tournament", "td", "sun", "--games", "2e5", "--workers", "1"],
             "tournament.json",
             "results.json",
         ),
@@ -104,13 +104,19 @@ def test_kills_at_random_moments(words, first, result):
             else np.load(path)["values"]
         )
 
+    def is_finished(folder):
+        if result == "results.json":
+            return Path(folder, result).exists()
+        return json.loads(Path(folder, "run.json").read_text())["done"] == 8e6
+
     assert start(*words, "--out", "whole").wait() == 0
     moments, process = random.Random(0), start(*words, "--out", "cut")
     wait_until(Path("cut", first).exists)
-    for _ in range(4):
-        time.sleep(moments.uniform(0, 2))
+    for attempt in range(4):
+        time.sleep(moments.uniform(0, 1.5) if attempt else 0.1)
         process.kill()
-        assert process.wait() in (0, -9)
+        status = process.wait()  # a quick machine may finish before a later kill
+        assert attempt or (status == -9 and not is_finished("cut"))
         process = start(*words, "--out", "cut", "--resume")
     assert process.wait() == 0
     np.testing.assert_equal(outcome("cut"), outcome("whole"))

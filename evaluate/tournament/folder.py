@@ -6,7 +6,7 @@ from typing import Any
 
 from evaluate.tournament.config import FIXED
 from evaluate.tournament.reports import REPORT_FILES
-from evaluate.tournament.store import LOGS, PARTS
+from evaluate.tournament.store import LOGS, PARTS, parts_in
 from ptt_env.grids.source import GridSource
 from ptt_support.errors import PttError
 from ptt_support.folders import Contents, file_name, refuse_changes
@@ -20,8 +20,7 @@ def _written(folder: Path) -> list[Path]:
         return []
     labels = read_record(setup, "tournament").get("entrants", ())
     logs = (folder / LOGS / f"{file_name(label)}.log" for label in labels)
-    parts = (folder / PARTS).glob("[0-9a-f]" * 32 + ".npz")
-    return [setup, *(folder / name for name in REPORT_FILES), *parts, *logs]
+    return [setup, *(folder / name for name in REPORT_FILES), *parts_in(folder), *logs]
 
 
 CONTENTS = Contents((SETUP_FILE, *REPORT_FILES, PARTS, LOGS), _written)

@@ -13,6 +13,10 @@ _SECONDS_A_PART = 0.5  # quicker tasks share a file, since writing one takes lon
 _LOG_LIMIT = 2**20
 
 
+def parts_in(folder: Path) -> list[Path]:
+    return sorted((folder / PARTS).glob("[0-9a-f]" * 32 + ".npz"))
+
+
 class Entry(NamedTuple):
     facts: dict[str, Any]
     arrays: Arrays
@@ -27,7 +31,7 @@ class Store:
         self._unsaved: list[str] = []
         self._saved_at = 0.0
         (folder / PARTS).mkdir(exist_ok=True)
-        for path in sorted((folder / PARTS).glob("*.npz")):
+        for path in parts_in(folder):
             record, arrays = read_arrays(path, "tournament part")
             with reading(path):
                 for number, (key, facts, names) in enumerate(record["entries"]):

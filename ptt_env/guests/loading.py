@@ -10,6 +10,7 @@ import types
 from pathlib import Path
 from typing import Any
 
+import ptt_launch
 from ptt_support.errors import PttError, describe
 from ptt_support.textfiles import read_text
 
@@ -24,6 +25,7 @@ _NOT_THE_USERS = (
         f"{path}{os.sep}"
         for path in {sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")}
     ),
+    ptt_launch.__file__,
     "<frozen",
 )
 

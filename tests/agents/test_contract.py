@@ -8,7 +8,7 @@ import pytest
 
 import agents
 from benchmarks.positions import random_positions
-from ptt_env import PttError
+from ptt_env import Positions, PttError
 from ptt_env.agent import ask
 from tests.support import ALL_GAMES, ENV_IDS
 
@@ -61,12 +61,18 @@ def test_scores_its_own_moves(name, game, rng):
 
 
 @every_agent
-def test_serves_as_an_opponent(name, game):
-    env = gym.make(ENV_IDS[game], opponent=name, first="opponent")
-    _, info = env.reset(seed=0)
+def test_serves_as_an_opponent(name, game, rng):
+    env, agent = gym.make(ENV_IDS[game], opponent=name, first="opponent"), agents.make(name)
+    observation, info = env.reset(seed=0)
+    cells, opening = observation.reshape(-1, 6), info["opponent_action"]
+    assert cells[opening, :2].tolist() == [[0, 1], [0, 0], [1, 0]][info["opponent_outcome"]]
+    if agent.exact:
+        grid = np.rint(cells[:, 3:] * 20) * 5
+        assert agent.policy(Positions.from_boards("." * len(cells), grid, game=game), rng)[
+            0, opening
+        ]
     while "winner" not in info:
         *_, info = env.step(info["action_mask"].argmax())
-    assert info["opponent_action"] >= 0
     assert info["reason"] != "illegal move"
 
 

@@ -126,3 +126,12 @@ def test_any_text_gives_a_value_or_our_error(text):
             assert parse(text) is not None
         except PttError as error:
             assert "\n" not in str(error)
+
+
+def test_options_apply_to_a_copy_of_an_agent():
+    original = make_agent("mcts")
+    changed = as_agent(original, name="mine", exact=True, games="classic")
+    assert (str(changed), changed.exact, changed.games) == ("mine", True, ("classic",))
+    assert (str(original), original.exact, "ultimate" in original.games) == ("mcts", False, True)
+    assert as_agent(make_agent("td"), name="table").exact
+    assert as_agent(original) is original

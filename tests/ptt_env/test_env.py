@@ -200,3 +200,18 @@ def test_copies_and_restored_states_play_on_alike(id_, opponent):
 
 def any_move(position):
     return position.legal
+
+
+@pytest.mark.parametrize(("rule", "choices"), [("standard", 9), ("free", 80)])
+def test_the_rule_reaches_the_game(rule, choices):
+    seen = []
+
+    def counting(position):
+        seen.append(position.legal.sum())
+        return position.legal
+
+    env = gym.make(ENV_IDS["ultimate"], rule=rule, first="agent", opponent=counting)
+    env.reset(seed=0)
+    mask = env.step(1)[4]["action_mask"]
+    assert seen == [choices]
+    assert mask.sum() in ((79,) if rule == "free" else (8, 9))

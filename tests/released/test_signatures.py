@@ -22,7 +22,7 @@ def assert_signature(function, by_position, by_name):
     signature.bind(*(name for name, default in by_position.items() if default is REQUIRED))
     for name, default in (by_position | by_name).items():
         found = signature.parameters[name].default
-        assert default <= set(found) if isinstance(default, set) else found == default, name
+        assert default == found, name
 
 
 @pytest.mark.parametrize("name", held.FUNCTIONS)
@@ -53,7 +53,9 @@ def test_methods_of_agents_solutions_and_symmetries(grid):
         method = getattr(agents.make("optimal"), name)
         assert_signature(method, {"positions": REQUIRED, "rng": REQUIRED}, {})
     for name in held.MEMBERS["solution"]:
-        assert_signature(getattr(ptt_env.solve(grid), name), {"board": "." * 9}, {})
+        assert_signature(getattr(ptt_env.solve(grid), name), {"board": held.OPTIONAL}, {})
+        method = getattr(ptt_env.solve(grid), name)
+        assert method() == pytest.approx(method("." * 9))
     for name in held.MEMBERS["symmetry"]:
         assert_signature(getattr(ptt_env.symmetries()[1], name), {name: REQUIRED}, {})
 

@@ -91,8 +91,9 @@ def test_a_run_plays_only_its_own_game_and_never_unpickles(ptt, refused, monkeyp
     monkeypatch.setattr("train.judge.YARDSTICK_GAMES", 4)
     flags = [word for key, value in TINY.items() for word in (f"--{key.replace('_', '-')}", value)]
     assert "mcts" in ptt("train ppo", "--game", "ultimate", "--steps", 64, "--out", "run", *flags)
-    board = run_tournament(["run", "random"], game="ultimate", games=20, workers=1)
-    assert [agent["illegal"] for agent in board.agents] == [0, 0]
+    seen = random_positions("ultimate", 50, fewest=1)
+    played = agents.make("run").policy(seen, None)
+    assert (played * seen.legal).sum(axis=1) == pytest.approx(np.ones(50))
     assert "run does not play probabilistic" in refused("exact", "run")
     assert "holds 'ppo weights', not 'td weights'" in refused("exact", "td:run=run")
     np.savez("run/weights.npz", record=np.array([print], object))

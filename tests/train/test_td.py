@@ -193,3 +193,21 @@ def test_a_run_named_like_an_agent_is_entered_as_itself(ptt):
     entry = printed.split("ptt tournament ")[1].split()
     found = json.loads(ptt("tournament", "td", *entry, "--games", 4, "--workers", 1, "--json"))
     assert {found["pairings"][0][side] for side in "ab"} == {"td", "td/"}
+
+
+def test_a_crash_resumes_from_the_last_periodic_checkpoint(ptt, monkeypatch):
+    advance = TDTrainer.advance
+
+    def crashing(trainer, until):
+        if trainer.done >= 5000:
+            raise MemoryError
+        advance(trainer, until)
+
+    settings = {"episodes": 20_000, "grid": GRID_FILE}
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr("train.runs.SECONDS_A_CHECKPOINT", 0)
+        patch.setattr(TDTrainer, "advance", crashing)
+        train(Config(out="cut", **settings))
+    assert read_record(Path("cut/run.json"), "run")["done"] == 5000
+    ptt("train td", "--resume", "--out", "cut")
+    np.testing.assert_array_equal(table("cut"), trained(**settings).agent().values)

@@ -1,5 +1,6 @@
 import csv
 import html
+import json
 
 import pytest
 from markdown_it import MarkdownIt
@@ -44,3 +45,11 @@ def test_the_page(board, page, width):
     assert page.locator(".board .played").count() == 9
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert requests == [address]
+
+
+def test_rows_have_attributes_and_are_still_dictionaries(board):
+    best, pairing = board.agents[0], board.pairings[0]
+    assert (best.name, best.first.score) == (best["name"], best["first"]["score"])
+    assert pairing.wins + pairing.losses + pairing["ties"] == 200
+    assert (best.exact_failure, "exact_failure" in best) == (None, False)
+    assert json.loads(json.dumps(best)) == best

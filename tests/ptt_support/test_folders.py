@@ -1,0 +1,90 @@
+"""`--force` removes what the same job wrote and nothing else; a side file never ends a job."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support import start
+
+SWEEP = 'algorithm = "td"\n[settings]\ngame = "classic"\nepisodes = 100\n'
+JOBS = {
+    "run.json": ("train td", "--game", "classic", "--episodes", 100),
+    "sweep.json": ("sweep", "s.toml", "--workers", 1),
+    "tournament.json": ("tournament", "random", "talks.py", "--games", 4, "--workers", 1),
+    "paper.json": ("paper", "--games", 4, "--grids", 2, "--workers", 1),
+}
+SIDE_FILES = {
+    "run.json": ["curve.csv", "curve.png"],
+    "sweep.json": ["sweep.png"],
+    "tournament.json": ["leaderboard.csv", "leaderboard.md", "leaderboard.html"],
+}
+THEIRS = [
+    "runs/mine/seed-0/run.json",
+    "tensorboard/PPO_1/events.out.tfevents.1",
+    "logs/server.log",
+    "parts/wheel.npz",
+    ".notes.1.tmp",
+]
+
+
+@pytest.fixture(autouse=True)
+def inputs():
+    Path("s.toml").write_text(SWEEP)
+    Path("talks.py").write_text("print('hello')\ndef agent(position): return position.legal")
+
+
+def lay_out(*names):
+    for name in names:
+        Path("out", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("out", name).write_text('{"mine": true}')
+
+
+def contents():
+    files = (file for file in Path("out").rglob("*") if file.is_file() and file.name != ".lock")
+    return {file.relative_to("out").as_posix(): file.read_bytes() for file in files}
+
+
+@pytest.mark.parametrize("record", JOBS)
+def test_somebody_elses_record_of_the_same_name_is_left_alone(record, refused):
+    lay_out(record, *THEIRS)
+    before = contents()
+    assert f"{record} is not known to be ptt's own" in refused(
+        *JOBS[record], "--out", "out", "--force"
+    )
+    assert contents() == before
+
+
+@pytest.mark.parametrize("record", SIDE_FILES)
+def test_force_replaces_our_files_and_spares_theirs(record, ptt):
+    ptt(*JOBS[record], "--out", "out")
+    for name in (ours := contents()):
+        os.utime(Path("out", name), (0, 0))
+    lay_out(*THEIRS)
+    ptt(*JOBS[record], "--out", "out", "--force")
+    now = contents()
+    assert set(THEIRS) <= set(now)
+    assert all(Path("out", name).stat().st_mtime for name in ours if name in now)
+    assert now.get("logs/talks.log") == ours.get("logs/talks.log")
+
+
+@pytest.mark.parametrize("record", SIDE_FILES)
+def test_a_side_file_that_cannot_be_replaced_is_only_a_warning(record, ptt):
+    ptt(*JOBS[record], "--out", "out")
+    for name in SIDE_FILES[record]:
+        Path("out", name).unlink()
+        Path("out", name).mkdir()  # as unreplaceable as a file that Windows holds open
+    process = start(*JOBS[record][0].split(), *JOBS[record][1:], "--out", "out", "--resume")
+    printed, errors = process.communicate()
+    assert process.returncode == 0
+    assert "regret" in printed
+    assert all(f"{name} was not updated" in errors for name in SIDE_FILES[record])
+
+
+def test_training_from_a_notebooks_cell():
+    environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    process = start("train", "td", *JOBS["run.json"][1:], "--out", "out", env=environment)
+    assert (process.communicate()[1], process.returncode) == ("", 0)
+    assert json.loads(Path("out/run.json").read_text())["results"]
+    assert Path("out/curve.png").stat().st_size > 1000

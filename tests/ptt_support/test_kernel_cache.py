@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SOURCES = {
+    "constants.py": "import numpy\nSTEP = 1\nTABLE = numpy.array([10])\nSCALE = 100\n",
+    "helpers.py": """
+from typing import NamedTuple
+from constants import STEP, TABLE
+from ptt_support.compiled import inline, inline_methods
+
+@inline
+def shifted(x):
+    return x + STEP + TABLE[0]
+
+@inline_methods
+class Pair(NamedTuple):
+    a: int
+    b: int
+
+    def total(self):
+        return self.a + 1000 * self.b
+""",
+    "kernels.py": """
+import constants
+from helpers import shifted
+from ptt_support.compiled import kernel
+
+@kernel
+def compute(pair):
+    return shifted(pair.total()) + constants.SCALE
+""",
+}
+CALL = (
+    "from kernels import compute; from helpers import Pair; "
+    "print(compute(Pair(0, 1)), sum(compute.dispatcher.stats.cache_hits.values()))"
+)
+
+
+def run(*words, **variables):
+    environment = os.environ | {"NUMBA_CACHE_DIR": "cache"} | variables
+    command = [sys.executable, "-B", *words]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def test_the_cache_serves_until_anything_in_a_kernel_is_edited():
+    def computed_and_hits():
+        return tuple(map(int, run("-c", CALL).stdout.split()))
+
+    for name, code in SOURCES.items():
+        Path(name).write_text(code)
+    assert [computed_and_hits(), computed_and_hits()] == [(1111, 0), (1111, 1)]
+    for name, old, new, result in (
+        ("constants.py", "STEP = 1", "STEP = 2", 1112),
+        ("constants.py", "[10]", "[20]", 1122),
+        ("constants.py", "= 100", "= 200", 1222),
+        ("helpers.py", "1000 *", "2000 *", 2222),
+        ("helpers.py", "x + STEP", "x - STEP", 2218),
+    ):
+        Path(name).write_text(Path(name).read_text().replace(old, new))
+        assert computed_and_hits() == (result, 0)
+
+
+@pytest.mark.parametrize("words", [["solve"], ["train", "td"]])
+def test_without_the_compiler_one_line_says_why(words):
+    failed = run("-m", "ptt_launch", *words, NUMBA_DISABLE_JIT="1")
+    assert (failed.returncode, failed.stderr.count("\n")) == (2, 1)
+    assert "NUMBA_DISABLE_JIT" in failed.stderr
