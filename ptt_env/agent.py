@@ -44,6 +44,9 @@ class Agent(Checked, abc.ABC):
         if not includes(self.games, game):
             raise PttError(f"{self} does not play {game}; it plays {', '.join(self.games)}")
 
+    def close(self) -> None:
+        """Release what it holds, such as a process. It may still be asked again afterwards."""
+
     def __str__(self) -> str:
         return self.name or type(self).__name__
 

@@ -37,6 +37,7 @@ ULTIMATE = Game(
     lines=LINES,
     symmetries=_NINE_BOARDS.symmetries(),
     env_id="ptt/UltimateTicTacToe-v0",
+    openings=2,
     search_depths=(5, 12),
 )
 PROBABILISTIC_ULTIMATE = replace(
@@ -44,6 +45,7 @@ PROBABILISTIC_ULTIMATE = replace(
     name="probabilistic-ultimate",
     has_odds=True,
     env_id="ptt/ProbabilisticUltimateTicTacToe-v0",
+    openings=0,
     search_depths=(3, 5),
 )
 _FREE = Ultimate(0, 0, 0, 0, 0, 0, 0, 0, sends=0)

@@ -33,6 +33,7 @@ class Game:
     solver: str | None = None  # "module:Class", imported when it is needed
     benchmark: Path | None = field(default=None, repr=False)  # grids as an .npy of twentieths
     env_id: str | None = None
+    openings: int = 0  # random plies that start a tournament's games, lest they all repeat
     search_depths: tuple[int, int] = (3, 5)  # turns that a full search sees quickly, and at most
 
     @property

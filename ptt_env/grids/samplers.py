@@ -19,7 +19,13 @@ class Sampler(NamedTuple):
     swapped: int = 0  # 1 if good and bad then change places
 
 
-SAMPLERS = {"abraham": Sampler(1, 6, 6), "sun": Sampler(1, 6, 6, total=19)}
+SHIFTED = {  # for testing an agent away from the grids that it was trained on
+    "traps": Sampler(1, 6, 6, swapped=1),
+    "sticky": Sampler(8, 16, 0),
+    "sharp": Sampler(0, 1, 17),
+    "wild": Sampler(0, 12, 0),
+}
+SAMPLERS = {"abraham": Sampler(1, 6, 6), "sun": Sampler(1, 6, 6, total=19)} | SHIFTED
 NO_SAMPLER = Sampler(0, 0, 0, total=0)  # for a kernel, which cannot be given None
 
 _TWENTIETHS = np.arange(21) / 20
