@@ -13,6 +13,7 @@ class BestOdds(ScoringAgent):
     """Takes the cell with the highest good − bad, and ignores the lines."""
 
     name = "best-odds"
+    version = 1
     games = Needs(odds=True)
     exact = True
 

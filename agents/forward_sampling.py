@@ -21,6 +21,7 @@ class ForwardSampling(ScoringAgent):
     """Random playouts from each move; takes the one that loses the fewest."""
 
     name = "forward-sampling"
+    version = 1
 
     samples: Annotated[int, Option("playouts for each move", low=1, high=100_000)] = 100
     tie: Annotated[float, Option("what a tie is worth, where a win is 1", low=0, high=1)] = 1.0

@@ -20,6 +20,7 @@ class LineWeights(Agent):
     """Completes a line, else blocks one, else takes the cell on the most free lines."""
 
     name = "line-weights"
+    version = 1
     games = Needs(states=(Small,))
     exact = True
 

@@ -41,6 +41,7 @@ class MCTS(ScoringAgent):
     """Monte Carlo tree search with random playouts; plays the most visited move."""
 
     name = "mcts"
+    version = 1
 
     simulations: Annotated[int, Option("playouts for each move", low=1, high=200_000)] = 1000
     exploration: Annotated[float, Option("UCT's constant, for results of ±1", low=0, high=100)] = (

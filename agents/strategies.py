@@ -103,30 +103,35 @@ class WinFast(_Fast):
     """Plays beside two of its marks, for the highest P(win)."""
 
     name, goal = "win-fast", WIN
+    version = 1
 
 
 class ConquerAggressive(_Conquer):
     """Spreads out, for the highest P(win)."""
 
     name, goal = "conquer-aggressive", WIN
+    version = 1
 
 
 class TieFast(_Fast):
     """Plays beside two of its marks, for the lowest P(lose)."""
 
     name, goal = "tie-fast", LOSE
+    version = 1
 
 
 class ConquerDefensive(_Conquer):
     """Spreads out, for the lowest P(lose)."""
 
     name, goal = "conquer-defensive", LOSE
+    version = 1
 
 
 class Lookahead(Strategy):
     """The ProbLog model with its flaws mended, for the highest P(win) − P(lose)."""
 
     name, goal = "lookahead", WIN_MINUS_LOSE
+    version = 1
 
     def preferred(self, mine: Ints) -> Ints:
         return np.full_like(mine, FULL)

@@ -18,6 +18,7 @@ class Sun(ScoringAgent):
     """The original game's computer player: weighs a cell's lines by its odds."""
 
     name = "sun"
+    version = 1
     games = Needs(states=(Small,))
     exact = True
 

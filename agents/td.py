@@ -21,6 +21,7 @@ class TablePlayer(ScoringAgent):
     """Takes the move with the best expected successor, under this game's odds."""
 
     name = "td"
+    version = 1
     exact = True
 
     def __init__(self, values: Floats, trained_on: Game) -> None:

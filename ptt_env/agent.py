@@ -29,6 +29,7 @@ class Agent(Checked, abc.ABC):
     exact: bool = False  # whether `policy` gives its true probabilities, not one draw of a search
     files: tuple[Path, ...] = ()  # the weights or models that decide its play
     name: str = ""
+    version: int = 1  # raised whenever its play changes, so that stored games are played anew
     detail: str = ""  # what every report on it should mention, such as its engine
 
     @abc.abstractmethod

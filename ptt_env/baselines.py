@@ -13,6 +13,7 @@ class Random(Agent):
     """Uniform over the legal moves."""
 
     name = "random"
+    version = 1
     exact = True
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
@@ -36,6 +37,7 @@ class Optimal(ScoringAgent):
     """The exact solver's best moves."""
 
     name = "optimal"
+    version = 1
     games = Needs(solver=True)
     exact = True
 

@@ -25,6 +25,7 @@ class AlphaBeta(Agent):
     """Depth-limited alpha-beta, or expectiminimax where there are odds."""
 
     name = "alphabeta"
+    version = 1
     exact = True
 
     depth: Annotated[int | None, Option("turns to search; the default suits the game", low=1)] = (

@@ -53,6 +53,7 @@ class NetworkPlayer(Agent):
     """Plays the legal move with the highest logit."""
 
     name = "ppo"
+    version = 1
     exact = True
 
     def __init__(self, scorers: dict[str, Scorer]) -> None:
