@@ -18,6 +18,7 @@ COMMANDS = {
     "tournament": ("evaluate.tournament", "a round robin and its leaderboard"),
     "check": ("evaluate.check", "try your own agent's file, and say what is wrong with it"),
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
+    "report": ("evaluate.report", "a report card of regret, as a page and a table"),
     "solve": ("evaluate.solve", "the value of every move on a board"),
     "play": ("evaluate.play", "play in the terminal, or with --web in the browser"),
     "explain": ("evaluate.explain", "why an agent moves as it does"),

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 
+from evaluate.pages import render_page
 from evaluate.tournament.columns import columns, cross_table, duration, notes, title
 from evaluate.tournament.results import Results
 from ptt_env.games import get_game
@@ -15,8 +15,6 @@ def _scale(low: float, high: float) -> Callable[[float], float]:
 
 
 def as_html(results: Results) -> str:
-    import jinja2
-
     agents = results.agents
     ends = [a.rating + side * a.rating_margin for a in agents for side in (-1, 1)]
     low, high = min(ends) - 10, max(ends) + 10
@@ -25,9 +23,8 @@ def as_html(results: Results) -> str:
     powers = [math.log10(agent.seconds_a_move or 1) for agent in timed] or [0]
     first, last = math.floor(min(powers)), math.floor(max(powers)) + 1
     across = _scale(first, last)
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = Path(__file__).with_name("page.html.jinja").read_text("utf-8")
-    return environment.from_string(template).render(
+    return render_page(
+        "leaderboard",
         title=title(results),
         game=get_game(results.config["game"]),
         agents=agents,

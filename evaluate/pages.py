@@ -1,0 +1,20 @@
+"""Self-contained HTML pages, from the templates in `templates/`."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+def render_page(name: str, /, **values: Any) -> str:
+    """The template `NAME.html.jinja`, with every value escaped."""
+    return _environment().get_template(f"{name}.html.jinja").render(values)
+
+
+@functools.cache
+def _environment() -> "jinja2.Environment":
+    import jinja2  # late, since workers write no pages
+
+    loader = jinja2.PackageLoader("evaluate")
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
