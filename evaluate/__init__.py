@@ -1,4 +1,4 @@
-"""Measuring agents: exact analysis and tournaments."""
+"""Measuring agents: analysis, learning curves and tournaments."""
 
 from typing import TYPE_CHECKING
 
@@ -6,11 +6,17 @@ from ptt_support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from evaluate.analysis import analyse
+    from evaluate.curves import plot_curves
     from evaluate.tournament import run_tournament
+    from evaluate.tracker import Tracker
 
-__all__ = ["analyse", "run_tournament"]
+__all__ = ["Tracker", "analyse", "plot_curves", "run_tournament"]
 
 # Imported on demand, so that each command loads only what it uses.
 __getattr__ = lazy_names(
-    __name__, analyse="evaluate.analysis", run_tournament="evaluate.tournament"
+    __name__,
+    analyse="evaluate.analysis",
+    run_tournament="evaluate.tournament",
+    Tracker="evaluate.tracker",
+    plot_curves="evaluate.curves",
 )

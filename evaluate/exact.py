@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis.figures import Analysis, Figures, analyse_all, choose_grids
+from evaluate.analysis.analysing import DeclareExact, Exploitability, choose_grids, enter
+from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
+from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis
 from ptt_env.flags import GameFlags, Grid, GridCount
 from ptt_env.games import Game
 from ptt_env.registry import make_agent
@@ -14,9 +16,7 @@ from ptt_support.commands import command
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, read_flags
 from ptt_support.settings import Option
-from ptt_support.terminal import percent, print_table, with_margin
-
-HEADERS = ("win", "loss", "tie", "regret", "exploitability")
+from ptt_support.terminal import print_table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,24 +26,25 @@ class Flags(GameFlags):
     grid: Grid = None
     grids: GridCount = None
     blunders: Annotated[int, Option("blunders to show for each agent", low=0, high=100)] = 2
+    exploitability: Exploitability = None
+    declare_exact: DeclareExact = False
+    games: Annotated[int, Option("games for an estimate", low=4, high=10**7)] = ESTIMATE_GAMES
     json: Json = False
 
 
-def cells_of(figures: Figures) -> list[str]:
-    """One row under HEADERS."""
-    gaps = (with_margin(getattr(figures, name), figures.margins[name]) for name in HEADERS[3:])
-    return [percent(figures.win), percent(figures.loss), percent(figures.tie), *gaps]
-
-
 def _print(results: Sequence[Analysis], game: Game) -> None:
-    count = results[0].grids
+    count, leader = results[0].grids, results[0]
     basis = f"means over {count:,} grids, with 95% intervals" if count > 1 else "one grid"
-    print(f"Exact results on {game} against {results[0].against} ({basis})\n")
-    rows = []
-    for result in results:
-        rows.append([result.agent, "either", *cells_of(result)])
-        rows += [["", seat, *cells_of(getattr(result, seat))] for seat in ("first", "second")]
-    print_table(["agent", "seat", *HEADERS], rows, left=2)
+    kind = "Results" if any(result.estimated for result in results) else "Exact results"
+    print(f"{kind} on {game} against {leader.against} ({basis})\n")
+    width = 2 + len(HEADERS) - all(result.exploitability is None for result in results)
+    rows = (row[:width] for result in results for row in result.rows())
+    print_table(["agent", "seat", *HEADERS][:width], rows, left=2)
+    if kind == "Results":
+        print(f"\n{ESTIMATE_NOTE}")
+    for result in results[1:]:
+        gap = result.compare(leader).text("regret")
+        print(f"Regret of {result.agent} less that of {leader.agent}, grid by grid: {gap}")
     for name, detail in {k: v for result in results for k, v in result.details.items()}.items():
         print(f"{name} played with {detail}")
     for result in results:
@@ -60,13 +61,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "exact", __doc__))
     if not flags.agents:
         raise PttError("name at least one agent, as in `ptt exact td`; `ptt agents` lists them")
-    grids = choose_grids(flags.get_game(), flags.grid, flags.grids, flags.seed)
-    agents, against = [make_agent(spec) for spec in flags.agents], make_agent(flags.against)
-    results = analyse_all(agents, against, flags.get_game(), grids, flags.blunders, shown=True)
+    game = flags.get_game()
+    grids = choose_grids(game, flags.grid, flags.grids, flags.seed)
+    analyst = Analyst(
+        game, grids, exploitability=flags.exploitability, games=flags.games, seed=flags.seed
+    )
+    agents = [enter(spec, flags.declare_exact) for spec in flags.agents]
+    results = analyst.analyse(agents, make_agent(flags.against), flags.blunders, shown=True)
     if flags.json:
-        print(json.dumps([dataclasses.asdict(result) for result in results], indent=2))
+        rows = [dataclasses.asdict(result) for result in results]
+        for row, result in zip(rows[1:], results[1:], strict=True):
+            row["difference"] = dataclasses.asdict(result.compare(results[0]))
+        print(json.dumps(rows, indent=2))
     else:
-        _print(results, flags.get_game())
+        _print(results, game)
 
 
 if __name__ == "__main__":

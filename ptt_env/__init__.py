@@ -1,5 +1,7 @@
 """Probabilistic Tic-Tac-Toe for Gymnasium. Importing this package registers the environments."""
 
+from typing import TYPE_CHECKING
+
 from ptt_env.agent import Agent, as_agent
 from ptt_env.grids.files import read_grids
 from ptt_env.grids.source import sample_grids
@@ -8,6 +10,10 @@ from ptt_env.positions import Position, Positions
 from ptt_env.solver.solution import solve
 from ptt_launch import put_zoo_last
 from ptt_support.errors import PttError
+from ptt_support.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from ptt_env.decision_process import tabular
 
 __all__ = [
     "Agent",
@@ -19,7 +25,10 @@ __all__ = [
     "sample_grids",
     "solve",
     "symmetries",
+    "tabular",
     "transitions",
 ]
+
+__getattr__ = lazy_names(__name__, tabular="ptt_env.decision_process")  # it imports SciPy
 
 put_zoo_last()

@@ -9,7 +9,8 @@ from ptt_support.flags import Seed
 from ptt_support.settings import Checked, Option
 
 Grid = Annotated[
-    str | None, Option(f"a sampler ({', '.join(SAMPLERS)}), a grid file, or benchmark")
+    str | None,
+    Option(f"a sampler ({', '.join(SAMPLERS)}), a grid file, benchmark, or benchmark-SAMPLER"),
 ]
 GridCount = Annotated[int | None, Option("how many of those grids to use", low=1)]
 Rule = Annotated[Literal["standard", "free"], Option("Ultimate's rule for the next board")]

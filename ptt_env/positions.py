@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from ptt_env.games import Game, get_game
+from ptt_env.games.boards import read_boards
 from ptt_env.grids.source import grid_source
+from ptt_env.render.scene import Scene
+from ptt_env.render.sketch import Sketch, value_notes
 from ptt_env.rules.base import State
 from ptt_env.rules.moves import FEATURES, write_board, write_legal, write_observation
 from ptt_env.solver.grid_batch import GridBatch
@@ -52,17 +55,21 @@ class Positions:
     ) -> "Positions":
         """Positions from boards as text or arrays, x to move, on one grid or on one each."""
         game = get_game(game, rule)
-        listed = [boards] if isinstance(boards, str) else boards
-        states = np.array([game.read_board(board) for board in listed], np.int64)
+        states = read_boards(game, [boards] if isinstance(boards, str) else boards)
         grids = grid_source(game, grid).pool
         if grids is None or len(grids) not in (1, len(states)):
             raise PttError(f"give one grid, or one for each of the {len(states)} boards")
-        states = states.reshape(-1, len(game.start))
         return cls(states, GridBatch(game, grids), np.arange(len(states)) % len(grids))
 
     @classmethod
     def of_state(cls, state: State, grid_batch: GridBatch) -> "Positions":
         return cls(np.array([state], np.int64), grid_batch, np.zeros(1, np.int64))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Positions"]) -> "Positions":
+        """Several batches on the same grids, as one."""
+        states = np.concatenate([part.states for part in parts])
+        return cls(states, parts[0].grid_batch, np.concatenate([p.grid_index for p in parts]))
 
     def __len__(self) -> int:
         return len(self.states)
@@ -75,9 +82,7 @@ class Positions:
     @cached_property
     def board(self) -> Bytes:
         """Shape (batch, cells): +1 mine, −1 theirs, 0 empty."""
-        boards = np.empty((len(self), self.game.cells), np.int8)
-        _write_boards(self.game.start, self.states, boards)
-        return _read_only(boards)
+        return _read_only(boards_of(self.game, self.states))
 
     @cached_property
     def legal(self) -> Bools:
@@ -110,8 +115,27 @@ class Positions:
         board, legal, grid, observation = (array.copy() for array in arrays)
         return Position(self.game, board, legal, grid, observation, rng)
 
+    def draw(self, row: int = 0) -> Sketch:
+        """One position, with each move's value under best play if the game is solved."""
+        one = self.select(np.array([row]))
+        scene = Scene(self.game, one.state(0), self.grids[one.grid_index[0]])
+        if not self.game.solvable:
+            return Sketch(scene)
+        return Sketch(
+            scene, value_notes(self.grid_batch.move_values(one.states, one.grid_index)[0])
+        )
+
+    def _repr_png_(self) -> bytes | None:
+        return self.draw()._repr_png_() if len(self) == 1 else None
+
     def state(self, row: int) -> State:
         return self.game.start.load(self.states[row].tolist())
+
+
+def boards_of(game: Game, states: Ints) -> Bytes:
+    boards = np.empty((len(states), game.cells), np.int8)
+    _write_boards(game.start, states, boards)
+    return boards
 
 
 def sample_position(game: Game) -> Positions:

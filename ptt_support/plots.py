@@ -21,10 +21,14 @@ def new_axes(title: str, x_label: str, y_label: str, height: float = 4.2) -> Any
     return axes
 
 
-def save_plot(axes: Any, path: Path) -> None:
+def as_png(axes: Any) -> bytes:
     picture = io.BytesIO()
     axes.figure.savefig(picture, format="png", dpi=120)
-    write_file(path, picture.getvalue())
+    return picture.getvalue()
+
+
+def save_plot(axes: Any, path: Path) -> None:
+    write_file(path, as_png(axes))
 
 
 def _import_matplotlib() -> None:

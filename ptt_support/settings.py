@@ -86,7 +86,7 @@ def known_keys(values: dict[str, Any], names: Iterable[str], kind: str) -> dict[
     return result
 
 
-def read_count(value: Any, name: str) -> int:
+def read_count(value: Any, name: str, low: int | None = None) -> int:
     """A whole number, which may be written as 1e6, 1_000_000 or 1,000,000."""
     number = None
     if isinstance(value, str) and _COUNT.fullmatch(value.strip()):
@@ -99,6 +99,8 @@ def read_count(value: Any, name: str) -> int:
         raise PttError(f"{name} must be a whole number such as 1000 or 1e6, not {brief(value)}")
     if number.copy_abs() > LARGEST_COUNT:
         raise PttError(f"{name} is too large: {brief(value)}")
+    if low is not None and number < low:
+        raise PttError(f"{name} must be at least {low:,}, not {int(number):,}")
     return int(number)
 
 

@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+from evaluate.curves import CURVE_FILES, Point, write_curve
+from evaluate.tracker import Tracker
 from ptt_env.agent import Agent
 from ptt_env.flags import GameFlags
 from ptt_env.games import STANDARD
 from ptt_env.grids.samplers import SAMPLERS
-from ptt_env.grids.source import BENCHMARK, GridSource, grid_source, grids_key
+from ptt_env.grids.source import TEST_SETS, GridSource, grid_source, grids_key
 from ptt_env.registry import make_agent, spec_of_run
 from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
 from ptt_support.commands import note
@@ -30,6 +32,7 @@ from ptt_support.folders import (
     quoted,
     refuse_changes,
 )
+from ptt_support.notebooks import html_table
 from ptt_support.settings import Option
 from ptt_support.storage import (
     Arrays,
@@ -37,13 +40,11 @@ from ptt_support.storage import (
     read_arrays,
     read_record,
     reading,
-    side_file,
     write_arrays,
     write_record,
 )
 from ptt_support.terminal import progress
-from train.curves import CURVE_FILES, Point, plot_curve, write_curve
-from train.judge import ExactJudge, FinalResult, SampledJudge, print_results
+from train.judge import FinalResult, final_results, print_results, result_tables, validation_source
 
 CHECKPOINT_FILE = "checkpoint.npz"
 TENSORBOARD = "tensorboard"
@@ -77,7 +78,7 @@ class RunConfig(FolderFlags, GameFlags):
         return int(getattr(self, self.unit))
 
     def source(self) -> GridSource:
-        if self.grid == BENCHMARK:
+        if self.grid in TEST_SETS:
             raise PttError("the benchmark is never trained on; use --grid abraham for its like")
         return grid_source(self.get_game(), self.grid).limited(self.grids, grids_key(self.seed))
 
@@ -155,22 +156,26 @@ class Run:
     curve: list[Point]
     results: list[FinalResult]
 
+    def _repr_html_(self) -> str:
+        tables = result_tables(self.results)
+        return "".join(html_table(headers, rows, title) for title, headers, rows in tables)
+
 
 def run_training(config: RunConfig, trainer: Trainer) -> Run:
     game, source = config.get_game(), trainer.source
-    judge = ExactJudge(game, config.grid, source) if game.solvable else SampledJudge(game, source)
+    validation = validation_source(game, config.grid, source)
+    tracker = Tracker(
+        game.name, rule=game.rule, grid=validation, exploitability=None, unit=config.unit
+    )
     with claim_folder(config, config.algorithm, CONTENTS, files_of(trainer.opponents)) as path:
-        folder = _RunFolder(path, config, trainer)
+        folder = _RunFolder(path, config, trainer, tracker.curve)
         if config.resume:
             folder.restore()
         with _deferred_interrupt() as interrupt, trainer.logging_in(path):
             folder.save()
-            _train(config, trainer, judge, folder, interrupt)
+            _train(config, trainer, tracker, folder, interrupt)
             folder.save()
-            with side_file(path / CURVE_FILES[1]) as picture:
-                plot_curve(
-                    picture, folder.curve, config.unit, f"{config.algorithm} on {config.game}"
-                )
+            tracker.save(path, f"{config.algorithm} on {config.game}")
         if interrupt.is_set():
             note(
                 f"Stopped at {trainer.done:,} {config.unit} and saved. To go on:\n"
@@ -179,7 +184,7 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
             raise KeyboardInterrupt
         agent = trainer.agent()
         agent.name = spec_of_run(path)
-        results = judge.final(agent, shown=not config.quiet)
+        results = final_results(game, config.grid, source, agent, shown=not config.quiet)
         folder.describe(results)
     return Run(path, agent, folder.curve, results)
 
@@ -187,13 +192,12 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
 def _train(
     config: RunConfig,
     trainer: Trainer,
-    judge: ExactJudge | SampledJudge,
+    tracker: Tracker,
     folder: "_RunFolder",
     stop: threading.Event,
 ) -> None:
     def measure() -> None:
-        folder.curve.append({config.unit: trainer.done} | judge.validate(trainer.agent()))
-        trainer.log(folder.curve[-1])
+        trainer.log(tracker.record(trainer.done, trainer.agent()))
 
     if not folder.curve:
         measure()
@@ -204,16 +208,16 @@ def _train(
             trainer.advance(until)
             if trainer.done >= until:
                 measure()
-            report(trainer.done, f"{judge.figure} {folder.curve[-1][judge.figure]:.4f}")
+            figure, value = list(tracker.curve[-1].items())[1]
+            report(trainer.done, f"{figure} {value:.4f}")
             if time.monotonic() - saved > SECONDS_A_CHECKPOINT:
                 folder.save()
                 saved = time.monotonic()
 
 
 class _RunFolder:
-    def __init__(self, path: Path, config: RunConfig, trainer: Trainer) -> None:
-        self.path, self.config, self.trainer = path, config, trainer
-        self.curve: list[Point] = []
+    def __init__(self, path: Path, config: RunConfig, trainer: Trainer, curve: list[Point]) -> None:
+        self.path, self.config, self.trainer, self.curve = path, config, trainer, curve
         self.inputs = digest_of_inputs(trainer.source, files_of(trainer.opponents))
 
     def _record(self) -> dict[str, Any]:
@@ -242,7 +246,7 @@ class _RunFolder:
             free = (config.unit, *config.may_change)
             refuse_changes(self.path, record["config"], config.stored(), free=free, files=["grid"])
             refuse_other_inputs(self.path, record, self.inputs)
-            self.curve = list(record["curve"])
+            self.curve[:] = record["curve"]
             self.trainer.restore(arrays, int(record["done"]))
             if record["done"] > config.total and record["config"][config.unit] != config.total:
                 raise PttError(

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import loky
 import numpy as np
 
+from evaluate.curves import Point, plot_curves
 from ptt_env.run_files import RUN_FILE
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
@@ -20,12 +21,10 @@ from ptt_support.executors import run_tasks
 from ptt_support.flags import Scheduler, Workers, read_flags, read_settings, read_toml
 from ptt_support.folders import Contents, FolderFlags, claim_folder, file_name, quoted
 from ptt_support.intervals import margin
-from ptt_support.plots import new_axes
 from ptt_support.settings import Option, known_keys, read_choice, settings_of
 from ptt_support.storage import holds, read_record, reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table, progress, with_margin
 from train import ppo, td
-from train.curves import Point, save_curves
 from train.runs import (
     CHECKPOINT_FILE,
     RunConfig,
@@ -117,28 +116,6 @@ def _curve(config: RunConfig) -> list[Point]:
     return list(read_checkpoint(Path(str(config.out)), config.algorithm)[0]["curve"])
 
 
-def _plot(variants: dict[str, list[RunConfig]], title: str, path: Path) -> None:
-    axes = new_axes(title, "", "")
-    for label, configs in variants.items():
-        _draw_mean_curve(label, configs, axes)
-    longest = max(itertools.chain(*variants.values()), key=lambda config: config.total)
-    save_curves(axes, _curve(longest), path)
-
-
-def _draw_mean_curve(label: str, configs: list[RunConfig], axes: Any) -> None:
-    curves = [_curve(config) for config in configs]
-    unit, figure = list(curves[0][0])[:2]
-    counts = [point[unit] for point in curves[0]]
-    tables = [np.array([[point[unit], point[figure]] for point in curve]) for curve in curves]
-    values = np.array([np.interp(counts, table[:, 0], table[:, 1]) for table in tables])
-    mean, spread = values.mean(axis=0), np.array([margin(column) or 0 for column in values.T])
-    (line,) = axes.plot(counts, mean, marker=".", label=label.replace("$", r"\$"))
-    axes.fill_between(
-        counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
-    )
-    axes.set(xlabel=unit, ylabel=f"{figure} on validation grids")
-
-
 def _summarise(label: str, configs: list[RunConfig]) -> dict[str, Any]:
     finals: dict[str, list[float]] = {}
     for config in configs:
@@ -205,7 +182,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         rows = [_summarise(label, configs) for label, configs in variants.items()]
         write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows})
         with side_file(folder / FILES[1]) as picture:
-            _plot(variants, basis, picture)
+            plot_curves({label: [*map(_curve, each)] for label, each in variants.items()}, picture)
     names = list({name: None for row in rows for name in row["figures"]})
     cells = ([row["figures"].get(name) for name in names] for row in rows)
     table = [[with_margin(f["mean"], f["margin"]) if f else "" for f in found] for found in cells]

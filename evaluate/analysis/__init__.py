@@ -1,5 +1,5 @@
-"""Exact analysis of agents on the solved games."""
+"""Analysis of agents on the solved games: exact where it can be, and estimated otherwise."""
 
-from evaluate.analysis.figures import analyse
+from evaluate.analysis.analysing import analyse
 
 __all__ = ["analyse"]

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ptt_env.agent import Agent, ask
 from ptt_env.baselines import Optimal
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions import Positions, boards_of
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
-from ptt_env.solver.graph import graph_of
 from ptt_env.solver.grid_batch import GridBatch
-from ptt_support.arrays import Floats
+from ptt_support.arrays import Floats, Ints
 
 NEGLIGIBLE = 1e-10
+KEPT_BOARDS = 250_000  # all that 3×4 has; on larger boards the cheapest are forgotten
 
 
 @dataclass(frozen=True)
@@ -52,31 +53,54 @@ class Blunder:
         return board_as_text(Scene(game, game.read_board(self.board), np.array(self.grid)), notes)
 
 
+class Costs(NamedTuple):
+    """What an agent gives away on some boards against `optimal`. All of it is the regret."""
+
+    states: Ints
+    total: Floats  # summed over grids
+    worst: Floats  # on the costliest grid
+    visits: Floats  # the agent's turns a game there, on that grid
+    grid: Ints  # that grid's number
+
+    def take(self, rows: Ints) -> "Costs":
+        return Costs(*(field[rows] for field in self))
+
+
 class BlunderSearch:
     """Ranks boards by their cost summed over grids, and remembers each one's worst grid."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._graph = game, graph_of(game)
-        self._total, self._worst, self._visits = np.zeros((3, self._graph.live))
-        self._grid = np.zeros(self._graph.live, np.int64)
-        self._seen = 0
+        self.game = game
+        self.by_marks = np.zeros(game.cells)  # all costs, by how many cells were marked
+        self._parts: list[Costs] = []
 
-    def add(self, visits: Floats, costs: Floats) -> None:
-        by_grid = np.ascontiguousarray(costs.T)
-        self._total += by_grid.sum(axis=0)
-        boards = np.flatnonzero(by_grid.max(axis=0) > self._worst)
-        lane = costs[boards].argmax(axis=1)
-        self._worst[boards], self._visits[boards] = costs[boards, lane], visits[boards, lane]
-        self._grid[boards] = self._seen + lane
-        self._seen += len(by_grid)
+    def add(self, costs: Costs) -> None:
+        costs = costs.take(np.flatnonzero(costs.worst > NEGLIGIBLE))
+        marks = np.count_nonzero(boards_of(self.game, costs.states), axis=1)
+        self.by_marks += np.bincount(marks, costs.total, self.game.cells)
+        self._parts.append(costs)
+        if sum(len(part.total) for part in self._parts) > 4 * KEPT_BOARDS:
+            self._parts = [self._ranked()]
+
+    def _ranked(self) -> Costs:
+        """One row a board, the costliest first."""
+        costs = Costs(*map(np.concatenate, zip(*self._parts, strict=True)))
+        costs = costs.take(np.argsort(-costs.worst.round(12), kind="stable"))
+        digits = boards_of(self.game, costs.states) % 3
+        _, worst, board = np.unique(
+            digits @ 3 ** np.arange(self.game.cells), return_index=True, return_inverse=True
+        )
+        merged = costs.take(worst)._replace(total=np.bincount(board, costs.total))
+        return merged.take(np.argsort(-merged.total.round(12), kind="stable")[:KEPT_BOARDS])
 
     def worst(self, agent: Agent, grids: Floats, count: int) -> Sequence[Blunder]:
-        found, rng = [], np.random.default_rng(0)
-        for board in np.argsort(-self._total, kind="stable")[:count]:
-            if self._worst[board] > NEGLIGIBLE:
-                grid = GridBatch(self._game, grids[[self._grid[board]]])
-                position = Positions.of_state(self._graph.states[board], grid)
-                values = Optimal().scores(position, rng)[0]
-                played = np.nanargmax(ask(agent, position, rng)[0] * (np.nanmax(values) - values))
-                found.append(Blunder.at(position, int(played), float(self._visits[board])))
+        found, rng, costs = [], np.random.default_rng(0), self._ranked()
+        for state, visits, grid in zip(
+            costs.states[:count], costs.visits, costs.grid, strict=False
+        ):
+            position = Positions.of_state(state, GridBatch(self.game, grids[[grid]]))
+            values = Optimal().scores(position, rng)[0]
+            losses = ask(agent, position, rng)[0] * (np.nanmax(values) - values)
+            if np.nanmax(losses) > NEGLIGIBLE:  # an agent that samples may not repeat its mistake
+                found.append(Blunder.at(position, int(np.nanargmax(losses)), float(visits)))
         return tuple(found)

@@ -1,35 +1,37 @@
-"""Asking agents about every live board of a few grids, and sweeping their answers."""
+"""Exact figures from every live board of a few grids, which exploitability needs."""
 
 import functools
 from collections.abc import Iterator
 
 import numpy as np
 
+from agents.td import TD, TablePlayer
 from evaluate.analysis import sweeps
-from ptt_env.agent import SUM_TOLERANCE, Agent, ask
-from ptt_env.baselines import Optimal
-from ptt_env.errors import AgentError
+from evaluate.analysis.blunders import Costs
+from evaluate.analysis.meeting import Meeting, score_of, seat_scores
+from ptt_env.agent import Agent, ask
+from ptt_env.baselines import Optimal, Random
+from ptt_env.exactness import require_no_draws
 from ptt_env.games import Game
 from ptt_env.positions import Positions
-from ptt_env.solver.base import require_solvable
+from ptt_env.solver.backward import solve_in_lanes
 from ptt_env.solver.graph import graph_of
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support import lanes
 from ptt_support.arrays import Floats
-from ptt_support.errors import PttError
+
+_BOARDS_A_CALL = 250_000
 
 
-def require_exact(agent: Agent, game: Game) -> None:
-    require_solvable(game)
-    agent.prepare(game)
-    if not agent.exact:
-        raise PttError(
-            f"{agent} does not report its true move probabilities, so it has no exact figures; "
-            "enter it in a tournament, or if it makes no random draws use as_agent(f, exact=True)"
-        )
+def needs_no_asking(agent: Agent) -> bool:
+    """Whether `Chunk.policy` works its moves out by itself, which is quicker and fit for threads.
+
+    A subclass may play otherwise, so it is asked.
+    """
+    return type(agent) in (Optimal, Random, TablePlayer, TD)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=4)
 def _every_board(game: Game, count: int) -> Positions:
     graph = graph_of(game)
     states, grid_index = np.tile(graph.states, (count, 1)), np.arange(count).repeat(graph.live)
@@ -38,83 +40,87 @@ def _every_board(game: Game, count: int) -> Positions:
     return positions
 
 
+@functools.lru_cache(maxsize=1)
+def _uniform_policy(game: Game) -> Floats:
+    moves = np.diff(graph_of(game).first)
+    return lanes.spread((1 / moves).repeat(moves)[None])
+
+
 class Chunk:
-    """Up to eight grids. Figures have the shape (grids, 2): as the starter, and moving second."""
+    """Up to eight grids. A policy has a row of lanes for each row of `Graph.moves`."""
 
     def __init__(self, game: Game, grids: Floats) -> None:
-        self.count, self.graph = len(grids), graph_of(game)
-        self.positions = _every_board(game, self.count).select(slice(None))
-        self.positions.grid_batch = GridBatch(game, np.array(grids))
+        self.game, self.grids, self.graph = game, grids, graph_of(game)
         self._odds = lanes.spread(grids)
+        self._values = solve_in_lanes(self.graph, self._odds)
         self._agent_turn, self._opponent_turn = lanes.empty(2, self.graph.boards)
+        self.optimal = self._greedy(self._values)
 
     def policy(self, agent: Agent) -> Floats:
+        if not needs_no_asking(agent):
+            return self._asked(agent)
+        if isinstance(agent, TablePlayer):
+            return self._greedy(lanes.spread(agent.values))
+        return self.optimal if isinstance(agent, Optimal) else _uniform_policy(self.game)
+
+    def _greedy(self, values: Floats) -> Floats:
         policy = lanes.empty(len(self.graph.moves))
-        if type(agent) is Optimal:
-            sweeps.best_moves(self.graph, self._odds, self._values, policy)
-            return policy
-        self._require_no_draws(agent)
-        probabilities = ask(agent, self.positions, np.random.default_rng(0))
-        sweeps.gather(self.graph, probabilities.reshape(self.count, self.graph.live, -1), policy)
+        sweeps.best_moves(self.graph, self._odds, values, policy)
         return policy
 
-    def _require_no_draws(self, agent: Agent) -> None:
-        openings = self.positions.select(slice(-32, None))
-        once, again = (ask(agent, openings, np.random.default_rng(seed)) for seed in (1, 2))
-        if np.abs(once - again).max() > SUM_TOLERANCE:
-            raise AgentError(
-                f"{agent} claims to be exact, but answers the same board differently; "
-                "return its probabilities, not a draw from them"
-            )
+    def _asked(self, agent: Agent) -> Floats:
+        answers, together = [], max(1, _BOARDS_A_CALL // self.graph.live)
+        for first in range(0, len(self.grids), together):
+            grids = np.array(self.grids[first : first + together])
+            positions = _every_board(self.game, len(grids)).select(slice(None))
+            positions.grid_batch = GridBatch(self.game, grids)
+            require_no_draws(agent, positions)
+            answers.append(ask(agent, positions, np.random.default_rng(0)))
+        probabilities = answers[0] if len(answers) == 1 else np.concatenate(answers)
+        policy = lanes.empty(len(self.graph.moves))
+        sweeps.gather(
+            self.graph, probabilities.reshape(len(self.grids), self.graph.live, -1), policy
+        )
+        return policy
 
-    def best_scores(self) -> Floats:
-        """The scores of optimal against optimal."""
-        starter = self._values[self.graph.empty_board, : self.count]
-        return np.stack([starter, 1 - starter], axis=1)
-
-    def payoff(
-        self, agent: Floats, opponent: Floats, win: float, loss: float, tie: float
-    ) -> Floats:
-        tables = self._agent_turn, self._opponent_turn
-        sweeps.expected_payoff(self.graph, self._odds, agent, opponent, (win, loss, tie), *tables)
-        return self._by_seat()
-
-    def score(self, agent: Floats, opponent: Floats) -> Floats:
-        return self.payoff(agent, opponent, 1.0, 0.0, 0.5)
-
-    def rates(self, agent: Floats, opponent: Floats) -> Floats:
-        """Shape (grids, 2, 3): win, loss and tie."""
-        win = self.payoff(agent, opponent, 1.0, 0.0, 0.0)
-        loss = self.payoff(agent, opponent, 0.0, 1.0, 0.0)
-        return np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
+    def meet(self, agent: Floats, opponent: Floats, with_costs: bool = False) -> Meeting:
+        win, loss = (
+            self._payoff(agent, opponent, one) for one in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+        )
+        rates = np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
+        best = seat_scores(self._values[self.graph.empty_board, : len(self.grids)])
+        return Meeting(rates, score_of(rates), best, [self._costs(agent)] if with_costs else [])
 
     def worst_score(self, agent: Floats) -> Floats:
+        """The score against the best reply."""
         sweeps.worst_score(self.graph, self._odds, agent, self._agent_turn, self._opponent_turn)
         return self._by_seat()
 
-    def gaps(self, agent: Floats, optimal: Floats) -> Floats:
-        """Shape (grids, 2): regret and exploitability, with a fair coin for the first move."""
-        scores = self.score(agent, optimal), self.worst_score(agent)
-        return 0.5 - np.mean(scores, axis=2).T  # type: ignore[no-any-return]
+    def _payoff(
+        self, agent: Floats, opponent: Floats, payoffs: tuple[float, float, float]
+    ) -> Floats:
+        tables = self._agent_turn, self._opponent_turn
+        sweeps.expected_payoff(self.graph, self._odds, agent, opponent, payoffs, *tables)
+        return self._by_seat()
 
-    def visits_and_costs(self, agent: Floats, optimal: Floats) -> tuple[Floats, Floats]:
-        """Each of shape (live boards, grids); see `sweeps.visits_and_costs`."""
-        visits, costs = lanes.empty(2, self.graph.boards)
-        visits[:] = self._opponent_turn[:] = 0
+    def _costs(self, agent: Floats) -> Costs:
+        graph, tables = self.graph, (self._agent_turn, self._opponent_turn)
+        self._agent_turn[:] = self._opponent_turn[:] = 0
+        costs = lanes.empty(graph.boards)
         sweeps.visits_and_costs(
-            self.graph, self._odds, agent, optimal, self._values, visits, self._opponent_turn, costs
+            graph, self._odds, agent, self.optimal, self._values, *tables, costs
         )
-        return visits[: self.graph.live, : self.count], costs[: self.graph.live, : self.count]
-
-    @functools.cached_property
-    def _values(self) -> Floats:
-        return lanes.spread(self.positions.grid_batch.tables(np.arange(self.count)))
+        by_grid = costs[: graph.live, : len(self.grids)]
+        totals = by_grid @ np.ones(len(self.grids))
+        boards = np.flatnonzero(totals > 0)
+        grid = by_grid[boards].round(12).argmax(axis=1)
+        worst, visits = costs[boards, grid], self._agent_turn[boards, grid]
+        return Costs(graph.states[boards], totals[boards], worst, visits, grid)
 
     def _by_seat(self) -> Floats:
-        return np.stack(
-            [self._agent_turn[self.graph.empty_board], self._opponent_turn[self.graph.empty_board]],
-            1,
-        )[: self.count]
+        empty = self.graph.empty_board
+        seats = np.stack([self._agent_turn[empty], self._opponent_turn[empty]], axis=1)
+        return seats[: len(self.grids), None]
 
 
 def chunks(game: Game, grids: Floats) -> Iterator[Chunk]:

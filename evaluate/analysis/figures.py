@@ -1,26 +1,25 @@
-"""Exact win rates, regret and exploitability of any agent whose probabilities are known."""
+"""What an analysis returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Any
 
 import numpy as np
 
-from evaluate.analysis.blunders import Blunder, BlunderSearch
-from evaluate.analysis.chunks import chunks, require_exact
-from ptt_env.agent import Agent
-from ptt_env.baselines import Optimal
-from ptt_env.games import Game, get_game
-from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
-from ptt_env.registry import make_agent
-from ptt_env.solver.base import require_solvable
+from evaluate.analysis.blunders import Blunder
 from ptt_support.arrays import Floats
+from ptt_support.errors import PttError
 from ptt_support.intervals import margin
-from ptt_support.settings import Option, Setting
-from ptt_support.terminal import progress
+from ptt_support.notebooks import html_table
+from ptt_support.terminal import percent, with_margin
 
-SAMPLED_GRIDS = 1000
 FIGURES = ("win", "loss", "tie", "score", "regret", "exploitability")
+HEADERS = ("win", "loss", "tie", "regret", "exploitability")
+ESTIMATE_NOTE = (
+    "An estimate comes from sampled games with the luck taken out. It is given for an agent that "
+    "reaches too many boards, or whose move probabilities are not known. If yours makes no random "
+    "draws, --declare-exact gives exact figures."
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,32 @@ class Figures:
     tie: float
     score: float
     regret: float
-    exploitability: float
-    margins: dict[str, float | None]  # half of each figure's 95% interval; None on one grid
+    exploitability: float | None  # None where it was not computed
+    margins: dict[
+        str, float | None
+    ]  # half of each figure's 95% interval; None if there is no doubt
+    samples: InitVar[Floats]  # (grids, rounds, FIGURES); no field, so that `asdict` gives JSON
+
+    def __post_init__(self, samples: Floats) -> None:
+        vars(self)["_samples"] = samples
+
+    @property
+    def by_grid(self) -> dict[str, Floats]:
+        """Each figure that was computed, as an array with an entry for each grid."""
+        columns = zip(FIGURES, vars(self)["_samples"].mean(axis=1).T, strict=True)
+        return {name: column for name, column in columns if not np.isnan(column).any()}
+
+    def cells(self) -> list[str]:
+        """One row under HEADERS."""
+        gaps = (self.text(name) for name in HEADERS[3:])
+        return [percent(self.win), percent(self.loss), percent(self.tie), *gaps]
+
+    def text(self, figure: str) -> str:
+        value = getattr(self, figure)
+        return "" if value is None else with_margin(value, self.margins[figure])
+
+    def _repr_html_(self) -> str:
+        return html_table(FIGURES, [[self.text(name) for name in FIGURES]])
 
 
 @dataclass(frozen=True)
@@ -47,83 +70,37 @@ class Analysis(Figures):
     first: Figures
     second: Figures
     blunders: Sequence[Blunder]
+    estimated: bool  # from sampled games, where the figures are otherwise exact on each grid
+    regret_by_marks: Sequence[float]  # its share from boards with 0, 1, ... marks; needs blunders
+    grids_digest: str
+
+    def compare(self, other: "Analysis") -> Figures:
+        """These figures less the other's, grid by grid, which is far tighter than either alone."""
+        if (self.grids_digest, self.against) != (other.grids_digest, other.against):
+            raise PttError("two analyses compare only on the same grids and against one opponent")
+        ours, theirs = (vars(each)["_samples"] for each in (self, other))
+        if ours.shape[1] != theirs.shape[1] and 1 not in (ours.shape[1], theirs.shape[1]):
+            raise PttError("two estimates compare only if they played as many games")
+        return Figures(**summarise(ours - theirs))
+
+    def rows(self) -> list[list[str]]:
+        """Under agent, seat and HEADERS."""
+        name = self.agent + " (estimate)" * self.estimated
+        seats = (["", seat, *getattr(self, seat).cells()] for seat in ("first", "second"))
+        return [[name, "either", *self.cells()], *seats]
+
+    def _repr_html_(self) -> str:
+        caption = f"Against {self.against} on {self.grids:,} grids, with 95% intervals"
+        return html_table(["agent", "seat", *HEADERS], self.rows(), caption)
 
 
-def analyse(
-    agent: Any,
-    *,
-    against: Any = "optimal",
-    game: str = "probabilistic",
-    grid: Any = None,
-    grids: int | None = None,
-    seed: int = 0,
-    blunders: int = 3,
-) -> Analysis:
-    """Exact figures for a spec, function or `Agent`, by default over the benchmark.
-
-    `grid` is a sampler, a file or an array, and `grids` how many of its grids to use.
-    """
-    played = get_game(game)
-    chosen = choose_grids(played, grid, grids, seed)
-    blunders = Setting("blunders", int, False, Option("", low=0), 0).read(blunders)
-    return analyse_all([make_agent(agent)], make_agent(against), played, chosen, blunders)[0]
-
-
-def choose_grids(game: Game, grid: Any, count: int | None, seed: int) -> Floats:
-    require_solvable(game)
-    count = Setting("grids", int, True, Option("", low=1), None).read(count)
-    has_benchmark = game.has_odds and game.benchmark
-    source = grid_source(game, BENCHMARK if grid is None and has_benchmark else grid)
-    pool = source.limited(
-        count or (SAMPLED_GRIDS if source.pool is None else None), grids_key(seed)
-    )
-    assert pool.pool is not None
-    return pool.pool
-
-
-def analyse_all(
-    agents: Sequence[Agent],
-    against: Agent,
-    game: Game,
-    grids: Floats,
-    blunders: int = 0,
-    shown: bool = False,
-) -> list[Analysis]:
-    for agent in (*agents, against):
-        require_exact(agent, game)
-    parts: list[list[Floats]] = [[] for _ in agents]
-    searches = [BlunderSearch(game) for _ in agents]
-    with progress("exact analysis", len(grids), shown) as report:
-        done = 0
-        for chunk in chunks(game, grids):
-            best, optimal = chunk.best_scores(), chunk.policy(Optimal())
-            opponent = optimal if isinstance(against, Optimal) else chunk.policy(against)
-            for agent, part, search in zip(agents, parts, searches, strict=True):
-                policy = optimal if isinstance(agent, Optimal) else chunk.policy(agent)
-                rates = chunk.rates(policy, opponent)
-                score = rates @ [1, 0, 0.5]
-                regret = best - (score if opponent is optimal else chunk.score(policy, optimal))
-                part.append(np.dstack([rates, score, regret, best - chunk.worst_score(policy)]))
-                if blunders:
-                    search.add(*chunk.visits_and_costs(policy, optimal))
-            report(done := done + chunk.count, "grids")
-    return [
-        Analysis(
-            **_means(table.mean(axis=1)),
-            agent=str(agent),
-            against=str(against),
-            details={str(each): each.detail for each in (agent, against) if each.detail},
-            grids=len(grids),
-            first=Figures(**_means(table[:, 0])),
-            second=Figures(**_means(table[:, 1])),
-            blunders=search.worst(agent, grids, blunders),
-        )
-        for agent, table, search in zip(agents, map(np.concatenate, parts), searches, strict=True)
-    ]
-
-
-def _means(by_grid: Floats) -> dict[str, Any]:
-    by_grid = np.where(np.abs(by_grid) < 1e-13, 0.0, by_grid)  # rounding is not regret
-    columns = dict(zip(FIGURES, by_grid.T, strict=True))
-    means = {name: float(column.mean()) for name, column in columns.items()}
-    return means | {"margins": {name: margin(column) for name, column in columns.items()}}
+def summarise(samples: Floats) -> dict[str, Any]:
+    """The fields of `Figures`. The interval is over the grids, or on one grid over its rounds."""
+    samples = np.where(np.abs(samples) < 1e-13, 0.0, samples)  # rounding is not regret
+    units = samples[0] if len(samples) == 1 else samples.mean(axis=1)
+    known = {
+        name: each for name, each in zip(FIGURES, units.T, strict=True) if not np.isnan(each).any()
+    }
+    means = {name: float(known[name].mean()) if name in known else None for name in FIGURES}
+    margins = {name: margin(known[name]) if name in known else None for name in FIGURES}
+    return means | {"margins": margins, "samples": samples}

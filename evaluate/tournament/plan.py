@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
-from evaluate.analysis.figures import choose_grids
+from evaluate.analysis.analysing import choose_grids
 from evaluate.duels import block_ranges
 from evaluate.tournament.config import Config
 from evaluate.tournament.entrants import Entrant

@@ -13,7 +13,7 @@ from ptt_env import dice
 from ptt_env.games import Game, get_game
 from ptt_env.grids.check import check_grids
 from ptt_env.grids.files import read_grids
-from ptt_env.grids.samplers import SAMPLERS, Sampler, sample_numbered
+from ptt_env.grids.samplers import SAMPLERS, SHIFTED, Sampler, sample_numbered
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, unknown
 from ptt_support.memory import require_memory
@@ -21,6 +21,8 @@ from ptt_support.settings import read_count
 
 DEFAULT_SAMPLER = "abraham"
 BENCHMARK = "benchmark"
+TEST_SETS = (BENCHMARK, *(f"{BENCHMARK}-{name}" for name in SHIFTED))
+TEST_SET_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class GridSource:
 
 
 def grid_source(game: Game, grid: Any = None) -> GridSource:
-    """Make sense of `grid`: None, a sampler's name, "benchmark", a file, an array or a function."""
+    """Make sense of `grid`: None, the name of a sampler or a test set, a file, an array or a function."""
     if isinstance(grid, GridSource):
         return grid
     if not game.has_odds:
@@ -89,14 +91,21 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
         return GridSource("the given grids", game.cells, pool=pool)
     if grid in SAMPLERS:
         return GridSource(str(grid), game.cells, sampler=SAMPLERS[str(grid)])
-    if grid == BENCHMARK:
-        if game.benchmark is None:
-            raise PttError(f"{game} has no benchmark; give a sampler, such as {DEFAULT_SAMPLER}")
-        return GridSource(BENCHMARK, game.cells, pool=np.load(game.benchmark) / 20)
+    if grid in TEST_SETS:
+        return GridSource(str(grid), game.cells, pool=_test_set(game, str(grid)))
     path = Path(grid).expanduser()
-    if str(grid).isalpha() and not os.path.exists(path):  # noqa: PTH110 (Path raises on long names)
-        raise unknown("sampler or grid file", grid, [*SAMPLERS, BENCHMARK])
+    if str(grid).replace("-", "").isalpha() and not os.path.exists(path):  # noqa: PTH110 (Path raises on long names)
+        raise unknown("sampler or grid file", grid, [*SAMPLERS, *TEST_SETS])
     return GridSource(str(grid), game.cells, pool=read_grids(path, cells=game.cells))
+
+
+def _test_set(game: Game, name: str) -> Floats:
+    if game.benchmark is None:
+        raise PttError(f"{game} has no benchmark; give a sampler, such as {DEFAULT_SAMPLER}")
+    shifted = Path(__file__).with_name(f"{name}-v{TEST_SET_VERSION}.npy")
+    # A sampler draws each cell by itself, so a smaller board takes the first cells of a larger.
+    twentieths = np.load(game.benchmark if name == BENCHMARK else shifted)[:, : game.cells]
+    return np.ascontiguousarray(twentieths / 20)
 
 
 def _seeded(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -112,11 +121,9 @@ def sample_grids(
 ) -> Floats:
     """`count` grids, shape (count, cells, 3). A larger count starts with the same grids.
 
-    `sampler` is "abraham", "sun", "benchmark" or anything else that `grid=` takes.
+    `sampler` is the name of a sampler or of a test set, or anything else that `grid=` takes.
     """
-    count, played = read_count(count, "count"), get_game(game)
-    if count < 0:
-        raise PttError(f"count must be at least 0, not {count}")
+    count, played = read_count(count, "count", low=0), get_game(game)
     source = grid_source(played, sampler if played.has_odds else None)
     return source.numbered(grids_key(read_count(seed, "seed")), 0, count)
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ def _small_cells(board: Box, drawing: Drawing) -> list[Box]:
     return _tiles((board[0] + padding, board[1] + padding), side, gap, drawing)
 
 
-def as_picture(scene: Scene) -> NDArray[np.uint8]:
+def as_picture(scene: Scene, notes: Mapping[int, str] | None = None) -> NDArray[np.uint8]:
     """Shape (height, width, 3). Both are multiples of 16, as video encoders like."""
     drawing, gap = scene.game.drawing, 8
     across = max(drawing.columns, 3)  # the captions need that much room
@@ -96,6 +97,10 @@ def as_picture(scene: Scene) -> NDArray[np.uint8]:
         _draw_boards(canvas, scene, squares, cells)
     else:
         _draw_cells(canvas, scene, cells)
+        for cell, note in (notes or {}).items():
+            x, y, _ = cells[cell]
+            colour = PLAYERS["x"] if note.endswith("*") else INK
+            canvas.text(x + side - 8, y + 8, note, 15, colour, "ra")
     if scene.moves:
         _flag_last_move(canvas, scene, cells[scene.moves[-1].action])
     if line := scene.winning_line:

@@ -41,7 +41,8 @@ class Ultimate(NamedTuple):
         return self.sent_to & still_open or still_open
 
     def sent(self, boards: int) -> "Ultimate":
-        return self._replace(sent_to=boards * self.sends)
+        a, b, c, d, e, f, closed, _, sends = self
+        return Ultimate(a, b, c, d, e, f, closed, boards * sends, sends)
 
     def play(self, action: int, outcome: int) -> "Ultimate":
         board, cell = action // 9, action % 9

@@ -68,7 +68,7 @@ def marked_value(move: Indices, odds: Floats, values: Floats) -> Lanes:
     return load(cell[GOOD]) * load(values[move[GOOD]]) + load(cell[BAD]) * load(values[move[BAD]])
 
 
-@inline
+@kernel
 def _solve(graph: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats) -> None:
     for i in range(
         len(odds)
@@ -99,6 +99,13 @@ def _solve(graph: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats)
             y = maximum(y, load(b[j]) - load(odds[j, NEUTRAL]) * x)
         store(values[board], x)
         store(values[twin], y)
+
+
+def solve_in_lanes(graph: Graph, odds: Floats) -> Floats:
+    """Values of shape (boards, WIDTH), for grids of shape (cells, 3, WIDTH)."""
+    values, cells = lanes.empty(graph.boards), len(odds)
+    _solve(graph, odds, values, lanes.empty(cells, cells), lanes.empty(cells))
+    return values
 
 
 @kernel

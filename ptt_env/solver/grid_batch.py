@@ -10,18 +10,23 @@ from ptt_support.arrays import Floats, Ints
 from ptt_support.memory import require_memory
 
 
+def grids_that_fit(game: Game, size: int) -> int:
+    """How many solutions take no more than this many bytes, but at least one."""
+    return max(1, size // (8 * solver_of(game).table_size))
+
+
 class GridBatch:
     """Checked grids, shape (G, cells, 3). Each is solved when its values are first asked for."""
 
-    def __init__(self, game: Game, grids: Floats) -> None:
-        self.game, self.grids = game, grids
+    def __init__(self, game: Game, grids: Floats, workers: int = 1) -> None:
+        self.game, self.grids, self.workers = game, grids, workers
         self._solved = np.zeros(len(grids), np.bool_)
         self._tables: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.grids)
 
-    def tables(self, rows: Ints, *, workers: int = 1) -> Floats:
+    def tables(self, rows: Ints) -> Floats:
         """The solver's table of board values for each grid, valid at least for `rows`."""
         solver = solver_of(self.game)
         if self._tables is None:
@@ -31,7 +36,7 @@ class GridBatch:
         wanted[rows] = True
         missing = np.flatnonzero(wanted & ~self._solved)
         if len(missing):
-            solver.solve(self.grids, missing, self._tables, workers)
+            solver.solve(self.grids, missing, self._tables, self.workers)
             self._solved[missing] = True
         return self._tables
 
@@ -39,6 +44,11 @@ class GridBatch:
         """The mover's score after each move under best play; NaN where it is illegal."""
         tables = self.tables(grid_index)
         return solver_of(self.game).move_values(states, self.grids, grid_index, tables)
+
+    def starting_values(self) -> Floats:
+        """The starter's score on each grid."""
+        states = np.tile(np.array(self.game.start), (len(self), 1))
+        return np.nanmax(self.move_values(states, np.arange(len(self))), axis=1)  # type: ignore[no-any-return]
 
     def require_room(self) -> None:
         size = 8 * solver_of(self.game).table_size

@@ -14,13 +14,13 @@ from stable_baselines3.common.utils import set_random_seed
 
 from agents.networks import Network
 from agents.ppo.agent import NetworkPlayer, NetworkScorer, games_of
+from evaluate.curves import Point
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.envs.batch import Batch
 from ptt_env.sb3 import TicTacToeVecEnv
 from ptt_support.errors import PttError, describe
 from ptt_support.storage import Arrays
-from train.curves import Point
 from train.networks import TorchNetwork
 from train.ppo.config import Config
 from train.ppo.policy import PastSelf, Policy

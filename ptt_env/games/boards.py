@@ -1,0 +1,73 @@
+"""Many boards at once, as states."""
+
+from typing import Any
+
+import numpy as np
+
+from ptt_env.games.game import Game
+from ptt_env.rules.base import BAD, GOOD, LIVE, NestedState, State
+from ptt_env.rules.moves import store
+from ptt_support.arrays import Bools, Bytes, Ints
+from ptt_support.compiled import kernel
+from ptt_support.errors import PttError
+
+
+def is_batch(game: Game, boards: Any) -> bool:
+    """Whether this lists boards. One board may itself be nested, as three rows of three are."""
+    if isinstance(boards, str) or not hasattr(boards, "__len__"):
+        return False
+    if not len(boards):
+        return True
+    return isinstance(boards[0], str) or np.size(boards[0]) == game.cells
+
+
+def read_boards(game: Game, boards: Any) -> Ints:
+    """The states of live boards with x to move, shape (boards, fields). Arrays are read compiled."""
+    marks = _as_marks(game, boards)
+    if marks is None:
+        return np.array([_read_one(game, boards, row) for row in range(len(boards))], np.int64)
+    states, live = np.empty((len(marks), len(game.start)), np.int64), np.empty(len(marks), np.bool_)
+    _place_marks(game.start, marks, states, live)
+    if game.drawing.nested:
+        _free_the_move(game.start, states)  # type: ignore[arg-type]
+        on_lines = marks.reshape(len(marks), -1, game.drawing.squares)[:, :, game.lines]
+        x_has, o_has = ((on_lines == mark).all(axis=3).any(axis=2) for mark in (1, -1))
+        live &= ~(x_has & o_has).any(axis=1)
+    for row in np.flatnonzero(~live)[:1]:
+        _read_one(game, boards, row)  # says what is wrong with it
+    return states
+
+
+def _as_marks(game: Game, boards: Any) -> Bytes | None:
+    """None for text, and for anything that is faulty."""
+    try:
+        array = np.asarray(boards).reshape(len(boards), game.cells)
+    except ValueError:
+        return None
+    if array.dtype.kind not in "biuf" or not ((array == 0) | (abs(array) == 1)).all():
+        return None
+    return np.ascontiguousarray(array, np.int8)
+
+
+def _read_one(game: Game, boards: Any, row: int) -> State:
+    try:
+        return game.read_board(boards[row])
+    except PttError as error:
+        raise PttError(f"boards[{row}]: {error}" if len(boards) > 1 else str(error)) from None
+
+
+@kernel
+def _place_marks(start: State, marks: Bytes, states: Ints, live: Bools) -> None:
+    for row in range(len(marks)):
+        state = start
+        for cell in range(marks.shape[1]):
+            if marks[row, cell]:
+                state = state.play(cell, GOOD if marks[row, cell] > 0 else BAD).turned()
+        store(state, states[row])
+        live[row] = state.result() == LIVE
+
+
+@kernel
+def _free_the_move(start: NestedState, states: Ints) -> None:
+    for row in range(len(states)):
+        store(start.load(states[row]).sent(0), states[row])
