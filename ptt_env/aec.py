@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ptt_env.encoding import Encoding
 from ptt_env.envs.batch import NotPlaying
-from ptt_env.envs.encoding import Encoding
 from ptt_env.errors import IllegalMove
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source

@@ -10,8 +10,8 @@ from gymnasium.error import ResetNeeded
 
 from ptt_env.agent import choose
 from ptt_env.baselines import Optimal, Random
+from ptt_env.encoding import Encoding
 from ptt_env.envs import stepping
-from ptt_env.envs.encoding import Encoding
 from ptt_env.envs.stepping import (
     AGENT,
     COIN,
@@ -80,7 +80,9 @@ class Batch:
         observation: str = "flat",
         render_mode: str | None = None,
         rule: str = "standard",
+        version: int = 0,
     ) -> None:
+        self.version = version
         self.count = count = read_count(count, "num_envs")
         if count < 1:
             raise PttError(f"num_envs must be at least 1, not {count}")

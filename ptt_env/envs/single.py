@@ -6,7 +6,16 @@ import gymnasium
 import numpy as np
 
 from ptt_env.envs.batch import Batch, NotPlaying, Snapshot
-from ptt_env.envs.stepping import LOOK, MOVE, REASONS, RESTART, REWARDS, WINNERS
+from ptt_env.envs.stepping import (
+    LOOK,
+    MOVE,
+    REASON_CODES,
+    REASONS,
+    RESTART,
+    REWARDS,
+    WINNER_CODES,
+    WINNERS,
+)
 from ptt_env.match import read_action
 from ptt_env.render.modes import METADATA
 from ptt_support.arrays import Bools
@@ -109,7 +118,10 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
             "opponent_action": reply,
             "opponent_outcome": reply_outcome,
         }
-        if self._ending:
+        if self._batch.version:
+            info["winner"] = int(WINNER_CODES[self._ending])
+            info["reason"] = int(REASON_CODES[self._ending])
+        elif self._ending:
             info["winner"], info["reason"] = WINNERS[self._ending], REASONS[self._ending]
         if self.render_mode == "human":
             self.render()

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ptt_env.codes import Reason, Winner
 from ptt_env.dice import below, draw_outcome
 from ptt_env.grids.samplers import Sampler, sample_grid
 from ptt_env.rules.base import LIVE, State
@@ -141,3 +142,5 @@ def step_slots(
 REWARDS = (0.0, 1.0, -1.0, 0.0, -1.0)
 WINNERS = (None, "agent", "opponent", "tie", "opponent")
 REASONS = (None, "line", "line", "full board", "illegal move")
+WINNER_CODES = np.array([Winner[(name or "none").upper()] for name in WINNERS])
+REASON_CODES = np.array([Reason[(name or "none").upper().replace(" ", "_")] for name in REASONS])

@@ -9,7 +9,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ptt_env.envs.batch import Batch, Frame, NotPlaying, Snapshot
-from ptt_env.envs.stepping import ENDING, MOVE_KEYS, REASONS, REWARDS, WINNERS
+from ptt_env.envs.stepping import (
+    ENDING,
+    MOVE_KEYS,
+    REASON_CODES,
+    REASONS,
+    REWARDS,
+    WINNER_CODES,
+    WINNERS,
+)
 from ptt_env.render.modes import METADATA
 from ptt_support.arrays import Bools
 from ptt_support.errors import PttError, brief, unknown
@@ -52,7 +60,7 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None or not self._batch.seeded:
             self._seed(seed, chosen)
         frame = self._batch.reset(np.flatnonzero(chosen), options, self._batch.new_frame())
-        return self._show(frame), _info(frame, chosen)
+        return self._show(frame), _info(self._batch.version, frame, chosen)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         batch = self._batch
@@ -66,10 +74,16 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
             rows, last = np.flatnonzero(over), np.full(self.num_envs, None)
             ended = batch.encoding.split(frame.observations[rows], frame.masks[rows])
             last[rows] = np.fromiter(ended, object, len(rows))
-            final = {"final_obs": last, "final_info": _info(frame, over)}
+            final = {"final_obs": last, "final_info": _info(self._batch.version, frame, over)}
             final |= {"_final_obs": over.copy(), "_final_info": over.copy()}
             batch.restart(over, frame)
-        return self._show(frame), rewards, over, np.zeros_like(over), _info(frame) | final
+        return (
+            self._show(frame),
+            rewards,
+            over,
+            np.zeros_like(over),
+            _info(self._batch.version, frame) | final,
+        )
 
     def action_masks(self) -> Bools:
         """Which actions are legal, shape (num_envs, cells). All true where the game is over."""
@@ -89,7 +103,7 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None:
             self._seed(seed, np.ones(self.num_envs, np.bool_))
         frame = self._batch.look()
-        return self._show(frame), _info(frame)
+        return self._show(frame), _info(self._batch.version, frame)
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -123,17 +137,19 @@ class TicTacToeVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch.encoding.present(frame.observations, frame.masks)
 
 
-def _info(frame: Frame, present: Bools | None = None) -> Info:
+def _info(version: int, frame: Frame, present: Bools | None = None) -> Info:
     """In Gymnasium's vector form, where `_key` says which envs have `key`."""
     ending = frame.report[ENDING]
     masks = frame.masks if present is None else frame.masks.copy()  # or a restart would alter it
     info: Info = {"action_mask": masks}
     info.update(zip(MOVE_KEYS, frame.report[:ENDING].astype(np.int64), strict=True))
+    if version:
+        info |= {"winner": WINNER_CODES.take(ending), "reason": REASON_CODES.take(ending)}
     flags = np.empty((len(info), len(ending)), np.bool_)
     flags[:] = True if present is None else present
     info.update(zip([f"_{key}" for key in info], flags, strict=True))
     over = (ending != 0) & flags[0]
-    if over.any():
+    if not version and over.any():
         info["winner"], info["_winner"] = _WINNERS.take(ending), over
         info["reason"], info["_reason"] = _REASONS.take(ending), over.copy()
     return info

@@ -23,16 +23,25 @@ def register_game(game: Game) -> None:
         raise PttError(f"register {game} under its standard rule first")
     inline_methods(type(game.start))
     _games.setdefault(game.name, {})[game.rule] = game
-    if game.env_id and game.rule == STANDARD:
+    for env_id, version in env_ids(game).items():
         gymnasium.register(
-            game.env_id,
+            env_id,
             entry_point="ptt_env.envs.single:TicTacToeEnv",
             vector_entry_point="ptt_env.envs.vector:TicTacToeVectorEnv",
-            kwargs={"game": game.name},
+            kwargs={"game": game.name, "version": version},
             # The env makes these checks itself. Unwrapped, it is quicker and its methods in reach.
             order_enforce=False,
             disable_env_checker=True,
         )
+
+
+def env_ids(game: Game) -> dict[str, int]:
+    """A game's Gymnasium ids, each with its version of `info`. A `-v0` id brings a `-v1` along."""
+    if not game.env_id or game.rule != STANDARD:
+        return {}
+    if game.env_id.endswith("-v0"):
+        return {game.env_id: 0, game.env_id.removesuffix("-v0") + "-v1": 1}
+    return {game.env_id: 1}
 
 
 def _check(game: Game) -> None:

@@ -32,7 +32,7 @@ def finish(env, info):
     return seen
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*is out of date")
 @pytest.mark.parametrize(("id_", "form"), FORMS)
 def test_gymnasium_checker(id_, form):
     check_env(gym.make(id_, observation=form))

@@ -21,7 +21,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 from ptt_env.sb3 import make_vec_env
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*is out of date")
 @pytest.mark.parametrize(("id_", "form"), FORMS)
 def test_sb3_checker(id_, form):
     check_env(gym.make(id_, observation=form))
