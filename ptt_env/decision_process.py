@@ -153,7 +153,7 @@ class DecisionProcess:
         totals = policy.sum(axis=1, keepdims=True, dtype=np.float64)
         if not ((policy >= 0).all() and np.allclose(totals, 1, atol=1e-4)):
             raise PttError("each row of a policy must be probabilities that sum to 1")
-        return policy / totals
+        return policy / totals  # type: ignore[no-any-return]
 
 
 def _by_state(policy: Floats) -> Any:

@@ -18,7 +18,9 @@ Rule = Annotated[Literal["standard", "free"], Option("Ultimate's rule for the ne
 
 @dataclass(frozen=True, kw_only=True)
 class GameFlags(Checked):
-    game: Annotated[str, Option(", ".join(game_names()))] = "probabilistic"
+    game: Annotated[
+        str, Option(f"{', '.join(game_names())}, or any probabilistic-RxC-K or classic-RxC-K")
+    ] = "probabilistic"
     seed: Seed = 0
 
     def get_game(self) -> Game:

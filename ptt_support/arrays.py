@@ -1,4 +1,6 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and arrays that suit vector instructions."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +11,11 @@ Ints = NDArray[np.int64]
 Bytes = NDArray[np.int8]
 Bools = NDArray[np.bool_]
 Stream = NDArray[np.uint64]  # one element: the state of a random stream
+
+
+def aligned_empty(*shape: int) -> Floats:
+    """An array that starts on a cache line, so that no vector of eight floats straddles two."""
+    size = math.prod(shape)
+    spare = np.empty(size + 8)
+    skip = -spare.ctypes.data // 8 % 8
+    return spare[skip : skip + size].reshape(shape)

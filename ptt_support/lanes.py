@@ -8,6 +8,7 @@ This module and `numba_glue` are the only ones that use numba's internals.
 """
 
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 
-from ptt_support.arrays import Floats
+from ptt_support.arrays import Floats, aligned_empty
 
 WIDTH = 8
 Lanes = Any  # exists only in compiled code; supports + − * / with itself and with floats
@@ -25,10 +26,7 @@ _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 def empty(*shape: int) -> Floats:
     """An array of shape (*shape, WIDTH) whose rows each fill one cache line."""
-    size = int(np.prod(shape)) * WIDTH
-    spare = np.empty(size + WIDTH)
-    skip = -spare.ctypes.data // 8 % WIDTH
-    return spare[skip : skip + size].reshape(*shape, WIDTH)
+    return aligned_empty(*shape, WIDTH)
 
 
 def spread(stacked: Floats) -> Floats:
@@ -77,11 +75,41 @@ def _store(_: Any, row: Any, lanes: Any) -> Any:
     return types.none(row, lanes), generate
 
 
+def _element(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    data = cgutils.create_struct_proxy(array_type)(context, builder, value=array).data
+    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+
+
+def _load_at(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_element(context, builder, array, *values), align=8)
+
+    return _LANES(array, types.int64), generate
+
+
+def _store_at(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        builder.store(values[2], _element(context, builder, array, *values[:2]), align=8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, lanes), generate
+
+
 def _fill(_: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return _widen(context, builder, number, values[0])
 
     return _LANES(number), generate
+
+
+def _multiply_add(_: Any, factor: Any, lanes: Any, addend: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b, c = (
+            _widen(context, builder, *pair) for pair in zip(signature.args, values, strict=True)
+        )
+        return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+    return _LANES(factor, lanes, addend), generate
 
 
 def _binary(name: str, instruction: Any) -> Any:
@@ -94,6 +122,13 @@ def _binary(name: str, instruction: Any) -> Any:
 
     resolve.__name__ = name
     return intrinsic(resolve)
+
+
+def shuffle(order: Iterable[int]) -> Any:
+    """A function of two `Lanes` that picks these of their 2 × WIDTH floats."""
+    picks = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), list(order))
+    name = f"shuffle_{'_'.join(str(pick.constant) for pick in picks.constant)}"
+    return _binary(name, lambda builder, left, right: builder.shuffle_vector(left, right, picks))
 
 
 def _define(symbol: Any, instruction: str) -> None:
@@ -112,7 +147,10 @@ _define(operator.truediv, "fdiv")
 
 load = intrinsic(_load)  # load(row): a contiguous row of WIDTH floats
 store = intrinsic(_store)  # store(row, lanes or float)
+load_at = intrinsic(_load_at)  # load_at(array, index): WIDTH floats of a flat array
+store_at = intrinsic(_store_at)  # store_at(array, index, lanes)
 fill = intrinsic(_fill)  # fill(float): that float in every lane
+multiply_add = intrinsic(_multiply_add)  # a·b + c, in one instruction where there is one
 maximum = _binary("maximum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
 minimum = _binary("minimum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
 at_least = _binary("at_least", lambda ir_, a, b: ir_.uitofp(ir_.fcmp_ordered(">=", a, b), _VECTOR))

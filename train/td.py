@@ -60,6 +60,7 @@ class Config(RunConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_solvable(self.get_game())
+        graph_of(self.get_game())  # refuses a board that no table can hold
 
 
 class Learner(NamedTuple):

@@ -9,15 +9,13 @@ from typing import Annotated, Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from agents.learned import SHIPPED, games_on_the_board_of
+from agents.learned import games_of, shipped_games, shipped_weights
 from agents.networks import Network, NumPy
 from agents.ppo.sb3_files import read_zip
 from ptt_env.agent import Agent
-from ptt_env.games import Game, Needs, get_game
+from ptt_env.games import get_game
 from ptt_env.positions import Positions
 from ptt_env.rules.moves import FEATURES
-from ptt_env.rules.small import Small
-from ptt_env.rules.ultimate import Ultimate
 from ptt_env.run_files import weights_path
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
@@ -69,11 +67,6 @@ class NetworkPlayer(Agent):
         return best / best.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
 
-def games_of(trained_on: Game) -> tuple[str, ...]:
-    """A network that learned with odds can also play without them, but not the other way round."""
-    return games_on_the_board_of(trained_on) if trained_on.has_odds else (trained_on.name,)
-
-
 def _read_weights(path: Path) -> dict[str, Scorer]:
     with reading(path):
         record, weights = read_arrays(path, "ppo weights")
@@ -93,7 +86,7 @@ def _read_weights(path: Path) -> dict[str, Scorer]:
 class PPO(NetworkPlayer):
     """A network trained by masked PPO, from game rewards alone."""
 
-    games = Needs(states=(Small, Ultimate))  # for the shipped weights
+    games = shipped_games("ppo")
 
     run: Annotated[
         str | None, Option("a run folder or an SB3 .zip; by default the shipped weights")
@@ -102,7 +95,7 @@ class PPO(NetworkPlayer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        shipped = sorted(SHIPPED.glob("ppo-*.npz"))  # a game's own weights come last, and so win
+        shipped = shipped_weights("ppo").values()
         self.files = (weights_path(self.run),) if self.run else tuple(shipped)
         if self.trusted and self.files[0].suffix != ".zip":
             raise PttError("trusted is only for a Stable-Baselines3 .zip")

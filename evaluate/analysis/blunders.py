@@ -63,7 +63,7 @@ class Costs(NamedTuple):
     grid: Ints  # that grid's number
 
     def take(self, rows: Ints) -> "Costs":
-        return Costs(*(field[rows] for field in self))
+        return Costs._make(field[rows] for field in self)
 
 
 class BlunderSearch:
@@ -90,7 +90,9 @@ class BlunderSearch:
         _, worst, board = np.unique(
             digits @ 3 ** np.arange(self.game.cells), return_index=True, return_inverse=True
         )
-        merged = costs.take(worst)._replace(total=np.bincount(board, costs.total))
+        merged = costs.take(worst)._replace(
+            total=np.bincount(board, costs.total).astype(np.float64)
+        )
         return merged.take(np.argsort(-merged.total.round(12), kind="stable")[:KEPT_BOARDS])
 
     def worst(self, agent: Agent, grids: Floats, count: int) -> Sequence[Blunder]:

@@ -21,7 +21,7 @@ from ptt_support.compiled import kernel
 def meet_in_sampled_games(
     agent: Agent, opponent: Agent, grid_batch: GridBatch, rounds: int, rng: np.random.Generator
 ) -> Meeting:
-    """Each round plays each grid from both seats. The rates are counted, so they keep their luck."""
+    """A round plays each grid from both seats. The rates are counted, so they keep their luck."""
     game, best = grid_batch.game, seat_scores(grid_batch.starting_values())
     grid_of = np.arange(len(grid_batch)).repeat(rounds)
     score, results = best[grid_of, 0], np.empty((len(grid_of), SEATS), np.int64)

@@ -24,7 +24,7 @@ class Meeting:
 
 
 def score_of(rates: Floats) -> Floats:
-    return rates @ [1, 0, 0.5]  # type: ignore[return-value]
+    return rates @ [1, 0, 0.5]
 
 
 def seat_scores(starter: Floats) -> Floats:

@@ -4,7 +4,7 @@ A draw that marks a cell never leads back, so the boards are taken in layers, by
 marks. Within a layer, neutral draws pass the turn to and fro on one board, which has a closed form.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ptt_env.positions import Positions
 from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, WON, State
 from ptt_env.rules.moves import board_index, store
 from ptt_env.solver.grid_batch import GridBatch
-from ptt_support.arrays import Floats, Ints
+from ptt_support.arrays import Bools, Floats, Ints
 from ptt_support.compiled import inline, kernel
 
 AGENT, OPPONENT = range(2)
@@ -52,7 +52,7 @@ class _Player:
         self.passes = np.zeros(len(positions))  # the chance of a neutral draw
         self.asked = np.zeros(len(positions), np.bool_)
 
-    def reach(self, boards: np.ndarray) -> None:
+    def reach(self, boards: Bools) -> None:
         rows = np.flatnonzero(boards & ~self.asked)
         if len(rows):
             self.policy[rows] = policy = ask_exactly(self.agent, self.positions.select(rows))
@@ -131,12 +131,12 @@ def _spread(
     layer: Layer,
     policies: tuple[Floats, Floats],
     turns: Floats,
-    table: Ints,
+    table: Any,
     keys: Ints,
     after: Layer,
     endings: Floats,
 ) -> int:
-    """Pass each board's turns on to its marked successors, and return how many of those are live."""
+    """Pass each board's turns on to its successors, and return how many of those are live."""
     used = 0
     for board in range(len(layer.grid_index)):
         grid = layer.grid_index[board]
@@ -163,9 +163,9 @@ def _spread(
 
 @inline
 def _find_or_add(
-    state: State, grid: int, grids: int, table: Ints, keys: Ints, layer: Layer, used: int
+    state: State, grid: int, grids: int, table: Any, keys: Ints, layer: Layer, used: int
 ) -> int:
-    """A board's row in `layer`, by a hash table with linear probing. A new board gets row `used`."""
+    """A board's row in `layer`, by a hash table with linear probing. A new one gets `used`."""
     key = board_index(state) * grids + grid
     at = key * _SCATTER >> 32 & len(table) - 1
     while table[at] != _EMPTY:

@@ -22,7 +22,7 @@ def is_batch(game: Game, boards: Any) -> bool:
 
 
 def read_boards(game: Game, boards: Any) -> Ints:
-    """The states of live boards with x to move, shape (boards, fields). Arrays are read compiled."""
+    """The states of live boards with x to move, shape (boards, fields). Arrays are quickest."""
     marks = _as_marks(game, boards)
     if marks is None:
         return np.array([_read_one(game, boards, row) for row in range(len(boards))], np.int64)

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ptt_env.games.catalogue import register_game
+from ptt_env.games.catalogue import get_game, register_family, register_game
 from ptt_env.games.drawing import Drawing
 from ptt_env.games.game import Game
+from ptt_env.games.rectangles import rectangle_named
 from ptt_env.rules.base import LINES
 from ptt_env.rules.small import Small
 from ptt_env.rules.ultimate import Ultimate
 
+_GRIDS = Path(__file__).parent.parent / "grids"
 _ONE_BOARD, _NINE_BOARDS = Drawing(3, 3), Drawing(3, 3, nested=True)
 
 PROBABILISTIC = Game(
@@ -20,13 +22,19 @@ PROBABILISTIC = Game(
     drawing=_ONE_BOARD,
     lines=LINES,
     symmetries=_ONE_BOARD.symmetries(),
+    counterpart="classic",
     solver="ptt_env.solver.backward:GraphSolver",
-    benchmark=Path(__file__).parent.parent / "grids" / "benchmark-v1.npy",
+    benchmark=_GRIDS / "benchmark-v1.npy",
     env_id="ptt/ProbabilisticTicTacToe-v0",
     search_depths=(3, 7),
 )
 CLASSIC = replace(
-    PROBABILISTIC, name="classic", has_odds=False, env_id="ptt/TicTacToe-v0", search_depths=(9, 9)
+    PROBABILISTIC,
+    name="classic",
+    has_odds=False,
+    counterpart="probabilistic",
+    env_id="ptt/TicTacToe-v0",
+    search_depths=(9, 9),
 )
 ULTIMATE = Game(
     name="ultimate",
@@ -36,6 +44,7 @@ ULTIMATE = Game(
     drawing=_NINE_BOARDS,
     lines=LINES,
     symmetries=_NINE_BOARDS.symmetries(),
+    counterpart="probabilistic-ultimate",
     env_id="ptt/UltimateTicTacToe-v0",
     openings=2,
     search_depths=(5, 12),
@@ -44,6 +53,7 @@ PROBABILISTIC_ULTIMATE = replace(
     ULTIMATE,
     name="probabilistic-ultimate",
     has_odds=True,
+    counterpart="ultimate",
     env_id="ptt/ProbabilisticUltimateTicTacToe-v0",
     openings=0,
     search_depths=(3, 5),
@@ -56,3 +66,12 @@ register_game(ULTIMATE)
 register_game(replace(ULTIMATE, rule="free", start=_FREE, search_depths=(3, 7)))
 register_game(PROBABILISTIC_ULTIMATE)
 register_game(replace(PROBABILISTIC_ULTIMATE, rule="free", start=_FREE, search_depths=(2, 4)))
+
+register_family(rectangle_named)
+for _shape, _id in (
+    ("3x4", "ptt/ProbabilisticTicTacToe3x4-v1"),
+    ("4x4", "ptt/ProbabilisticTicTacToe4x4-v1"),
+    ("4x4-4", "ptt/ProbabilisticFourInARow4x4-v1"),
+):
+    _rung = get_game(f"probabilistic-{_shape}")
+    register_game(replace(_rung, env_id=_id, benchmark=_GRIDS / f"benchmark-{_shape}-v1.npy"))

@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+from collections.abc import Callable
 from importlib import metadata
 
 import gymnasium
@@ -11,7 +12,11 @@ from ptt_env.rules.base import MOST_BOARD_CELLS, State
 from ptt_support.compiled import inline_methods
 from ptt_support.errors import PttError, describe, unknown
 
+# Given a name of its own, a family makes that game, or gives the name that it usually goes by.
+Family = Callable[[str], Game | str | None]
+
 _games: dict[str, dict[str, Game]] = {}
+_families: list[Family] = []
 
 
 def register_game(game: Game) -> None:
@@ -23,16 +28,30 @@ def register_game(game: Game) -> None:
         raise PttError(f"register {game} under its standard rule first")
     inline_methods(type(game.start))
     _games.setdefault(game.name, {})[game.rule] = game
-    if game.env_id and game.rule == STANDARD:
+    for env_id, version in env_ids(game).items():
         gymnasium.register(
-            game.env_id,
+            env_id,
             entry_point="ptt_env.envs.single:TicTacToeEnv",
             vector_entry_point="ptt_env.envs.vector:TicTacToeVectorEnv",
-            kwargs={"game": game.name},
+            kwargs={"game": game.name, "version": version},
             # The env makes these checks itself. Unwrapped, it is quicker and its methods in reach.
             order_enforce=False,
             disable_env_checker=True,
         )
+
+
+def register_family(family: Family) -> None:
+    """Make games with parameters in their names known. They are not listed among the names."""
+    _families.append(functools.cache(family))
+
+
+def env_ids(game: Game) -> dict[str, int]:
+    """A game's Gymnasium ids, each with its version of `info`. A `-v0` id brings a `-v1` along."""
+    if not game.env_id or game.rule != STANDARD:
+        return {}
+    if game.env_id.endswith("-v0"):
+        return {game.env_id: 0, game.env_id.removesuffix("-v0") + "-v1": 1}
+    return {game.env_id: 1}
 
 
 def _check(game: Game) -> None:
@@ -70,17 +89,27 @@ def game_names() -> list[str]:
 
 
 def rules_of(name: str) -> list[str]:
-    return list(_games[get_game(name).name])
+    return list(_variants(name))
+
+
+def _variants(name: object) -> dict[str, Game]:
+    """The games of this name, by rule."""
+    if isinstance(name, str):
+        if name in _games:
+            return _games[name]
+        for found in filter(None, (family(name) for family in _families)):
+            return _variants(found) if isinstance(found, str) else {STANDARD: found}
+        if name in game_names():  # last, since looking through the other packages takes time
+            return _games[name]
+    raise unknown("game", name, game_names())
 
 
 def get_game(name: str | Game, rule: str = STANDARD) -> Game:
     if isinstance(name, Game):
         return name
-    # Looking through the other packages takes time, so a name that is known is spared it.
-    if not isinstance(name, str) or (name not in _games and name not in game_names()):
-        raise unknown("game", name, game_names())
-    if isinstance(rule, str) and rule in _games[name]:
-        return _games[name][rule]
+    variants = _variants(name)
+    if isinstance(rule, str) and rule in variants:
+        return variants[rule]
     if others := [other for other, rules in _games.items() if str(rule) in rules]:
         raise PttError(f"rule {rule!r} is for {' and '.join(others)}, not for {name}")
     raise unknown("rule", rule, {known: None for rules in _games.values() for known in rules})

@@ -30,6 +30,7 @@ class Game:
     lines: tuple[Cells, ...] = field(repr=False)  # of the drawing's squares
     symmetries: tuple[Cells, ...] = field(repr=False, compare=False)
     rule: str = STANDARD  # tells the variants of one game apart
+    counterpart: str | None = None  # the same game with odds, or without them
     solver: str | None = None  # "module:Class", imported when it is needed
     benchmark: Path | None = field(default=None, repr=False)  # grids as an .npy of twentieths
     env_id: str | None = None

@@ -71,7 +71,7 @@ class GridSource:
 
 
 def grid_source(game: Game, grid: Any = None) -> GridSource:
-    """Make sense of `grid`: None, the name of a sampler or a test set, a file, an array or a function."""
+    """`grid` is None, the name of a sampler or a test set, a file, an array or a function."""
     if isinstance(grid, GridSource):
         return grid
     if not game.has_odds:

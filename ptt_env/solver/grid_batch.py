@@ -6,7 +6,7 @@ import numpy as np
 
 from ptt_env.games import Game
 from ptt_env.solver.base import solver_of
-from ptt_support.arrays import Floats, Ints
+from ptt_support.arrays import Floats, Ints, aligned_empty
 from ptt_support.memory import require_memory
 
 
@@ -31,7 +31,7 @@ class GridBatch:
         solver = solver_of(self.game)
         if self._tables is None:
             self.require_room()
-            self._tables = np.empty((len(self), solver.table_size))
+            self._tables = aligned_empty(len(self), solver.table_size)
         wanted = np.zeros(len(self), np.bool_)
         wanted[rows] = True
         missing = np.flatnonzero(wanted & ~self._solved)

@@ -12,8 +12,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from stable_baselines3.common.utils import set_random_seed
 
+from agents.learned import games_of
 from agents.networks import Network
-from agents.ppo.agent import NetworkPlayer, NetworkScorer, games_of
+from agents.ppo.agent import NetworkPlayer, NetworkScorer
 from evaluate.curves import Point
 from ptt_env import dice
 from ptt_env.agent import Agent

@@ -1,0 +1,335 @@
+"""Backward induction on one large grid, eight boards at a time.
+
+The table has a block for each set of occupied cells. Within a block, a board's place is its owners
+as packed bits: bit r is set if the mover holds the rth occupied cell. A block's boards share their
+empty cells, so the closed form of `backward` runs over them with vector instructions. The other
+player's view of a board is the complement of its bits, which is the block read backwards, and a
+successor is the same bits with one inserted.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ptt_env.games import Game
+from ptt_env.rules.base import BAD, BITS, COUNT, GOOD, NEUTRAL, State
+from ptt_env.rules.moves import count_cells, count_moves, nth_move
+from ptt_env.rules.rectangle import MOST_CELLS
+from ptt_env.solver.base import Solver
+from ptt_support import lanes
+from ptt_support.arrays import Floats, Ints, aligned_empty
+from ptt_support.compiled import inline, kernel
+from ptt_support.lanes import (
+    WIDTH,
+    Lanes,
+    fill,
+    load_at,
+    maximum,
+    minimum,
+    multiply_add,
+    store_at,
+)
+
+# A block has at least two rows of lanes. Where it has fewer marks, its top bits are ignored.
+_LEAST_BITS = 4
+_SHARED_CELLS = 6  # the last cells, by whose occupied set threads divide the table
+_ALL_LANES = 0xFF
+_STRIP = 128  # boards that go through each step together, so that the inner loops stay simple
+
+_LANE_BITS = (
+    BITS[:256, :WIDTH].astype(np.float64).ravel()
+)  # [byte]: 1.0 in each lane whose bit is set
+_MIRRORED = BITS[:256, :WIDTH] @ (1 << np.arange(WIDTH)[::-1])  # [byte]: its bits in reverse
+# [occupied, marks], a byte of each: the marks with the unoccupied cells squeezed out
+_PACKED = ((BITS[:256, :8] << BITS[:256, :8].cumsum(axis=1) >> 1) @ BITS[:256, :8].T).astype(
+    np.uint8
+)
+# [bits]: as a set, the numbers below 64 that have all these bits
+_SUPERSETS = (
+    np.packbits(np.arange(64)[:, None] & ~np.arange(64) == 0, axis=1, bitorder="little")
+    .view(np.int64)[:, 0]
+    .copy()
+)
+
+_backwards = lanes.shuffle(reversed(range(WIDTH)))
+# Of 16 neighbours, those whose place has a 0 or a 1 in bit 0, 1 or 2.
+_zero_0, _one_0, _zero_1, _one_1, _zero_2, _one_2 = (
+    lanes.shuffle(place for place in range(2 * WIDTH) if place >> bit & 1 == value)
+    for bit in range(3)
+    for value in range(2)
+)
+
+
+class Layout(NamedTuple):
+    offsets: Ints  # [occupied]: where its block starts
+    lines: Ints  # each as a set of cells
+
+
+class Work(NamedTuple):
+    """One thread's notes on the block in hand.
+
+    Cells with equal neutral odds form a group, since only the best of them can matter.
+    """
+
+    moves: Ints  # [move]: the columns below, in the order of the groups
+    odds: Floats  # [move]: good and bad
+    ends: Ints  # [group]: the move after its last
+    neutrals: Floats  # [group]
+    scales: Floats  # [group × MOST_CELLS + group]: 1 / (1 − n_i·n_j)
+    rows: Ints  # the strip's rows of lanes that hold a live board, each by its first place
+    # The strip's working values. Each is flat, with _STRIP floats for each group.
+    ours: Floats  # the least that a move's good and bad draws leave to the other player
+    theirs: Floats  # the same for the other player's moves
+    won: Any  # a bit for each board: whether the mover has a line
+    won_bytes: Any  # the same memory
+
+
+_SUCCESSOR, _RANK, _WRAP = range(
+    3
+)  # its block, the bit that is inserted, and that block's size − 1
+
+
+class PackedSolver(Solver):
+    """For any game on one board of up to 16 cells that is won by holding one of its lines."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        sizes = 1 << np.maximum(np.bitwise_count(np.arange(2**game.cells)), _LEAST_BITS, dtype=int)
+        lines = np.array([sum(1 << cell for cell in line) for line in game.lines], np.int64)
+        self._layout = Layout(sizes.cumsum() - sizes, lines)
+        self.table_size = int(sizes.sum())
+
+    def solve(self, grids: Floats, rows: Ints, tables: Floats, workers: int = 1) -> None:
+        def solve_span(row: int, first: int, end: int) -> None:
+            order = np.argsort(grids[row, :, NEUTRAL])
+            _solve_blocks(self._layout, grids[row], order, first, end, tables[row], self._work())
+
+        cells = self.game.cells
+        shared = min(_SHARED_CELLS, cells)
+        span = 2 ** (cells - shared)
+        with ThreadPoolExecutor(workers) as pool:
+            if len(rows) >= workers:
+                list(pool.map(lambda row: solve_span(row, 0, 2**cells), rows))
+                return
+            # Spans with equally many of the shared cells occupied do not depend on each other.
+            for marks in range(shared, -1, -1):
+                firsts = [high * span for high in range(2**shared) if high.bit_count() == marks]
+                spans = [(row, first, first + span) for row in rows for first in firsts]
+                list(pool.map(solve_span, *zip(*spans, strict=True)))
+
+    def _work(self) -> Work:
+        cells = self.game.cells
+        won = np.empty(max(1, 2**cells // 64), np.int64)
+        by_move = np.empty((cells, 3), np.int64), np.empty((cells, 2))
+        by_group = np.empty(cells, np.int64), np.empty(cells), np.empty(MOST_CELLS**2)
+        strips = aligned_empty(2, cells * _STRIP)
+        return Work(
+            *by_move,
+            *by_group,
+            np.empty(_STRIP // WIDTH, np.int64),
+            *strips,
+            won,
+            won.view(np.uint8),
+        )
+
+    def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:
+        values = np.full((len(states), self.game.cells), np.nan)
+        offsets = self._layout.offsets
+        _value_moves(self.game.start, offsets, states, grids, grid_index, tables, values)
+        return values
+
+
+@inline
+def _packed(occupied: int, marks: int) -> int:
+    low = np.int64(_PACKED[occupied & 0xFF, marks & 0xFF])
+    return int(low | np.int64(_PACKED[occupied >> 8, marks >> 8]) << COUNT[occupied & 0xFF])
+
+
+@inline
+def _block_size(occupied: int) -> int:
+    return 1 << max(count_cells(occupied), _LEAST_BITS)
+
+
+@kernel
+def _solve_blocks(
+    layout: Layout, grid: Floats, order: Ints, first: int, end: int, table: Floats, work: Work
+) -> None:
+    """A larger set of cells is a larger number, so falling order meets successors first."""
+    for occupied in range(end - 1, first - 1, -1):
+        groups, size = _list_moves(layout, grid, order, occupied, work), _block_size(occupied)
+        _find_lines(layout, occupied, size, work)
+        block, place = layout.offsets[occupied], 0
+        while place < size // 2:
+            count = 0
+            while place < size // 2 and count < _STRIP // WIDTH:
+                won, lost = _lines_at(place, size, work)
+                if won | lost == _ALL_LANES:
+                    _write(table, block, size, place, _lanes_of(won), _lanes_of(lost))
+                else:
+                    work.rows[np.uint64(count)] = place
+                    count += 1
+                place += WIDTH
+            move = 0
+            for group in range(groups):
+                for each in range(move, work.ends[group]):
+                    _try_move(table, size, each, group * _STRIP, each == move, count, work)
+                move = work.ends[group]
+            _settle_any(table, block, size, groups, count, work)
+
+
+@inline
+def _lines_at(place: int, size: int, work: Work) -> tuple[int, int]:
+    """For a row of lanes, a bit for each board where the mover has a line, and the other player."""
+    mirror = size - WIDTH - place
+    won, lost = work.won_bytes[np.uint64(place >> 3)], work.won_bytes[np.uint64(mirror >> 3)]
+    return int(np.int64(won)), _MIRRORED[lost]
+
+
+@inline
+def _lanes_of(bits: int) -> Lanes:
+    return load_at(_LANE_BITS, bits * WIDTH)
+
+
+@inline
+def _write(table: Floats, block: int, size: int, place: int, mover: Lanes, other: Lanes) -> None:
+    store_at(table, block + place, mover)
+    store_at(table, block + size - WIDTH - place, _backwards(other, other))
+
+
+@inline
+def _list_moves(layout: Layout, grid: Floats, order: Ints, occupied: int, work: Work) -> int:
+    """Fill in the block's moves and groups, and return how many groups there are."""
+    moves = groups = 0
+    for cell in order:
+        if occupied >> cell & 1:
+            continue
+        if not groups or work.neutrals[groups - 1] != grid[cell, NEUTRAL]:
+            work.neutrals[groups] = grid[cell, NEUTRAL]
+            groups += 1
+        work.moves[moves, _SUCCESSOR] = layout.offsets[occupied | 1 << cell]
+        work.moves[moves, _RANK] = count_cells(occupied & (1 << cell) - 1)
+        work.moves[moves, _WRAP] = _block_size(occupied | 1 << cell) - 1
+        work.odds[moves, 0], work.odds[moves, 1] = grid[cell, GOOD], grid[cell, BAD]
+        moves += 1
+        work.ends[groups - 1] = moves
+    for i in range(groups):
+        for j in range(i + 1):
+            scale = 1 / (1 - work.neutrals[i] * work.neutrals[j])
+            work.scales[i * MOST_CELLS + j] = work.scales[j * MOST_CELLS + i] = scale
+    return groups
+
+
+@inline
+def _find_lines(layout: Layout, occupied: int, size: int, work: Work) -> None:
+    """Mark the boards on which the mover has a line, 64 at a time."""
+    words = max(size >> 6, 1)
+    for word in range(words):
+        work.won[word] = 0
+    for line in layout.lines:
+        if line & occupied == line:
+            bits = _packed(occupied, line)
+            word = bits >> 6
+            while word < words:  # through the numbers that have all of the line's higher bits
+                work.won[word] |= _SUPERSETS[bits & 63]
+                word = word + 1 | bits >> 6
+
+
+@inline
+def _successors(table: Floats, block: int, rank: int, wrap: int, place: int) -> tuple[Lanes, Lanes]:
+    """The next player's values after a good and a bad draw, where that player sees `place` now."""
+    if rank >= 3:
+        at = block + (place + (place >> rank << rank) & wrap)
+        return load_at(table, at), load_at(table, at + (1 << rank))
+    at = block + (2 * place & wrap)
+    left, right = load_at(table, at), load_at(table, at + WIDTH)
+    if rank == 2:
+        return _zero_2(left, right), _one_2(left, right)
+    if rank == 1:
+        return _zero_1(left, right), _one_1(left, right)
+    return _zero_0(left, right), _one_0(left, right)
+
+
+@inline
+def _try_move(
+    table: Floats, size: int, move: int, at: int, is_first: bool, count: int, work: Work
+) -> None:
+    """Let a move compete in the group whose working values start `at`."""
+    block, rank, wrap = (
+        work.moves[move, _SUCCESSOR],
+        work.moves[move, _RANK],
+        work.moves[move, _WRAP],
+    )
+    good, bad = fill(work.odds[move, 0]), fill(work.odds[move, 1])
+    for row in range(count):
+        place, here = work.rows[row], at + row * WIDTH
+        if_good, if_bad = _successors(table, block, rank, wrap, size - WIDTH - place)
+        ours = multiply_add(good, if_good, bad * if_bad)
+        if_good, if_bad = _successors(table, block, rank, wrap, place)
+        theirs = multiply_add(good, if_good, bad * if_bad)
+        if not is_first:
+            ours = minimum(ours, load_at(work.ours, here))
+            theirs = minimum(theirs, load_at(work.theirs, here))
+        store_at(work.ours, here, ours)
+        store_at(work.theirs, here, theirs)
+
+
+@inline
+def _settle_any(table: Floats, block: int, size: int, groups: int, count: int, work: Work) -> None:
+    """With a constant number of groups, the compiler unrolls the loops and keeps all in registers."""
+    if groups == 1:
+        _settle(table, block, size, 1, count, work)
+    elif groups == 2:
+        _settle(table, block, size, 2, count, work)
+    elif groups == 3:
+        _settle(table, block, size, 3, count, work)
+    elif groups == 4:
+        _settle(table, block, size, 4, count, work)
+    elif groups == 5:
+        _settle(table, block, size, 5, count, work)
+    else:
+        _settle(table, block, size, groups, count, work)
+
+
+@inline
+def _settle(table: Floats, block: int, size: int, groups: int, count: int, work: Work) -> None:
+    """The closed form on the strip's rows, where a = 1 − `ours` and b = 1 − `theirs`."""
+    for row in range(count):
+        x = y = fill(0.0 if groups else 0.5)
+        for i in range(groups):
+            left, n = load_at(work.ours, i * _STRIP + row * WIDTH), fill(work.neutrals[i])
+            rest, worst = 1.0 - n - _backwards(left, left), fill(1.0)
+            for j in range(groups):
+                theirs = load_at(work.theirs, j * _STRIP + row * WIDTH)
+                value = multiply_add(n, theirs, rest) * work.scales[i * MOST_CELLS + j]
+                worst = minimum(worst, value) if j else value
+            x = maximum(x, worst)
+        for j in range(groups):
+            theirs = load_at(work.theirs, j * _STRIP + row * WIDTH)
+            y = maximum(y, 1.0 - multiply_add(work.neutrals[j], x, theirs))
+        won, lost = _lines_at(work.rows[row], size, work)
+        live = _lanes_of(_ALL_LANES ^ (won | lost))
+        x, y = multiply_add(live, x, _lanes_of(won)), multiply_add(live, y, _lanes_of(lost))
+        _write(table, block, size, work.rows[row], x, y)
+
+
+@kernel
+def _value_moves(
+    start: State,
+    offsets: Ints,
+    states: Ints,
+    grids: Floats,
+    grid_index: Ints,
+    tables: Floats,
+    values: Floats,
+) -> None:
+    for row in range(len(states)):
+        state, grid = start.load(states[row]), grids[grid_index[row]]
+        table = tables[grid_index[row] if len(tables) > 1 else 0]
+        for n in range(count_moves(state)):
+            cell, left = nth_move(state, n), 0.0
+            for outcome in range(3):
+                mine, theirs = state.play(cell, outcome).marks(0)
+                place = offsets[mine | theirs] + _packed(mine | theirs, mine)
+                left += grid[cell, outcome] * table[place]
+            values[row, cell] = 1.0 - left
