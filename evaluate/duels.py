@@ -1,6 +1,7 @@
 """Sampled games between two agents: each grid of a block from both seats, with the same dice."""
 
 import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from evaluate.analysis.blunders import NEGLIGIBLE, Blunder
-from evaluate.referee import Referee
+from evaluate.referee import Guard, StartOver
 from ptt_env import dice
 from ptt_env.agent import Agent, ask, draw_actions
-from ptt_env.baselines import Optimal
 from ptt_env.dice import draw_outcome
 from ptt_env.guests.messages import KINDS, Fault
 from ptt_env.positions import Positions
@@ -24,6 +24,9 @@ from ptt_support.compiled import kernel
 FORFEIT = -1
 LOSS, TIE, WIN = range(3)  # an outcome is twice the score
 RATES = {"win": WIN, "loss": LOSS, "tie": TIE}
+ONE_GAME = 0.5  # the most that one of its two games adds to a grid's score
+TRACED_GRIDS = 500  # the first games of a pairing show well enough whether they repeat
+_TRACE_FACTOR = 6364136223846793005  # any large odd number, since the product wraps round
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Block:
     seed: int
     first: int
     grid_batch: GridBatch
+    openings: int = 0  # random plies that start each game, the same from both seats
 
 
 def block_ranges(grids: int) -> Iterator[range]:
@@ -57,8 +61,8 @@ class Conduct:
     reasons: list[str] = field(default_factory=list)  # the first few
     blunder: dict[str, Any] | None = None  # its worst move, if its moves were judged
 
-    def note(self, fault: Fault) -> None:
-        self.faults[fault.kind] += 1
+    def note(self, fault: Fault, games: int = 1) -> None:
+        self.faults[fault.kind] += games
         if len(self.reasons) < 3 and fault.reason not in self.reasons:
             self.reasons.append(fault.reason)
 
@@ -68,41 +72,105 @@ class Duel:
     outcomes: Bytes  # (grids, 2), for the first agent: when it starts, and when it moves second
     conduct: tuple[Conduct, Conduct]
     regret: Floats | None  # (grids,): the mean score a game that the judged agent's moves gave away
+    luck_free: Floats | None  # (grids,): the first agent's score less what the draws gave it
+    traces: Ints | None  # (grids, 2): equal for games of one seat that went the same way
 
 
-def play_duel(block: Block, agents: tuple[Agent, Agent], judged: int | None = None) -> Duel:
-    """`judged` is the index of an agent whose every move is to be valued by the solver."""
-    game, count = block.grid_batch.game, len(block.grid_batch)
-    rng = np.random.default_rng(dice.key(block.seed, block.first, *map(str, agents)))
-    regret = None if judged is None else np.zeros(count)
-    duel = Duel(np.empty((count, 2), np.int8), (Conduct(), Conduct()), regret)
-    for agent in agents:
-        if isinstance(agent, Referee):
-            agent.begin_duel(2 * count)
-    for starter in range(2):
-        streams, points = np.empty((count, 1), np.uint64), np.empty(count, np.int8)
-        dice.start_streams(streams, dice.key(block.seed, "dice"), block.first)
-        states = np.tile(np.array(game.start, np.int64), (count, 1))
-        live, side = np.arange(count), starter
-        if judged is None and getattr(agents[1 - side], "out", None):
-            side = 1 - side  # it forfeits before the starter can, and so wins nothing
+def play_duel(
+    block: Block, agents: tuple[Agent, Agent], judged: int | None = None, luck_free: bool = False
+) -> Duel:
+    """`judged` is the index of an agent whose every move is to be valued by the solver.
+
+    With `luck_free` the moves of both are valued.
+    """
+    try:
+        return _Games(block, agents, judged, luck_free).play(is_replay=False)
+    except StartOver:
+        return _Games(block, agents, judged, luck_free).play(is_replay=True)
+
+
+class _Games:
+    """One duel in progress."""
+
+    def __init__(
+        self, block: Block, agents: tuple[Agent, Agent], judged: int | None, luck_free: bool
+    ) -> None:
+        self.block, self.agents, self.judged, self.luck_free = block, agents, judged, luck_free
+        self.count = count = len(block.grid_batch)
+        self.guards = {n: agent for n, agent in enumerate(agents) if isinstance(agent, Guard)}
+        self.rng = np.random.default_rng(dice.key(block.seed, block.first, *map(str, agents)))
+        opening_rng = np.random.default_rng(dice.key(block.seed, "openings", block.first))
+        self.opening_draws = opening_rng.random((count, block.openings))
+        self.streams = np.empty((count, 1), np.uint64)
+        self.conduct = Conduct(), Conduct()
+        self.points = np.empty((2, count), np.int8)  # [starter, grid], for the first agent
+        self.traces = np.zeros((2, count), np.int64)
+        self.given_away = np.zeros((2, count))  # [agent, grid], as the mean of the two games
+
+    def play(self, is_replay: bool) -> Duel:
+        block, every = self.block, np.arange(self.count)
+        for guard in self.guards.values():
+            guard.begin_duel(2 * self.count, is_replay)
+        if out := {side: guard.out for side, guard in self.guards.items() if guard.out}:
+            self._forfeit_all(out)
+        else:
+            one_at_a_time = any(guard.has_memory for guard in self.guards.values())
+            for starter in range(2):
+                dice.start_streams(self.streams, dice.key(block.seed, "dice"), block.first)
+                for live in every[:, None] if one_at_a_time else [every]:
+                    self._play_out(live, starter)
+        # The two seats' starting values sum to 1, so all that is left is what the moves gave away.
+        luck_free = 0.5 + self.given_away[1] - self.given_away[0]
+        return Duel(
+            outcomes=self.points.T.copy(),
+            conduct=self.conduct,
+            regret=None if self.judged is None else self.given_away[self.judged],
+            luck_free=luck_free if self.luck_free else None,
+            traces=None if out or block.first >= TRACED_GRIDS else self._traces_with_grids(),
+        )
+
+    def _forfeit_all(self, out: dict[int, Fault]) -> None:
+        """An agent that is out loses unplayed. Between two such, each loses one game a grid."""
+        self.points[:] = [[WIN], [LOSS]] if len(out) == 2 else LOSS if 0 in out else WIN
+        for side, fault in out.items():
+            self.conduct[side].moves = forfeits = self.points.size // len(out)
+            self.conduct[side].note(fault, forfeits)
+            self.given_away[side] = 0.5
+
+    def _play_out(self, live: Ints, starter: int) -> None:
+        batch, start = self.block.grid_batch, self.block.grid_batch.game.start
+        states, side, ply = np.tile(np.array(start, np.int64), (len(live), 1)), starter, 0
+        results = self.points[starter], self.traces[starter]
+        for guard in self.guards.values():
+            guard.begin_game()
         while len(live):
-            positions = Positions(states, block.grid_batch, live)
-            actions = _moves(agents[side], positions, rng, duel.conduct[side])
-            if side == judged and regret is not None:
-                regret[live] += _judge(positions, actions, duel.conduct[side]) / 2
+            positions = Positions(states, batch, live)
+            if ply < self.block.openings:
+                actions = _legal_moves_at(positions, self.opening_draws[live, ply])
+            else:
+                actions = _moves(self.agents[side], positions, self.rng, self.conduct[side])
+                if self.luck_free or side == self.judged:
+                    conduct = self.conduct[side] if side == self.judged else None
+                    self.given_away[side, live] += _judge(positions, actions, conduct) / 2
             states, live = states.copy(), live.copy()  # the agent may have kept the old ones
-            left = _advance(
-                game.start, block.grid_batch.grids, streams, actions, side, states, live, points
-            )
-            states, live, side = states[:left], live[:left], 1 - side
-        duel.outcomes[:, starter] = points
-    return duel
+            left = _advance(start, batch.grids, self.streams, actions, side, states, live, *results)
+            states, live, side, ply = states[:left], live[:left], 1 - side, ply + 1
+
+    def _traces_with_grids(self) -> Ints:
+        """The same moves on another grid make another game."""
+        grids = [zlib.crc32(grid.tobytes()) for grid in self.block.grid_batch.grids]
+        return (self.traces ^ np.array(grids, np.int64)).T.copy()
+
+
+def _legal_moves_at(positions: Positions, draws: Floats) -> Ints:
+    """The move that each draw from 0 to 1 picks, with equal odds for all that are legal."""
+    counted = positions.legal.cumsum(axis=1)
+    return (counted > (draws * counted[:, -1])[:, None]).argmax(axis=1)  # type: ignore[no-any-return]
 
 
 def _moves(agent: Agent, positions: Positions, rng: np.random.Generator, conduct: Conduct) -> Ints:
     conduct.moves += len(positions)
-    if isinstance(agent, Referee):  # a user's agent, whose faults forfeit games
+    if isinstance(agent, Guard):  # not one of ours, so its faults forfeit games
         probabilities, faults, seconds = agent.try_policy(positions, rng)
     else:
         began, faults = time.perf_counter(), {}
@@ -116,16 +184,20 @@ def _moves(agent: Agent, positions: Positions, rng: np.random.Generator, conduct
     return actions
 
 
-def _judge(positions: Positions, actions: Ints, conduct: Conduct) -> Floats:
-    """What each move gave away. A forfeit gives away all that the position was worth."""
-    values, played = Optimal().scores(positions, np.random.default_rng(0)), actions != FORFEIT
-    losses = np.nanmax(values, axis=1) - np.where(
-        played, values[np.arange(len(values)), actions], 0
-    )
-    worst = int(np.argmax(losses * played))
-    if played[worst] and losses[worst] > (conduct.blunder or {"loss": NEGLIGIBLE})["loss"]:
-        position = positions.select(np.array([worst]))
-        conduct.blunder = vars(Blunder.at(position, int(actions[worst]), visits=None))
+def _judge(positions: Positions, actions: Ints, conduct: Conduct | None) -> Floats:
+    """What each move gave away. A forfeit gives away all that the position was worth.
+
+    The worst move so far is kept in `conduct`.
+    """
+    values = positions.grid_batch.move_values(positions.states, positions.grid_index)
+    played = actions != FORFEIT
+    chosen = np.where(played, values[np.arange(len(values)), actions], 0)
+    losses = np.fmax.reduce(values, axis=1) - chosen
+    if conduct:
+        worst = int(np.argmax(losses * played))
+        if played[worst] and losses[worst] > (conduct.blunder or {"loss": NEGLIGIBLE})["loss"]:
+            position = positions.select(np.array([worst]))
+            conduct.blunder = vars(Blunder.at(position, int(actions[worst]), visits=None))
     return np.where(losses > NEGLIGIBLE, losses, 0.0)
 
 
@@ -139,6 +211,7 @@ def _advance(
     states: Ints,
     live: Ints,
     points: Bytes,
+    traces: Ints,
 ) -> int:
     """Play the actions, score the games that end, and pack the others at the front."""
     left = 0
@@ -146,6 +219,7 @@ def _advance(
         game, action, gained = live[row], actions[row], LOSS
         if action != FORFEIT:
             outcome = draw_outcome(streams[game], grids[game, action])
+            traces[game] = traces[game] * _TRACE_FACTOR + 3 * action + outcome + 1
             state = start.load(states[row]).play(action, outcome)
             if state.result() == LIVE:
                 store(state, states[left])

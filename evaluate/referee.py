@@ -1,5 +1,7 @@
 """The rules of conduct for a user's agent in a duel: time limits, strikes and forfeits."""
 
+import abc
+
 import numpy as np
 
 from ptt_env.agent import Agent
@@ -13,14 +15,33 @@ from ptt_support.arrays import Floats
 STRIKES = 2  # hangs or crashes in one duel, after which its other games are forfeited unplayed
 
 
-class Referee(Agent):
+class StartOver(Exception):
+    """The duel is to be played again from its first game."""
+
+
+class Guard(Agent):
+    """Stands in for an agent whose faults forfeit its games and do not end the tournament."""
+
+    out: Fault | None = None  # why it forfeits every game
+    has_memory = False  # if so, it is shown one game at a time
+
+    def begin_duel(self, games: int, is_replay: bool) -> None: ...
+
+    def begin_game(self) -> None: ...
+
+    @abc.abstractmethod
+    def try_policy(self, positions: Positions, rng: np.random.Generator) -> Answers:
+        """A position that the agent fails on comes back as a fault."""
+
+
+class Referee(Guard):
     """Stands in for one guest. A strike is a hang or a crash, which costs a new process."""
 
     def __init__(self, guest: Guest, move_time: float) -> None:
         self.guest, self.move_time, self.name = guest, move_time, str(guest)
         self.out: Fault | None = None  # why the guest forfeits every game
         self._timeouts = self._games = 0
-        self.begin_duel(0)
+        self.begin_duel(0, False)
 
     def prepare(self, game: Game) -> None:
         self.guest.prepare(game)
@@ -28,7 +49,7 @@ class Referee(Agent):
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         return self.guest.policy(positions, rng)
 
-    def begin_duel(self, games: int) -> None:
+    def begin_duel(self, games: int, is_replay: bool) -> None:
         """What befalls a guest in one duel has no bearing on the next, but for constant hanging."""
         self.strikes: list[Fault] = []
         self._one_by_one = False

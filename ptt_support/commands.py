@@ -35,4 +35,10 @@ def command() -> Iterator[None]:
 
 def note(text: str) -> None:
     """Tell the user something that is not a result."""
-    print(text, file=sys.stderr, flush=True)
+    print(printable(text, lines=True), file=sys.stderr, flush=True)
+
+
+def printable(text: str, lines: bool = False) -> str:
+    """Somebody else's text, with `?` for whatever would steer a terminal or cannot be encoded."""
+    kept = "\n\t" if lines else ""
+    return "".join(letter if letter.isprintable() or letter in kept else "?" for letter in text)

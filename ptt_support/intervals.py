@@ -1,10 +1,17 @@
 """95% intervals of means over independent samples."""
 
+import functools
 import math
+
+import numpy as np
 
 from ptt_support.arrays import Floats
 
+_IMAGINED = 3  # events beyond those seen, as in the rule of three
+_ROUNDING = 1e-9
 
+
+@functools.cache
 def critical_value(samples: int) -> float:
     """Student's t for a two-sided 95% interval."""
     from scipy.special import stdtrit  # late, since it takes a tenth of a second
@@ -18,3 +25,49 @@ def margin(samples: Floats) -> float | None:
     if count < 2:
         return None
     return critical_value(count) * float(samples.std(ddof=1)) / math.sqrt(count)
+
+
+class RunningMean:
+    """A mean, taken a part at a time, whose interval also holds for few samples and rare events.
+
+    Student's interval is too narrow where the mean hangs on events that were seen a few times or
+    never. So the variance is widened by three imagined events. Their size is that of the outliers
+    seen, which is the third moment over the second, and is nothing for symmetric samples. While
+    the samples hardly ever change, it is `event` instead: what one rare event would do to a sample.
+    """
+
+    def __init__(self, event: float) -> None:
+        self.event, self.count = event, 0
+        self._sums = np.zeros(3)  # of the first three powers of the distance from the origin
+        self._origin, self._changes = 0.0, 0
+
+    def add(self, samples: Floats) -> None:
+        if not self.count:
+            self._origin = float(samples[0])
+        shifted = samples - self._origin
+        squares = shifted * shifted
+        self._sums += shifted.sum(), squares.sum(), squares @ shifted
+        self._changes += int(np.count_nonzero(np.abs(np.diff(samples)) > _ROUNDING))
+        self.count += len(samples)
+
+    @property
+    def mean(self) -> float:
+        return self._origin + float(self._sums[0]) / self.count
+
+    @property
+    def imagined_variance(self) -> float:
+        """What the imagined events add to the variance of the sum."""
+        second, third = self._central_moments()
+        seen = abs(third) / second if second > _ROUNDING**2 else 0.0
+        return _IMAGINED * max(seen, self.event / (1 + self._changes / 2)) ** 2
+
+    def margin(self, added_variance: float | None = None) -> float:
+        """Half the interval, from two samples on. `added_variance` replaces the imagined one."""
+        count, added = self.count, added_variance
+        variance = self._central_moments()[0] * count * count / (count - 1)
+        variance += self.imagined_variance if added is None else added
+        return critical_value(count) * math.sqrt(variance) / count
+
+    def _central_moments(self) -> tuple[float, float]:
+        first, second, third = (self._sums / self.count).tolist()
+        return max(second - first**2, 0.0), third - 3 * first * second + 2 * first**3

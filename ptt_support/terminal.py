@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ptt_support.commands import note
+from ptt_support.commands import note, printable
 
 Report = Callable[[int, str], None]  # how much is done, and a remark
 _SECONDS_A_LOG_LINE = 15
@@ -20,9 +20,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], left: int
     """The first `left` columns are words, the rest figures. No cell is cut or read as markup."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for column, header in enumerate(headers):
-        table.add_column(Text(header), justify="left" if column < left else "right", no_wrap=True)
+        table.add_column(
+            Text(printable(header)), justify="left" if column < left else "right", no_wrap=True
+        )
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=1000).print(table)
 
 
@@ -57,3 +59,11 @@ def percent(fraction: float) -> str:
 def with_margin(value: float, margin: float | None, digits: int = 4) -> str:
     value = round(value, digits) + 0.0  # no negative zero
     return f"{value:.{digits}f}" + ("" if margin is None else f" ± {margin:.{digits}f}")
+
+
+def share_with_margin(value: float, margin: float | None, digits: int = 3) -> str:
+    """The same for a figure from 0 to 1. An interval that would leave that range shows its ends."""
+    if margin is None or margin <= value <= 1 - margin:
+        return with_margin(value, margin, digits)
+    low, high = max(value - margin, 0), min(value + margin, 1)
+    return f"{with_margin(value, None, digits)} ({low:.{digits}f} to {high:.{digits}f})"

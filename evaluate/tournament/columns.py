@@ -1,13 +1,13 @@
 """What every form of the leaderboard shows, so that they all agree."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from evaluate.duels import RATES
 from evaluate.tournament.results import AgentResult, Results
 from ptt_env.guests.messages import KINDS
-from ptt_support.terminal import percent, with_margin
+from ptt_support.commands import printable
+from ptt_support.terminal import percent, share_with_margin, with_margin
 
 
 class Column(NamedTuple):
@@ -30,7 +30,9 @@ def _figure(header: str, key: str, digits: int, within: str = "") -> Column:
         return agent.get(within, {}) if within else agent
 
     def text(agent: AgentResult) -> str:
-        return with_margin(part(agent)[key], part(agent).get(f"{key}_margin"), digits)
+        margin = part(agent).get(f"{key.removesuffix('_score')}_margin")
+        show = with_margin if key == "rating" else share_with_margin
+        return show(part(agent)[key], margin, digits)
 
     return Column(header, lambda agent: part(agent).get(key), text, within in ("", "exact"))
 
@@ -46,6 +48,7 @@ def columns(results: Results) -> list[Column]:
         Column("#", lambda a: a.rank, lambda a: f"{a.rank}{' ≈' * a.tied_with_next}"),
         _plain("name", header="agent"),
         _figure("rating", "rating", 0),
+        _figure("luck-free", "luck_free_score", 3),
         _figure("score", "score", 3),
         *(_plain(kind, "{:,}".format) for kind in KINDS if has_faults),
         *(_plain(key, percent) for key in RATES),
@@ -59,50 +62,23 @@ def columns(results: Results) -> list[Column]:
     return [c for c in every if any(c.value(agent) is not None for agent in results.agents)]
 
 
-def title(results: Results) -> str:
-    config = results.config
+def title(config: dict[str, Any]) -> str:
     rule = "" if config["rule"] == "standard" else f", {config['rule']} rule"
     grid = f", grids from {config['grid']}" if config["grid"] else ""
-    return (
-        f"{config['game']}{rule}{grid}: {config['games']:,} games a pairing, seed {config['seed']}"
-    )
-
-
-def notes(results: Results) -> list[str]:
-    agents = results.agents
-    lines = ["Intervals are 95%. ≈ marks an agent that these games do not tell from the next."]
-    if name := results.challenger:
-        lines.append(
-            f"The others met only {name}, so compare its rating with theirs, not its score."
-        )
-    if names := results.not_entered:
-        lines.append(f"Not entered, since no agent was found there: {', '.join(names)}.")
-    if (grids := max(agent.exact.grids if agent.exact else 0 for agent in agents)) > 1:
-        lines.append(f"Exact figures are means over {grids:,} grids.")
-    if results.config["exact"] and (
-        names := [a.name for a in agents if not (a.exact or a.exact_failure)]
-    ):
-        lines.append(f"No exact figures for {', '.join(names)}, whose probabilities are not known.")
-    by_detail = defaultdict(list)
-    for agent in agents:
-        by_detail[agent.detail].append(agent.name)
-    lines += [f"Played with {key}: {', '.join(names)}." for key, names in by_detail.items() if key]
-    for agent in agents:
-        if forfeits := sum(agent[kind] for kind in KINDS):
-            lines.append(f"{agent.name} forfeited {forfeits:,} games: {agent.reasons[0]}")
-        if agent.exact_failure:
-            lines.append(f"Exact analysis failed: {agent.exact_failure}")
-    if not any(agent.reasons for agent in agents):
-        lines.append("There was no illegal move, error or timeout.")
-    return lines
+    openings = f", {config['openings']} random opening plies" if config["openings"] else ""
+    played = f"{config['games']:,} games a pairing{openings}, seed {config['seed']}"
+    return printable(f"{config['game']}{rule}{grid}: {played}")
 
 
 def cross_table(results: Results, exact: bool) -> list[list[float | None]]:
-    """The row's score against the column, in the order of rank. Empty if there is none."""
+    """The row's score against the column, in the order of rank. Empty if there is none.
+
+    Played scores are luck-free where the ratings are.
+    """
     scores = {}
     for pairing in results.pairings:
         if figures := pairing.exact if exact else pairing:
-            scores[pairing.a, pairing.b] = figures.score
-            scores[pairing.b, pairing.a] = 1 - figures.score
+            score = figures.get("luck_free_score", figures.score)
+            scores[pairing.a, pairing.b], scores[pairing.b, pairing.a] = score, 1 - score
     names = [agent.name for agent in results.agents] if scores else []
     return [[scores.get((row, column)) for column in names] for row in names]

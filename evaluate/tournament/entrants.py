@@ -111,6 +111,8 @@ def admit(
             log, agent.digests = agent.take_log(), {path: digest(path) for path in agent.files}
             recipe += f"{out}{flags.move_time}"
             files = _files_in_its_folder(agent) if send_files and not out else None
+        elif agent.version != 1:  # the first version is left out, as in tournaments without any
+            recipe += f"version {agent.version}"
         contents = "".join([recipe, *sorted(map(digest, agent.files))])
         return Entrant(
             label=str(agent),

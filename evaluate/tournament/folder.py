@@ -9,10 +9,12 @@ from evaluate.tournament.reports import REPORT_FILES
 from evaluate.tournament.store import LOGS, PARTS, parts_in
 from ptt_env.grids.source import GridSource
 from ptt_support.errors import PttError
-from ptt_support.folders import Contents, file_name, refuse_changes
+from ptt_support.flags import read_settings
+from ptt_support.folders import Contents, file_name, folder_to_resume, refuse_changes
 from ptt_support.storage import holds, read_record, reading
 
 SETUP_FILE = "tournament.json"
+_BEFORE_OPENINGS = {"openings": 0}  # for a tournament that was stored without this setting
 
 
 def _written(folder: Path) -> list[Path]:
@@ -30,13 +32,23 @@ def digest_of_grids(source: GridSource) -> str:
     return hashlib.sha256(b"" if source.pool is None else source.pool.tobytes()).hexdigest()
 
 
-def read_setup(folder: Path, setup: dict[str, Any]) -> dict[str, str]:
-    """The fingerprints that the agents had, once it is clear that the games are the same."""
+def stored_settings(
+    flags: type, setup_file: str, kind: str, given: dict[str, Any]
+) -> dict[str, Any]:
+    """What stands in for the settings that are not given again with `--resume`."""
+    folder = folder_to_resume(given.get("out"), kind)
+    with reading(file := folder / setup_file):
+        stored = read_settings(flags, read_record(file, kind)["config"], str(file))
+    this_call = {"out": str(folder), "workers": None, "scheduler": None, "json": False}
+    return _BEFORE_OPENINGS | stored | this_call
+
+
+def read_setup(folder: Path, setup: dict[str, Any]) -> dict[str, Any]:
+    """The agents' fingerprints and the scoring, once it is clear that the games are the same."""
     with reading(folder / SETUP_FILE):
         before = read_record(folder / SETUP_FILE, "tournament")
-        refuse_changes(
-            folder, before["config"], {key: setup["config"][key] for key in FIXED}, files=["grid"]
-        )
+        fixed = {key: setup["config"][key] for key in FIXED}
+        refuse_changes(folder, _BEFORE_OPENINGS | before["config"], fixed, files=["grid"])
         if before["grids"] != setup["grids"]:
             raise PttError(f"{folder} cannot resume: its grid file has changed")
-        return dict(before["entrants"])
+        return {"entrants": dict(before["entrants"]), "plain": bool(before.get("plain", True))}

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 
 from evaluate.pages import render_page
-from evaluate.tournament.columns import columns, cross_table, duration, notes, title
+from evaluate.tournament.columns import columns, cross_table, duration, title
+from evaluate.tournament.notes import notes
 from evaluate.tournament.results import Results
 from ptt_env.games import get_game
 
@@ -25,7 +26,7 @@ def as_html(results: Results) -> str:
     across = _scale(first, last)
     return render_page(
         "leaderboard",
-        title=title(results),
+        title=title(results.config),
         game=get_game(results.config["game"]),
         agents=agents,
         columns=columns(results),

@@ -8,8 +8,9 @@ from evaluate.analysis.figures import choose_grids
 from evaluate.duels import block_ranges
 from evaluate.tournament.config import Config
 from evaluate.tournament.entrants import Entrant
-from evaluate.tournament.tasks import DuelTask, ExactTask, Pairing, exact_key
-from ptt_env.grids.source import GridSource, grids_key
+from evaluate.tournament.results import COUNTED, LUCK_FREE, PLAIN
+from evaluate.tournament.tasks import Deal, DuelTask, ExactTask, Pairing, exact_key
+from ptt_env.grids.source import GridSource
 from ptt_env.guests.host import MOST_LIVE
 
 GRIDS_AN_EXACT_TASK = 40
@@ -23,14 +24,19 @@ class Plan:
         entrants: Sequence[Entrant],
         challenger: Entrant | None,
         optimal: Entrant,
+        plain: bool = False,
     ) -> None:
-        """`optimal` is played for the regret column even where it is not among the entrants."""
+        """`optimal` is played for the regret column even where it is not among the entrants.
+
+        A `plain` tournament was begun before luck-free scores, and keeps the figures that it had.
+        """
         self.config, self.source = config, source
         self.entrants = sorted(entrants, key=lambda entrant: entrant.label)
         self.challenger = challenger
         self.blocks = list(block_ranges(config.games // 2))
         self._optimal = next((e for e in self.entrants if e.is_optimal), optimal)
         self._judging = config.regret and config.get_game().solvable
+        self.scoring = PLAIN if plain else LUCK_FREE if self._judging else COUNTED
         pairs = itertools.combinations(self.entrants, 2)
         self.ranked = [self._pair(*pair) for pair in pairs if challenger in (None, *pair)]
         rated = [e for e in self.entrants if self._judging and e is not self._optimal]
@@ -49,7 +55,7 @@ class Plan:
     def _pair(self, *pair: Entrant) -> Pairing:
         a, b = sorted(pair, key=lambda entrant: entrant.label)
         judged = 0 if b is self._optimal else 1 if a is self._optimal else None
-        return Pairing(a, b, judged if self._judging else None)
+        return Pairing(a, b, judged if self._judging else None, self.scoring == LUCK_FREE)
 
     def missing_duels(self, stored: Container[str]) -> list[tuple[range, list[Pairing]]]:
         every = {p.key(range(0)): p for p in (*self.ranked, *self.for_regret.values())}
@@ -60,11 +66,7 @@ class Plan:
         return [(block, pairings) for block, pairings in left if pairings]
 
     def duel_task(self, block: range, pairings: list[Pairing]) -> DuelTask:
-        source, seed = self.source, self.config.seed
-        grids = (
-            source if source.sampler else source.numbered(grids_key(seed), block.start, len(block))
-        )
-        return DuelTask(self.config.get_game(), seed, block, grids, pairings)
+        return DuelTask(Deal.of(self.config, self.source, block), pairings)
 
     def _groups(self, pairings: list[Pairing]) -> list[list[Pairing]]:
         """One group, unless there are more guests than may live at once.

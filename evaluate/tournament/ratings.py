@@ -11,12 +11,15 @@ MEAN_RATING = 1500
 TIE_VARIANCE = 0.25  # the variance that one imagined game adds
 
 
-def fit_ratings(points: Floats, games: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+def fit_ratings(
+    points: Floats, games: Floats, covariance: Floats, doubt: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
     """Ratings and their covariance.
 
     `points[i, j]` is what i scored in its `games[i, j]` games against j, and `covariance` is that
     of the agents' total points. Each pairing gets one imagined tie, which keeps a perfect record
     finite. The sandwich estimate needs no independence between the games on one grid.
+    `doubt[i, j]` is further variance in a pairing's points, which its games did not show.
     """
     met = (games > 0).astype(np.float64)
     points, games = points + met / 2, games + met
@@ -28,7 +31,7 @@ def fit_ratings(points: Floats, games: Floats, covariance: Floats) -> tuple[Floa
         strengths += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
             break
-    spread = inverse @ (covariance + TIE_VARIANCE * _laplacian(met)) @ inverse
+    spread = inverse @ (covariance + _laplacian(TIE_VARIANCE * met + doubt)) @ inverse
     return MEAN_RATING + ELO * strengths, ELO**2 * spread
 
 

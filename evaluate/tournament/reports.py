@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evaluate.tournament.columns import columns, cross_table, notes, title
+from evaluate.tournament.columns import columns, cross_table, title
+from evaluate.tournament.notes import notes
 from evaluate.tournament.page import as_html
 from evaluate.tournament.results import AgentResult, PairingResult, Results
 from ptt_support.storage import side_file, write_file, write_record
@@ -40,7 +42,7 @@ class Leaderboard:
 
     def print(self) -> None:
         shown = [column for column in columns(self.results) if column.in_terminal]
-        print(title(self.results), end="\n\n")
+        print(title(self.results.config), end="\n\n")
         rows = ([column.text(agent) for column in shown] for agent in self.agents)
         print_table([column.header for column in shown], rows, left=2)
         print("", *notes(self.results), sep="\n")
@@ -69,7 +71,7 @@ def _markdown_table(rows: list[list[str]], left: int) -> str:
 def as_markdown(results: Results) -> str:
     shown, agents = columns(results), results.agents
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
-    parts = [f"# {_escaped(title(results))}", _markdown_table(ranking, left=2)]
+    parts = [f"# {_escaped(title(results.config))}", _markdown_table(ranking, left=2)]
     parts.append("\n".join(f"- {_escaped(line)}" for line in notes(results)))
     for heading, exact in (
         ("Score of the row against the column", False),
@@ -100,8 +102,11 @@ def _inert(value: Any) -> Any:
 
 
 def as_csv(results: Results) -> str:
-    rows, text = [_flat(agent) for agent in results.agents], io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
-    writer.writeheader()
-    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    return rows_as_csv([_flat(agent) for agent in results.agents])
+
+
+def rows_as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    text, keys = io.StringIO(), list({key: None for row in rows for key in row})
+    writer = csv.writer(text)
+    writer.writerows(map(_inert, cells) for cells in [keys, *(map(row.get, keys) for row in rows)])
     return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()  # Excel needs the mark

@@ -1,8 +1,11 @@
-"""The rows of `results.json`. A margin is half of a 95% interval."""
+"""The rows of `results.json`. A 95% interval is the figure plus or minus its margin."""
 
 from typing import Any
 
 from ptt_support.records import Record
+
+# What the ratings rest on. PLAIN is COUNTED with the intervals that the first release gave.
+LUCK_FREE, COUNTED, PLAIN = "luck-free", "counted", "plain"
 
 
 class SeatResult(Record):
@@ -34,6 +37,10 @@ class AgentResult(Record):
     loss: float
     tie: float
     score_margin: float
+    score_low: float
+    score_high: float
+    luck_free_score: float | None = None
+    luck_free_margin: float | None = None
     first: SeatResult
     second: SeatResult
     illegal: int
@@ -67,6 +74,11 @@ class PairingResult(Record):
     ties: int
     score: float
     score_margin: float
+    score_low: float | None = None
+    score_high: float | None = None
+    luck_free_score: float | None = None
+    luck_free_margin: float | None = None
+    distinct_games: int | None = None  # among the first thousand
     exact: ExactRates | None = None
 
 
@@ -74,5 +86,7 @@ class Results(Record):
     config: dict[str, Any]
     not_entered: list[str]
     challenger: str | None
+    scoring: str
+    pool: int | None  # how many grids the games go round, unless each grid is new
     agents: list[AgentResult]  # best first
     pairings: list[PairingResult]

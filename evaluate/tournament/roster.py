@@ -1,6 +1,7 @@
 """Who is entered: the named agents or the zoo, the submissions, and the challenger."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evaluate.referee import Referee
@@ -8,8 +9,10 @@ from evaluate.tournament.config import Config
 from evaluate.tournament.entrants import as_player
 from evaluate.tournament.submissions import find_submissions
 from ptt_env.agent import Agent
-from ptt_env.registry import zoo_for
+from ptt_env.registry import make_agent, parse_spec, zoo_for
 from ptt_support.errors import PttError
+
+Roster = list[tuple[str, Any]]  # each agent as it was given, after its label if it has one
 
 
 def default_roster(config: Config) -> list[str]:
@@ -19,15 +22,41 @@ def default_roster(config: Config) -> list[str]:
     return list(zoo_for(game))
 
 
+def storable(roster: Roster) -> list[str]:
+    """Its specs. Functions and objects cannot be stored."""
+    specs = ((label, each) for label, each in roster if isinstance(each, str | os.PathLike))
+    return [f"{label}={each}" if label else str(each) for label, each in specs]
+
+
+def joined(stored: Sequence[str], roster: Roster) -> Roster:
+    """The agents of a resumed tournament. One that is given again replaces its namesake."""
+    places: dict[str, list[tuple[str, Any]]] = {}
+    for label, each in roster:
+        is_spec = isinstance(each, str | os.PathLike)
+        name = label or (parse_spec(os.fspath(each)).label if is_spec else str(make_agent(each)))
+        places.setdefault(name, []).append((label, each))
+    earlier = {_label_of(spec, places): [("", spec)] for spec in stored}
+    return [entry for entries in (earlier | places).values() for entry in entries]
+
+
+def _label_of(spec: str, known: Iterable[str]) -> str:
+    """A known label is not parsed, since Python takes labels that a spec cannot hold."""
+    labels = [label for label in known if spec.startswith(f"{label}=")]
+    return max(labels, key=len) if labels else parse_spec(spec).label
+
+
 def gather_players(
-    config: Config, given: list[Any], challenger: Any, labels: Sequence[str]
+    config: Config, roster: Roster, challenger: Any
 ) -> tuple[list[tuple[Agent, str]], list[str]]:
     """Everybody, the challenger last; and what else lies among the submissions."""
-    players = [as_player(each, config) for each in given if labels or each != challenger]
-    for label, (agent, _) in zip(labels, players, strict=False):
-        agent.name = str(label)
-        if isinstance(agent, Referee):
-            agent.guest.name = agent.name
+    players = []
+    for label, each in roster:
+        if label or each != challenger:
+            players.append(as_player(each, config))
+            if label:
+                (agent := players[-1][0]).name = label
+                if isinstance(agent, Referee):
+                    agent.guest.name = label
     last = [] if challenger is None else [as_player(challenger, config)]
     not_entered: list[str] = []
     if config.submissions:

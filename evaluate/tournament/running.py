@@ -1,26 +1,30 @@
 """A tournament from start to end: admit the agents, play what is missing, and report."""
 
 import contextlib
-import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import loky
 
 from evaluate.referee import Referee
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import admit
-from evaluate.tournament.folder import CONTENTS, SETUP_FILE, digest_of_grids, read_setup
+from evaluate.tournament.entrants import Entrant, admit
+from evaluate.tournament.folder import (
+    CONTENTS,
+    SETUP_FILE,
+    digest_of_grids,
+    read_setup,
+    stored_settings,
+)
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.reports import Leaderboard
 from evaluate.tournament.results import Results
-from evaluate.tournament.roster import default_roster, gather_players
+from evaluate.tournament.roster import default_roster, gather_players, joined, storable
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
 from evaluate.tournament.tasks import DuelTask, ExactTask, run_task, unload_agents
+from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal
-from ptt_env.grids.source import grid_source, grids_key
 from ptt_env.solver.base import require_solvable
 from ptt_support.commands import note
 from ptt_support.errors import PttError
@@ -42,59 +46,77 @@ def run_tournament(
     """
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise PttError("give the agents as a list, such as [my_function, 'optimal']")
-    labels = list(agents) if isinstance(agents, Mapping) else []
-    given = list(agents.values() if isinstance(agents, Mapping) else agents)
-    config = Config(**known_keys(settings, settings_of(Config), "setting"))
-    return hold_tournament(config, given, challenger, labels)
+    return hold_tournament(known_keys(settings, settings_of(Config), "setting"), agents, challenger)
 
 
 def hold_tournament(
-    config: Config, given: list[Any], challenger: Any, labels: Sequence[str] = ()
+    settings: dict[str, Any], given: Iterable[Any] | Mapping[str, Any], challenger: Any
 ) -> Leaderboard:
-    game = config.get_game()
+    labelled = given.items() if isinstance(given, Mapping) else (("", each) for each in given)
+    roster = [(str(label), each) for label, each in labelled]
+    if settings_of(Config)["resume"].read(settings.get("resume", False)):
+        earlier = stored_settings(Config, SETUP_FILE, "tournament", settings)
+        settings = earlier | settings | {"out": earlier["out"]}
+        roster = joined(earlier["agents"], roster)
+        challenger = earlier["challenger"] if challenger is None else challenger
+    config = Config(**settings)
     if config.exact:
-        require_solvable(game)
-    source = grid_source(game, config.grid).limited(config.grids, grids_key(config.seed))
-    given = given or default_roster(config)
-    specs = [  # functions and objects cannot be stored
-        f"{label}={each}" if label else str(each)
-        for label, each in itertools.zip_longest(labels, given)
-        if isinstance(each, str | Path)
-    ]
-    players, not_entered = gather_players(config, given, challenger, labels)
+        require_solvable(config.get_game())
+    source = config.grid_source()
+    roster = roster or [("", name) for name in default_roster(config)]
+    players, not_entered = gather_players(config, roster, challenger)
     has_guests = any(isinstance(agent, Referee) for agent, _ in players)
     workers = config.workers or min(loky.cpu_count(), WORKERS_WITH_GUESTS if has_guests else 256)
     with claim_folder(config, "tournament", CONTENTS) as folder:
-        stored = config.stored() | {"agents": specs}
+        stored = config.stored() | {"agents": storable(roster)}
         stored |= {"challenger": challenger if isinstance(challenger, str) else None}
-        setup = {"config": stored, "grids": digest_of_grids(source)}
-        before = read_setup(folder, setup) if config.resume else {}
-        store, entrants = Store(folder), []
-        with progress("trying the agents", len(players), has_guests and not config.quiet) as report:
-            for entrant, log in admit(players, config, workers, bool(config.scheduler)):
-                if before.get(entrant.label, entrant.fingerprint) != entrant.fingerprint:
-                    note(f"{entrant.label} has changed, so its games are played anew")
-                store.log(entrant.label, log)
-                entrants.append(entrant)
-                report(len(entrants), "")
-        for label in before.keys() - {entrant.label for entrant in entrants}:
-            note(f"{label} played before, but is left out since it was not given again")
-        setup["entrants"] = {entrant.label: entrant.fingerprint for entrant in entrants}
-        write_record(folder / SETUP_FILE, "tournament", setup)
+        setup: dict[str, Any] = {"config": stored, "grids": digest_of_grids(source)}
+        setup |= read_setup(folder, setup) if config.resume else {"entrants": {}, "plain": False}
+        store = Store(folder)
+        entrants = _admit(players, config, workers, store, setup)
         ((optimal, _),) = admit([(Optimal(), "optimal[]")], config, 1, False)
-        plan = Plan(config, source, entrants, None if challenger is None else entrants[-1], optimal)
+        challenging = None if challenger is None else entrants[-1]
+        plan = Plan(config, source, entrants, challenging, optimal, setup["plain"])
         _play(plan, store, workers)
         agents, pairings = standings(plan, store.entries)
         results = Results(
             config=stored,
             not_entered=not_entered,
             challenger=plan.challenger.label if plan.challenger else None,
+            scoring=plan.scoring,
+            pool=None if source.pool is None else len(source.pool),
             agents=agents,
             pairings=pairings,
         )
         board = Leaderboard(results, folder)
         board.write()
     return board
+
+
+def _admit(
+    players: list[tuple[Agent, str]],
+    config: Config,
+    workers: int,
+    store: Store,
+    setup: dict[str, Any],
+) -> list[Entrant]:
+    """Try the players. The setup is written before too, so that a kill here can be resumed."""
+    before, file, entrants = setup["entrants"], store.folder / SETUP_FILE, []
+    untried = {str(agent): "" for agent, _ in players}
+    write_record(file, "tournament", setup | {"entrants": untried | before})
+    shown = not config.quiet and any(isinstance(agent, Referee) for agent, _ in players)
+    with progress("trying the agents", len(players), shown) as report:
+        for entrant, log in admit(players, config, workers, bool(config.scheduler)):
+            if before.get(entrant.label, "") not in ("", entrant.fingerprint):
+                note(f"{entrant.label} has changed, so its games are played anew")
+            store.log(entrant.label, log)
+            entrants.append(entrant)
+            report(len(entrants), "")
+    for label in before.keys() - untried.keys():
+        note(f"{label} played before, but is left out since it was not given again")
+    fingerprints = {entrant.label: entrant.fingerprint for entrant in entrants}
+    write_record(file, "tournament", setup | {"entrants": fingerprints})
+    return entrants
 
 
 def _play(plan: Plan, store: Store, workers: int) -> None:

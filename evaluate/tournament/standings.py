@@ -2,17 +2,17 @@
 
 import copy
 import itertools
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from evaluate.duels import LOSS, TIE, WIN
+from evaluate.duels import LOSS, ONE_GAME, TIE, TRACED_GRIDS, WIN
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.plan import Plan
-from evaluate.tournament.ratings import TIE_VARIANCE, fit_ratings
 from evaluate.tournament.results import (
+    LUCK_FREE,
+    PLAIN,
     AgentResult,
     ExactGaps,
     ExactRates,
@@ -20,47 +20,36 @@ from evaluate.tournament.results import (
     SeatResult,
 )
 from evaluate.tournament.store import Entry
+from evaluate.tournament.tally import Tally, as_score, counted_scores, luck_free_scores
 from evaluate.tournament.tasks import BLUNDERS, Pairing, exact_key
 from ptt_env.guests.messages import KINDS
-from ptt_support.arrays import Floats, Ints
-from ptt_support.intervals import critical_value, margin
+from ptt_support.arrays import Ints
+from ptt_support.commands import printable
+from ptt_support.intervals import RunningMean, margin
 
 Fields = dict[str, Any]  # some of an `AgentResult`'s
 
 
-class _Tally:
-    """Sums over grids, taken a block at a time so that memory does not grow with the games."""
+def _counts(plan: Plan, entries: Mapping[str, Entry]) -> Ints:
+    """Games by agent, opponent, seat and outcome."""
+    size, index = len(plan.entrants), {e.label: n for n, e in enumerate(plan.entrants)}
+    counts = np.zeros((size, size, 2, 3), np.int64)
+    for pairing, block in itertools.product(plan.ranked, plan.blocks):
+        seats = entries[pairing.key(block)].arrays["outcomes"].T
+        found = np.array([np.bincount(seat, minlength=3) for seat in seats])
+        counts[index[pairing.a.label], index[pairing.b.label]] += found
+        counts[index[pairing.b.label], index[pairing.a.label]] += found[::-1, ::-1]
+    return counts
 
-    def __init__(self, plan: Plan, entries: Mapping[str, Entry]) -> None:
-        size, index = len(plan.entrants), {e.label: n for n, e in enumerate(plan.entrants)}
-        self.grids = plan.config.games // 2
-        self.counts = np.zeros((size, size, 2, 3), np.int64)  # [agent, opponent, seat, outcome]
-        self.squares = np.zeros((size, size))  # of a pairing's points on one grid
-        products = np.zeros((size, size))  # of two agents' total points on one grid
-        for block in plan.blocks:
-            totals = np.zeros((size, len(block)))
-            for pairing in plan.ranked:
-                a, b = index[pairing.a.label], index[pairing.b.label]
-                first, second = entries[pairing.key(block)].arrays["outcomes"].T
-                counts = np.array([np.bincount(seat, minlength=3) for seat in (first, second)])
-                self.counts[a, b] += counts
-                self.counts[b, a] += counts[::-1, ::-1]
-                points = (first + second) / 2
-                self.squares[a, b] += points @ points
-                totals[a] += points
-                totals[b] += 2 - points
-            products += totals @ totals.T
-        self.games: Floats = self.counts.sum(axis=(2, 3)).astype(np.float64)
-        self.points: Floats = self.counts.sum(axis=2) @ np.array([0, 0.5, 1])
-        total = self.points.sum(axis=1)
-        self.covariance = self.centred(products, np.outer(total, total))
 
-    def centred(self, squares: Any, squared_sum: Any) -> Any:
-        """The variance of a sum over grids."""
-        return (squares - squared_sum / self.grids) * self.grids / (self.grids - 1)
-
-    def margin(self, variance: float) -> float:
-        return critical_value(self.grids) * math.sqrt(max(variance, 0))
+def _intervals(counted: tuple[float, float], luck_free: tuple[float, float] | None) -> Fields:
+    """From scores with their margins."""
+    score, half = counted
+    ends = {"score_low": as_score(score - half), "score_high": as_score(score + half)}
+    steadier = (
+        {"luck_free_score": luck_free[0], "luck_free_margin": luck_free[1]} if luck_free else {}
+    )
+    return {"score_margin": half} | ends | steadier
 
 
 def _rates(counts: Ints) -> SeatResult:
@@ -72,12 +61,13 @@ def standings(
     plan: Plan, entries: Mapping[str, Entry]
 ) -> tuple[list[AgentResult], list[PairingResult]]:
     plan = _without_void_pairings(plan, entries)
-    tally = _Tally(plan, entries)
-    ratings, spread = fit_ratings(tally.points, tally.games, tally.covariance)
+    counts, tally = _counts(plan, entries), Tally(plan, entries, counted_scores)
+    luck_free = Tally(plan, entries, luck_free_scores) if plan.scoring == LUCK_FREE else None
+    ratings, spread = (luck_free or tally).ratings()
     order = sorted(range(len(ratings)), key=lambda n: -round(float(ratings[n]), 6))
     agents = []
     for rank, (n, below) in enumerate(itertools.zip_longest(order, order[1:]), 1):
-        entrant, by_seat = plan.entrants[n], tally.counts[n].sum(axis=0)
+        entrant, by_seat = plan.entrants[n], counts[n].sum(axis=0)
         overall = _rates(by_seat.sum(axis=0))
         is_tied = below is not None and bool(
             ratings[n] - ratings[below]
@@ -87,18 +77,23 @@ def standings(
         row = AgentResult(
             rank=rank,
             name=entrant.label,
-            detail=entrant.detail,
+            detail=printable(entrant.detail),
             rating=float(ratings[n]),
             rating_margin=tally.margin(spread[n, n]),
             tied_with_next=is_tied,
             **overall,
-            score_margin=tally.margin(tally.covariance[n, n] + TIE_VARIANCE) / overall.games,
+            **_intervals(tally.of_agent(n), luck_free.of_agent(n) if luck_free else None),
             first=_rates(by_seat[0]),
             second=_rates(by_seat[1]),
             **fields | _exact(plan, entries, entrant),
         )
         agents.append(row)
-    return agents, [_pairing(plan, entries, tally, pairing) for pairing in plan.ranked]
+    index, pairings = {entrant.label: n for n, entrant in enumerate(plan.entrants)}, []
+    for pairing in plan.ranked:
+        a, b = index[pairing.a.label], index[pairing.b.label]
+        figures = tally.of_pairing(a, b), luck_free.of_pairing(a, b) if luck_free else None
+        pairings.append(_pairing(plan, entries, pairing, counts[a, b], _intervals(*figures)))
+    return agents, pairings
 
 
 def _without_void_pairings(plan: Plan, entries: Mapping[str, Entry]) -> Plan:
@@ -112,11 +107,9 @@ def _without_void_pairings(plan: Plan, entries: Mapping[str, Entry]) -> Plan:
 
 
 def _pairing(
-    plan: Plan, entries: Mapping[str, Entry], tally: _Tally, pairing: Pairing
+    plan: Plan, entries: Mapping[str, Entry], pairing: Pairing, by_seat: Ints, intervals: Fields
 ) -> PairingResult:
-    a, b = plan.entrants.index(pairing.a), plan.entrants.index(pairing.b)
-    counts, games = tally.counts[a, b].sum(axis=0).tolist(), plan.config.games
-    variance = tally.centred(tally.squares[a, b], tally.points[a, b] ** 2)
+    counts, games = by_seat.sum(axis=0).tolist(), plan.config.games
     row = PairingResult(
         a=pairing.a.label,
         b=pairing.b.label,
@@ -124,9 +117,15 @@ def _pairing(
         wins=counts[WIN],
         losses=counts[LOSS],
         ties=counts[TIE],
-        score=float(tally.points[a, b]) / games,
-        score_margin=tally.margin(variance + TIE_VARIANCE) / games,
+        score=(counts[WIN] + counts[TIE] / 2) / games,
+        score_margin=intervals["score_margin"],
     )
+    if plan.scoring != PLAIN:
+        row.update(intervals)
+        traced = [entries[pairing.key(b)].arrays for b in plan.blocks if b.start < TRACED_GRIDS]
+        if all("traces" in arrays for arrays in traced):
+            seats = np.concatenate([arrays["traces"] for arrays in traced]).T
+            row.distinct_games = sum(len(np.unique(seat)) for seat in seats)
     keys = (Pairing(pairing.a, pairing.b).key(numbers, "exact") for numbers in plan.exact_ranges)
     parts = [entries[key].arrays for key in keys if key in entries]
     if parts and all(parts):
@@ -147,7 +146,7 @@ def _conduct(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fiel
     row = {kind: sum(record["faults"][kind] for record in records) for kind in KINDS}
     return row | {
         "moves": moves - sum(row.values()),
-        "reasons": list(reasons)[:3],
+        "reasons": [printable(reason) for reason in reasons][:3],
         "seconds_a_move": seconds / moves if seconds else None,
     }
 
@@ -158,9 +157,15 @@ def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Field
         known = 0.0 if plan.for_regret else None  # only `optimal` itself is not judged
         return {"regret": known, "regret_margin": known, "blunders": []}
     found = [entries[pairing.key(block)] for block in plan.blocks]
-    by_grid = np.concatenate([entry.arrays["regret"] for entry in found])
-    blunders = _worst(entry.facts["conduct"][pairing.judged]["blunder"] for entry in found)
-    return {"regret": float(by_grid.mean()), "regret_margin": margin(by_grid), "blunders": blunders}
+    regret = RunningMean(ONE_GAME)
+    for entry in found:
+        regret.add(entry.arrays["regret"])
+    blunders = (entry.facts["conduct"][pairing.judged]["blunder"] for entry in found)
+    return {
+        "regret": regret.mean,
+        "regret_margin": regret.margin(0.0 if plan.scoring == PLAIN else None),
+        "blunders": worst_blunders(blunders),
+    }
 
 
 def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields:
@@ -168,16 +173,16 @@ def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields
         return {}
     found = [entries[exact_key(entrant, numbers)] for numbers in plan.exact_ranges]
     if failures := [entry.facts["failure"] for entry in found if "failure" in entry.facts]:
-        return {"exact_failure": failures[0]}
+        return {"exact_failure": printable(failures[0])}
     exact: dict[str, Any] = {"grids": plan.exact_ranges[-1].stop}
     gaps = np.concatenate([entry.arrays["gaps"] for entry in found])
     for name, by_grid in zip(("regret", "exploitability"), gaps.T, strict=True):
         exact |= {name: max(float(by_grid.mean()), 0.0), f"{name}_margin": margin(by_grid)}
-    blunders = _worst(blunder for entry in found for blunder in entry.facts["blunders"])
+    blunders = worst_blunders(blunder for entry in found for blunder in entry.facts["blunders"])
     return {"exact": ExactGaps(**exact), "blunders": blunders}
 
 
-def _worst(blunders: Iterable[dict[str, Any] | None]) -> list[dict[str, Any]]:
+def worst_blunders(blunders: Iterable[dict[str, Any] | None]) -> list[dict[str, Any]]:
     """The costliest few, one a board."""
     by_board: dict[str, dict[str, Any]] = {}
     for blunder in sorted(filter(None, blunders), key=lambda b: -b["loss"] * (b["visits"] or 1)):

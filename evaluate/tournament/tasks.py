@@ -13,6 +13,7 @@ from evaluate.analysis.blunders import BlunderSearch
 from evaluate.analysis.chunks import chunks
 from evaluate.duels import Block, play_duel
 from evaluate.referee import Referee
+from evaluate.tournament.config import DuelFlags
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.store import Entry
 from ptt_env.agent import Agent, ask
@@ -34,8 +35,10 @@ class Pairing(NamedTuple):
     a: Entrant
     b: Entrant
     judged: int | None = None  # which of them has its moves valued
+    luck_free: bool = False  # whether both have
 
     def key(self, grids: range, kind: str = "duel") -> str:
+        kind = "luck-free " * self.luck_free + kind
         return repr((kind, self.a.identity, self.b.identity, self.judged, grids.start, grids.stop))
 
 
@@ -53,24 +56,39 @@ class Done:
 
 
 @dataclass(frozen=True)
-class DuelTask:
+class Deal:
+    """A block, in the form that travels to a worker."""
+
     game: Game
     seed: int
+    openings: int
     numbers: range
     grids: GridSource | Floats  # a built-in sampler, or the block's own grids
+
+    @classmethod
+    def of(cls, flags: DuelFlags, source: GridSource, numbers: range) -> "Deal":
+        key = grids_key(flags.seed)
+        grids = source if source.sampler else source.numbered(key, numbers.start, len(numbers))
+        return cls(flags.get_game(), flags.seed, flags.openings or 0, numbers, grids)
+
+    def block(self) -> Block:
+        grids, first = self.grids, self.numbers.start
+        if isinstance(grids, GridSource):
+            grids = grids.numbered(grids_key(self.seed), first, len(self.numbers))
+        return Block(self.seed, first, GridBatch(self.game, grids), self.openings)
+
+
+@dataclass(frozen=True)
+class DuelTask:
+    deal: Deal
     pairings: list[Pairing]
 
     def run(self) -> Done:
-        grids, numbers = self.grids, self.numbers
-        if isinstance(grids, GridSource):
-            grids = grids.numbered(grids_key(self.seed), numbers.start, len(numbers))
-        block, done = Block(self.seed, numbers.start, GridBatch(self.game, grids)), Done()
+        block, game, numbers, done = self.deal.block(), self.deal.game, self.deal.numbers, Done()
         for pairing in self.pairings:
-            agents = _agent(pairing.a, self.game), _agent(pairing.b, self.game)
-            duel = play_duel(block, agents, pairing.judged)
-            arrays: dict[str, Any] = {"outcomes": duel.outcomes}
-            if duel.regret is not None:
-                arrays["regret"] = duel.regret
+            agents = _agent(pairing.a, game), _agent(pairing.b, game)
+            duel = play_duel(block, agents, pairing.judged, pairing.luck_free)
+            arrays = {name: a for name, a in vars(duel).items() if isinstance(a, np.ndarray)}
             facts = {"conduct": [vars(conduct) for conduct in duel.conduct]}
             done.entries[pairing.key(numbers)] = Entry(facts, arrays)
             done.work += duel.outcomes.size

@@ -39,9 +39,9 @@ def played(monkeypatch):
     """The pairs of names whose duels are played in this process."""
     seen, play = set(), tasks.play_duel
 
-    def spy(block, agents, judged):
+    def spy(block, agents, *valued):
         seen.add(tuple(map(str, agents)))
-        return play(block, agents, judged)
+        return play(block, agents, *valued)
 
     monkeypatch.setattr(tasks, "play_duel", spy)
     return seen

@@ -1,0 +1,71 @@
+"""What a reader must know to trust a leaderboard's figures, as a few sentences under it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from evaluate.duels import TRACED_GRIDS
+from evaluate.tournament.results import LUCK_FREE, PLAIN, Results
+from ptt_env.games import get_game
+from ptt_env.guests.messages import KINDS
+
+_PAIRINGS_NAMED = 3
+
+
+def notes(results: Results) -> list[str]:
+    return [*_on_the_figures(results), *_on_repeats(results), *_on_the_agents(results)]
+
+
+def _on_the_figures(results: Results) -> Iterator[str]:
+    agents, config = results.agents, results.config
+    yield "Intervals are 95%. ≈ marks an agent that these games do not tell from the next."
+    if results.scoring == LUCK_FREE:
+        yield "Ratings and the cross table use luck-free scores, which leave out the dice."
+    if results.scoring == PLAIN:
+        yield (
+            "An earlier ptt began this tournament, so it keeps its plain ratings and intervals. "
+            "Those can be too narrow for few games or rare events."
+        )
+    if results.pool and get_game(config["game"]).has_odds and results.pool < config["games"] // 2:
+        grids = f"these {results.pool:,} grids" if results.pool > 1 else "this one grid"
+        yield f"Grids repeat, so the games' intervals are about {grids}, and not about any others."
+    if config["openings"] and any(agent.regret or agent.exact for agent in agents):
+        yield "Regret is counted after the random openings, and any exact figure without them."
+    if name := results.challenger:
+        yield f"The others met only {name}, so compare its rating with theirs, not its score."
+    if (count := max(agent.exact.grids if agent.exact else 0 for agent in agents)) > 1:
+        yield f"Exact figures are means over {count:,} grids."
+    if config["exact"] and (names := [a.name for a in agents if not (a.exact or a.exact_failure)]):
+        yield f"No exact figures for {', '.join(names)}, whose probabilities are not known."
+
+
+def _on_repeats(results: Results) -> Iterator[str]:
+    games = min(results.config["games"], 2 * TRACED_GRIDS)
+    repeating = [p for p in results.pairings if (p.distinct_games or games) <= games / 2]
+    if repeating:
+        repeating.sort(key=lambda pairing: pairing.distinct_games or 0)
+        named = [f"{p.a} v {p.b} has {p.distinct_games}" for p in repeating[:_PAIRINGS_NAMED]]
+        which = f"{len(repeating)} pairings" if repeating[1:] else "one pairing"
+        yield (
+            f"The games of {which} mostly repeat: {named[0]} different games in {games:,}"
+            f"{''.join(f', {text}' for text in named[1:])}. Their scores describe those few games; "
+            "more --openings would vary them."
+        )
+
+
+def _on_the_agents(results: Results) -> Iterator[str]:
+    agents = results.agents
+    if names := results.not_entered:
+        yield f"Not entered, since no agent was found there: {', '.join(names)}."
+    by_detail = defaultdict(list)
+    for agent in agents:
+        by_detail[agent.detail].append(agent.name)
+    yield from (
+        f"Played with {key}: {', '.join(names)}." for key, names in by_detail.items() if key
+    )
+    for agent in agents:
+        if forfeits := sum(agent[kind] for kind in KINDS):
+            yield f"{agent.name} forfeited {forfeits:,} games: {agent.reasons[0]}"
+        if agent.exact_failure:
+            yield f"Exact analysis failed: {agent.exact_failure}"
+    if not any(agent.reasons for agent in agents):
+        yield "There was no illegal move, error or timeout."
