@@ -49,9 +49,10 @@ def _print(results: Sequence[Analysis], game: Game) -> None:
         print(f"{name} played with {detail}")
     for result in results:
         for rank, blunder in enumerate(result.blunders, 1):
+            met = f", met {blunder.visits:.2g} times a game on this grid" if blunder.visits else ""
             print(
                 f"\nBlunder {rank} of {result.agent}, as x: cell {blunder.played} gives away "
-                f"{blunder.loss:.3f}, met {blunder.visits:.2g} times a game on this grid"
+                f"{blunder.loss:.3f}{met}"
             )
             print(blunder.draw(game))
 

@@ -104,5 +104,6 @@ class BlunderSearch:
             values = Optimal().scores(position, rng)[0]
             losses = ask(agent, position, rng)[0] * (np.nanmax(values) - values)
             if np.nanmax(losses) > NEGLIGIBLE:  # an agent that samples may not repeat its mistake
-                found.append(Blunder.at(position, int(np.nanargmax(losses)), float(visits)))
+                met = None if np.isnan(visits) else float(visits)
+                found.append(Blunder.at(position, int(np.nanargmax(losses)), met))
         return tuple(found)

@@ -35,8 +35,8 @@ def meet_in_sampled_games(
             loss = given_away(positions, probabilities)
             score[live, seat] += -loss if ours else loss
             if ours:
-                visits = np.full(len(live), 1 / (SEATS * rounds))
-                costs.append(Costs(states, visits * loss, visits * loss, visits, grid_of[live]))
+                unknown = np.full(len(live), np.nan)  # how often a board is met
+                costs.append(Costs(states, loss / (SEATS * rounds), loss, unknown, grid_of[live]))
             states, ended = states.copy(), np.empty(len(live), np.int64)
             moves = grid_of[live], draw_actions(probabilities, rng)
             _play(game.start, grid_batch.grids, *moves, stream, ours, states, ended)

@@ -121,16 +121,17 @@ class PackedSolver(Solver):
     def _work(self) -> Work:
         cells = self.game.cells
         won = np.empty(max(1, 2**cells // 64), np.int64)
-        by_move = np.empty((cells, 3), np.int64), np.empty((cells, 2))
-        by_group = np.empty(cells, np.int64), np.empty(cells), np.empty(MOST_CELLS**2)
-        strips = aligned_empty(2, cells * _STRIP)
         return Work(
-            *by_move,
-            *by_group,
-            np.empty(_STRIP // WIDTH, np.int64),
-            *strips,
-            won,
-            won.view(np.uint8),
+            moves=np.empty((cells, 3), np.int64),
+            odds=np.empty((cells, 2)),
+            ends=np.empty(cells, np.int64),
+            neutrals=np.empty(cells),
+            scales=np.empty(MOST_CELLS**2),
+            rows=np.empty(_STRIP // WIDTH, np.int64),
+            ours=aligned_empty(cells * _STRIP),
+            theirs=aligned_empty(cells * _STRIP),
+            won=won,
+            won_bytes=won.view(np.uint8),
         )
 
     def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:
@@ -276,7 +277,7 @@ def _try_move(
 
 @inline
 def _settle_any(table: Floats, block: int, size: int, groups: int, count: int, work: Work) -> None:
-    """With a constant number of groups, the compiler unrolls the loops and keeps all in registers."""
+    """With a constant number of groups, the compiler unrolls the closed form's loops."""
     if groups == 1:
         _settle(table, block, size, 1, count, work)
     elif groups == 2:
