@@ -16,7 +16,7 @@ from evaluate.analysis.meeting import SEATS, Meeting
 from evaluate.analysis.reach import TooManyBoards, meet_where_reachable
 from ptt_env import dice
 from ptt_env.agent import Agent
-from ptt_env.baselines import Optimal
+from ptt_env.baselines import Optimal, Random
 from ptt_env.games import Game
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of, has_graph
@@ -124,8 +124,13 @@ class Analyst:
         return [self._conclude(sheet, against, blunders) for sheet in sheets]
 
     def _takes_every_board(self, agent: Agent, against: Agent) -> bool:
-        is_free = needs_no_asking(agent) and needs_no_asking(against) and has_few_boards(self.game)
-        return agent.exact and against.exact and (self.exploitability or is_free)
+        if not (agent.exact and against.exact and has_graph(self.game)):
+            return False
+        # A sweep that asks nobody is quicker than following a player that goes everywhere.
+        spreads = has_few_boards(self.game) or Random in (type(agent), type(against))
+        return self.exploitability or (
+            spreads and needs_no_asking(agent) and needs_no_asking(against)
+        )
 
     def _sweep(self, sheets: list[_Sheet], against: Agent, advance: Callable[[int], None]) -> None:
         def meet_all(first: int) -> list[tuple[Meeting, Meeting]]:
