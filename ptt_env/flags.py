@@ -8,6 +8,9 @@ from ptt_env.grids.samplers import SAMPLERS
 from ptt_support.flags import Seed
 from ptt_support.settings import Checked, Option
 
+GameName = Annotated[
+    str, Option(f"{', '.join(game_names())}, or any probabilistic-RxC-K or classic-RxC-K")
+]
 Grid = Annotated[
     str | None,
     Option(f"a sampler ({', '.join(SAMPLERS)}), a grid file, benchmark, or benchmark-SAMPLER"),
@@ -18,9 +21,7 @@ Rule = Annotated[Literal["standard", "free"], Option("Ultimate's rule for the ne
 
 @dataclass(frozen=True, kw_only=True)
 class GameFlags(Checked):
-    game: Annotated[
-        str, Option(f"{', '.join(game_names())}, or any probabilistic-RxC-K or classic-RxC-K")
-    ] = "probabilistic"
+    game: GameName = "probabilistic"
     seed: Seed = 0
 
     def get_game(self) -> Game:

@@ -42,7 +42,31 @@ def play(board, cell, outcome):
     return tuple(-mark for mark in marks)
 
 
-def solver(grid):
+class Rectangle:
+    def __init__(self, rows, columns, length):
+        cells = {
+            (row, column): row * columns + column
+            for row in range(rows)
+            for column in range(columns)
+        }
+        runs = (
+            [cells.get((row + n * down, column + n * across)) for n in range(length)]
+            for row, column in cells
+            for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
+        )
+        self.lines = [run for run in runs if None not in run]
+
+    def winner(self, board):
+        for line in self.lines:
+            if abs(sum(board[cell] for cell in line)) == len(line):
+                return board[line[0]]
+        return None if 0 in board else 0
+
+    def legal(self, board):
+        return [cell for cell, mark in enumerate(board) if mark == 0]
+
+
+def solver(grid, winner=winner, legal=legal):
     """`value(board)`, the mover's score, by recursion and by iterating the neutral cycle."""
 
     @functools.cache

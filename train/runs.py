@@ -32,7 +32,6 @@ from ptt_support.folders import (
     quoted,
     refuse_changes,
 )
-from ptt_support.notebooks import html_table
 from ptt_support.settings import Option
 from ptt_support.storage import (
     Arrays,
@@ -43,6 +42,7 @@ from ptt_support.storage import (
     write_arrays,
     write_record,
 )
+from ptt_support.tables import html_table
 from ptt_support.terminal import progress
 from train.judge import FinalResult, final_results, print_results, result_tables, validation_source
 

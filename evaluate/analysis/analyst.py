@@ -98,6 +98,7 @@ class Analyst:
         against: Agent | None = None,
         blunders: int = 0,
         shown: bool = False,
+        title: str = "analysis",
     ) -> list[Analysis]:
         against = against or Optimal()
         for agent in (*agents, against):
@@ -108,12 +109,12 @@ class Analyst:
         ]
         swept = [sheet for sheet in sheets if self._takes_every_board(sheet.agent, against)]
         walked = [sheet for sheet in sheets if not self._takes_every_board(sheet.agent, against)]
-        total, done = len(self.grids) * (bool(swept) + bool(walked)), 0
-        with progress("analysis", total, shown) as report:
+        passes, done = bool(swept) + bool(walked), 0
+        with progress(title, len(self.grids), shown) as report:
 
             def advance(grids: int) -> None:
                 nonlocal done
-                report(done := done + grids, "grids")
+                report((done := done + grids) // passes, "grids")
 
             if swept:
                 self._sweep(swept, against, advance)

@@ -10,7 +10,7 @@ from evaluate.analysis.blunders import Blunder
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from ptt_support.intervals import margin
-from ptt_support.notebooks import html_table
+from ptt_support.tables import html_table
 from ptt_support.terminal import percent, with_margin
 
 FIGURES = ("win", "loss", "tie", "score", "regret", "exploitability")

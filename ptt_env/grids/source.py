@@ -100,11 +100,11 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
 
 
 def _test_set(game: Game, name: str) -> Floats:
-    if game.benchmark is None:
-        raise PttError(f"{game} has no benchmark; give a sampler, such as {DEFAULT_SAMPLER}")
     shifted = Path(__file__).with_name(f"{name}-v{TEST_SET_VERSION}.npy")
+    file = game.benchmark if name == BENCHMARK else shifted
     # A sampler draws each cell by itself, so a smaller board takes the first cells of a larger.
-    twentieths = np.load(game.benchmark if name == BENCHMARK else shifted)[:, : game.cells]
+    if file is None or (twentieths := np.load(file)[:, : game.cells]).shape[1] < game.cells:
+        raise PttError(f"{game} has no {name}; give a sampler, such as {DEFAULT_SAMPLER}")
     return np.ascontiguousarray(twentieths / 20)
 
 

@@ -7,8 +7,7 @@ from scipy import stats
 import agents
 from evaluate import analyse
 from evaluate.analysis.chunks import Chunk
-from ptt_env import PttError, as_agent, sample_grids
-from ptt_env.baselines import Optimal
+from ptt_env import as_agent, sample_grids
 from ptt_env.games import get_game
 from ptt_support.intervals import critical_value
 from tests.support import GRID_FILE, REFERENCE
@@ -51,11 +50,11 @@ def test_critical_values(samples):
     assert critical_value(samples) == pytest.approx(stats.t.ppf(0.975, samples - 1), abs=2e-4)
 
 
-def test_the_costs_of_all_boards_add_up_to_the_regret():
-    chunk = Chunk(get_game("probabilistic"), sample_grids(5))
-    random, optimal = (chunk.policy(agents.make(name)) for name in ("random", "optimal"))
-    _, costs = chunk.visits_and_costs(random, optimal)
-    np.testing.assert_allclose(costs.sum(axis=0), 0.5 - chunk.score(random, optimal).mean(axis=1))
+@pytest.mark.parametrize("exploitability", [True, False])
+def test_the_costs_of_all_boards_add_up_to_the_regret(exploitability):
+    found = analyse("sun", grids=11, exploitability=exploitability)
+    assert sum(found.regret_by_marks) == pytest.approx(found.regret)
+    assert found.regret_by_marks[8] == 0 < found.regret_by_marks[0]
 
 
 def test_a_planted_blunder_is_the_only_one():
@@ -68,11 +67,6 @@ def test_a_planted_blunder_is_the_only_one():
     (blunder,) = analyse(careless, game="classic").blunders
     assert (blunder.board, blunder.played, blunder.best, blunder.loss) == ("....o....", 2, 1, 0.5)
     assert blunder.visits == pytest.approx(1 / 18)
-
-
-def test_unknown_probabilities_are_refused():
-    with pytest.raises(PttError, match="true move probabilities"):
-        analyse(lambda position: position.legal)
 
 
 def test_exact_command(ptt):
@@ -112,9 +106,8 @@ def test_mistakes(words, cause, refused):
 
 
 @pytest.mark.parametrize("game", ["probabilistic", "classic"])
-def test_the_shortcut_for_optimal_equals_asking_it(game):
-    class Asked(Optimal):
-        pass
-
-    chunk = Chunk(get_game(game), sample_grids(3, game=game))
-    np.testing.assert_allclose(chunk.policy(Optimal()), chunk.policy(Asked()), atol=1e-15)
+@pytest.mark.parametrize("name", ["optimal", "random", "td"])
+def test_the_shortcuts_equal_asking(name, game):
+    agent, chunk = agents.make(name), Chunk(get_game(game), sample_grids(3, game=game))
+    asked = as_agent(lambda positions: agent.policy(positions, None), batched=True, exact=True)
+    np.testing.assert_allclose(chunk.policy(agent), chunk.policy(asked), atol=1e-15)

@@ -1,0 +1,3 @@
+from evaluate.report import main
+
+main()

@@ -1,0 +1,149 @@
+"""What `report.json` holds, and how it is measured."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evaluate.analysis.analysing import choose_grids
+from evaluate.analysis.analyst import Analyst
+from evaluate.analysis.figures import Analysis
+from evaluate.curves import CURVE_FILES, Curve, read_curve
+from ptt_env.agent import Agent
+from ptt_env.games import Game
+from ptt_env.grids.samplers import SHIFTED
+from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, TEST_SET_VERSION
+from ptt_env.run_files import WEIGHTS_FILE
+from ptt_support.arrays import Floats
+from ptt_support.records import Record
+from ptt_support.terminal import with_margin
+
+BLUNDERS = WORST_GRIDS = 4
+
+
+class Regret(Record):
+    regret: float
+    margin: float | None
+    estimated: bool
+
+
+class WorstGrid(Record):
+    number: int  # from 1, as `--pick` counts
+    regret: float
+    grid: list[list[float]]
+
+
+class Details(Record):
+    """A closer look at one agent on the first test set."""
+
+    by_grid: list[float]
+    worst_grids: list[WorstGrid]
+    regret_by_marks: list[float]
+    blunders: list[dict[str, Any]]
+    curve: Curve | None
+
+
+class Test(Record):
+    name: str
+    grids: int
+    digest: str
+    regrets: dict[str, Regret]  # by agent
+
+
+class Card(Record):
+    game: str
+    versions: dict[str, Any]
+    agents: list[str]
+    references: list[str]
+    tests: list[Test]
+    details: dict[str, Details]  # by agent, less the references
+
+
+def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -> Card:
+    versions = {
+        "ptt": metadata.version("ptt"),
+        "test_sets": TEST_SET_VERSION,
+        "references": {str(agent): agent.version for agent in references},
+    }
+    names, others = [*map(str, agents)], [*map(str, references)]
+    return Card(
+        game=game.name, versions=versions, agents=names, references=others, tests=[], details={}
+    )
+
+
+def grids_by_test(game: Game, most: int | None) -> dict[str, Floats]:
+    usual = game.name if not game.has_odds else BENCHMARK if game.benchmark else DEFAULT_SAMPLER
+    tests = {usual: choose_grids(game, None, None, 0)}
+    for name in SHIFTED if game.has_odds else ():
+        tests[name] = choose_grids(game, f"{BENCHMARK}-{name}", None, 0)
+    return {name: grids[:most] for name, grids in tests.items()}
+
+
+def fill_in(
+    card: Card, game: Game, tests: dict[str, Floats], players: Sequence[Agent], shown: bool
+) -> Iterator[None]:
+    """Measure each test that the card lacks, and pause after each so that it can be saved."""
+    for name, grids in list(tests.items())[len(card.tests) :]:
+        is_first = not card.tests
+        analyst = Analyst(game, grids, exploitability=False)
+        found = analyst.analyse(players, blunders=BLUNDERS * is_first, shown=shown, title=name)
+        regrets = {
+            each.agent: Regret(
+                regret=each.regret, margin=each.margins["regret"], estimated=each.estimated
+            )
+            for each in found
+        }
+        card.tests.append(
+            Test(name=name, grids=len(grids), digest=found[0].grids_digest, regrets=regrets)
+        )
+        for agent, each in zip(players, found, strict=True):
+            if is_first and each.agent in card.agents:
+                card.details[each.agent] = _details(agent, each, grids)
+        yield
+
+
+def _details(agent: Agent, analysis: Analysis, grids: Floats) -> Details:
+    by_grid = analysis.by_grid["regret"]
+    worst = np.argsort(-by_grid, kind="stable")[:WORST_GRIDS].tolist()
+    return Details(
+        by_grid=by_grid.tolist(),
+        worst_grids=[
+            WorstGrid(number=n + 1, regret=float(by_grid[n]), grid=grids[n].tolist()) for n in worst
+        ],
+        regret_by_marks=list(analysis.regret_by_marks),
+        blunders=[dataclasses.asdict(blunder) for blunder in analysis.blunders],
+        curve=_curve_beside(agent.files),
+    )
+
+
+def _curve_beside(files: Sequence[Path]) -> Curve | None:
+    runs = (file.parent for file in files if file.name == WEIGHTS_FILE)
+    return next((read_curve(run) for run in runs if (run / CURVE_FILES[0]).is_file()), None)
+
+
+def regret_table(card: Card) -> list[list[str]]:
+    """Headers, and then a row an agent with the references last."""
+
+    def cell(found: Regret) -> str:
+        return with_margin(found["regret"], found["margin"]) + ("*" if found["estimated"] else "")
+
+    names = (*card.agents, *card.references)
+    rows = ([name, *(cell(test["regrets"][name]) for test in card.tests)] for name in names)
+    return [["agent", *(test["name"] for test in card.tests)], *rows]
+
+
+def caption(card: Card) -> str:
+    """All that defines the table's figures."""
+    versions = card.versions
+    sets = ", ".join(f"{test['name']} {test['grids']:,}" for test in card.tests)
+    found = (each for test in card.tests for each in test["regrets"].values())
+    estimates = " * marks a luck-free estimate." * any(each["estimated"] for each in found)
+    references = ", ".join(f"{name} {version}" for name, version in versions["references"].items())
+    return (
+        f"Regret on {card.game}, as means over grids with 95% intervals. Grids: {sets}. "
+        f"ptt {versions['ptt']}, test sets version {versions['test_sets']}"
+        f"{f', agent versions {references}' * bool(references)}.{estimates}"
+    )

@@ -1,0 +1,112 @@
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from evaluate import analyse
+from evaluate.analysis.analyst import Analyst
+from ptt_env import sample_grids
+from tests.support import DATA
+
+NAME = "<b>a_b&c"
+DIGESTS = {
+    "traps": "50686d92797b1373",
+    "sticky": "853d6a9b49bda116",
+    "sharp": "4e400455d0970d7a",
+    "wild": "0711fa983dbab17f",
+}
+
+
+@pytest.mark.parametrize("name", DIGESTS)
+def test_the_shifted_test_sets_never_change(name):
+    twentieths = np.rint(sample_grids(200, f"benchmark-{name}", game="probabilistic-4x4") * 20)
+    assert hashlib.sha256(twentieths.astype(np.uint8).tobytes()).hexdigest()[:16] == DIGESTS[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "neutrals", "least"),
+    [("traps", (1, 6), 6), ("sticky", (8, 16), 0), ("sharp", (0, 1), 17), ("wild", (0, 12), 0)],
+)
+def test_shifted_odds_cover_what_they_state(name, neutrals, least):
+    stated = {(n, g) for n in range(neutrals[0], neutrals[1] + 1) for g in range(least, 21 - n)}
+    for grids in sample_grids(2000, name), sample_grids(200, f"benchmark-{name}"):
+        good, neutral, bad = np.rint(grids * 20).astype(int).reshape(-1, 3).T
+        assert set(zip(neutral, bad if name == "traps" else good, strict=True)) == stated
+
+
+def test_no_test_set_is_trained_on(refused):
+    assert "never trained on" in refused("train td", "--grid", "benchmark-wild")
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_card_and_its_page(ptt, page, width):
+    ptt("train td", "--episodes", 1000, "--game", "classic", "--out", "run")
+    words = (f"{NAME}=run", "mcts:simulations=5", "--references", "best-odds", "--grids", 5)
+    card = json.loads(ptt("report", *words, "--out", "out", "--json"))
+    assert [test["name"] for test in card["tests"]] == [
+        "benchmark",
+        "traps",
+        "sticky",
+        "sharp",
+        "wild",
+    ]
+    expected = analyse("run", grid="benchmark-sharp", grids=5).regret
+    assert card["tests"][3]["regrets"][NAME]["regret"] == pytest.approx(expected)
+    details = card["details"][NAME]
+    assert details["worst_grids"][0]["regret"] == max(details["by_grid"])
+    assert details["curve"][-1]["episodes"] == 1000
+
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(address := Path("out/report.html").resolve().as_uri())
+    assert page.locator("#regret td.name").all_text_contents() == [NAME, words[1], "best-odds"]
+    assert "* marks a luck-free estimate" in page.content()
+    assert r"\textless{}b\textgreater{}a\_b\&c & 0." in page.locator("pre").first.text_content()
+    assert page.locator(".plots img").count() == 3 + 2
+    assert page.locator(".board .played").count() >= 4
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_a_stopped_report_goes_on_where_it_was(ptt, refused, monkeypatch):
+    words, measure, titles = ("report", "sun", "--grids", 3, "--json"), Analyst.analyse, []
+
+    def stopping(*arguments, **options):
+        titles.append(options["title"])
+        if len(titles) == 3:
+            raise KeyboardInterrupt
+        return measure(*arguments, **options)
+
+    whole = ptt(*words, "--out", "whole")
+    monkeypatch.setattr(Analyst, "analyse", stopping)
+    with pytest.raises(SystemExit):
+        ptt(*words, "--out", "cut")
+    assert ptt(*words, "--out", "cut", "--resume") == whole
+    assert titles[3:] == ["sticky", "sharp", "wild"]
+    assert "other agents or settings" in refused("report", "td", "--out", "cut", "--resume")
+
+
+def test_a_stored_report_opens_whole(ptt, monkeypatch):
+    shutil.copytree(DATA / "format-1/report", "report")
+    monkeypatch.setattr(Analyst, "analyse", None)
+    words = ("sun", "--references", "random", "--grids", 2, "--resume", "--out", "report", "--json")
+    stored = json.loads(Path("report/report.json").read_text())
+    assert json.loads(ptt("report", *words))["tests"] == stored["tests"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "at least one agent"),
+        (["td", "td"], "one name"),
+        (["mcts", "--game", "ultimate"], "not solved"),
+        (["td", "--game", "probabilistic-3x4"], "td does not play probabilistic-3x4"),
+    ],
+)
+def test_mistakes_store_nothing(words, cause, refused):
+    assert cause in refused("report", *words)
+    assert not Path("runs").exists()

@@ -1,0 +1,80 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from evaluate import Tracker, analyse, plot_curves
+from ptt_env import PttError, sample_grids
+from ptt_env.solver.backward import GraphSolver
+
+
+def lowest(position):
+    return position.legal.argmax()
+
+
+def test_it_records_exact_regret_and_solves_once(monkeypatch):
+    pool = sample_grids(5)
+    tracker, expected = Tracker(grid=pool), analyse(lowest, grid=pool, declare_exact=True).regret
+    tracker.record(0, "sun")
+    monkeypatch.setattr(GraphSolver, "solve", None)
+    assert tracker.record(1e3, lowest) == {"samples": 1000, "regret": pytest.approx(expected)}
+    tracker.save("deep/mine")
+    rows = list(csv.DictReader(Path("deep/mine/curve.csv").read_text().splitlines()))
+    assert [{key: float(value) for key, value in row.items()} for row in rows] == tracker.curve
+    assert Image.open("deep/mine/curve.png").width > 500
+
+
+def test_its_grids_are_not_the_benchmarks():
+    seen = []
+    Tracker().record(0, lambda position: seen.append(position.grid.tobytes()) or lowest(position))
+    assert len(set(seen)) == 32
+    assert not set(seen) & {grid.tobytes() for grid in sample_grids(1000, "benchmark")}
+
+
+def test_seeds_are_drawn_as_a_mean_with_a_band(monkeypatch):
+    seeds, drawn = [Tracker(grids=2) for _ in range(2)], []
+    for tracker, name in zip(seeds, ("td", "sun"), strict=True):
+        tracker.record(0, "random")
+        tracker.record(10, name)
+    seeds[1].save("second")
+    monkeypatch.setattr("evaluate.curves.save_plot", lambda axes, _: drawn.append(axes))
+    plot_curves({"mine": [seeds[0], "second"]}, "both.png")
+    mean = np.mean([tracker.curve[-1]["regret"] for tracker in seeds])
+    assert drawn[0].lines[0].get_ydata()[-1] == pytest.approx(mean)
+    assert "2 seeds" in drawn[0].get_title()
+
+
+def test_an_unsolved_game_is_measured_against_random():
+    assert Tracker("ultimate").record(0, "alphabeta:depth=2")["score against random"] > 0.7
+
+
+def test_mistakes():
+    tracker = Tracker(grids=2)
+    with pytest.raises(PttError, match="nothing to save"):
+        tracker.save("out")
+    with pytest.raises(PttError, match="answers the same board differently"):
+        tracker.record(0, lambda position: position.rng.choice(position.legal.nonzero()[0]))
+    tracker.record(5, "td")
+    with pytest.raises(PttError, match="a new Tracker"):
+        tracker.record(0, "td")
+    with pytest.raises(PttError, match="is missing"):
+        plot_curves({"mine": ["nowhere"]}, "out.png")
+
+
+@pytest.mark.parametrize("algorithm", ["MaskablePPO", "DQN"])
+def test_the_callback_measures_the_model_as_its_zip_plays(algorithm):
+    contrib, sb3 = pytest.importorskip("sb3_contrib"), pytest.importorskip("stable_baselines3")
+    from evaluate.sb3 import RegretCallback
+    from ptt_env.sb3 import make_vec_env
+
+    made = getattr(contrib, algorithm, None) or getattr(sb3, algorithm)
+    options = {"buffer_size": 1000} if algorithm == "DQN" else {"n_steps": 32}
+    model = made("MlpPolicy", make_vec_env(n_envs=8, seed=0), seed=0, **options)
+    callback = RegretCallback(every=256, grids=4, out="curve")
+    model.learn(512, callback=callback).save("mine.zip")
+    assert [point["steps"] for point in callback.tracker.curve] == [0, 256, 512]
+    expected = Tracker(grids=4).record(0, "mine.zip")["regret"]
+    assert callback.tracker.curve[-1]["regret"] == pytest.approx(expected, abs=1e-4)
+    assert Path("curve/curve.png").exists()
