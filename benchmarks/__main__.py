@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.measure import Measurement, use_cores
 
-SUITES = ("environments", "training", "solver", "commands", "zoo", "tournaments")
+SUITES = ("environments", "training", "solver", "analysis", "commands", "zoo", "tournaments")
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,11 @@ def rates(*jobs: Callable[[], float], rounds: int = 5) -> list[float]:
             work = job()
             speeds.append(work / (time.perf_counter() - began))
     return [statistics.median(speeds[1:]) for speeds in found]
+
+
+def seconds(job: Callable[[], object], rounds: int = 1) -> float:
+    """A job's median time. With three rounds or more, that leaves out a slow first one."""
+    return statistics.median(timeit.repeat(job, number=1, repeat=rounds))
 
 
 def figure(value: float) -> str:

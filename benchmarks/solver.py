@@ -5,7 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
-from benchmarks.measure import Measurement, at_least, figure, rates, use_cores, versus
+from benchmarks.measure import (
+    PTT,
+    Measurement,
+    at_least,
+    at_most,
+    figure,
+    rates,
+    run,
+    use_cores,
+    versus,
+)
 from ptt_env import sample_grids, solve
 from ptt_env.games import get_game
 from ptt_env.rules.base import LINES
@@ -87,6 +97,22 @@ def unshared(grids, threads):
     return len(grids)
 
 
+def larger_boards(small):
+    """Each time includes the fresh memory for the solutions, as the 3×3 time does."""
+    for shape, count, limit in ("3x4", 64, 40), ("4x4", 3, 3000), ("4x4-4", 3, 5000):
+        game = f"probabilistic-{shape}"
+        grids = sample_grids(count, game=game)
+        unit, speed = rates(
+            small, lambda grids=grids, game=game: len(solve(grids, game=game).value())
+        )
+        measured = f"{figure(unit / speed)} times 3×3, or {figure(1000 / speed)} ms"
+        yield Measurement(
+            f"A grid of `{game}` takes", measured, f"≤ {limit:,} times", unit / speed <= limit
+        )
+    peak = run(*PTT, "solve", "--game", "probabilistic-4x4-4", rounds=3)[1]
+    yield at_most("`ptt solve` on 4×4, peak memory", peak, 700, " MB")
+
+
 def rows():
     grids = sample_grids(4096)
 
@@ -109,6 +135,7 @@ def rows():
     yield Measurement(
         "That is, a grid in", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000
     )
+    yield from larger_boards(ours)
     use_cores(2)
     jobs = ours, lambda: ours(workers=2), lambda: unshared(grids, 1), lambda: unshared(grids, 2)
     one, two, one_apart, two_apart = rates(*jobs, rounds=60)

@@ -1,13 +1,11 @@
 """The ProbLog strategies and the two searches."""
 
-import time
-
 import numpy as np
 import pyspiel
 
 import agents
 from agents.alphabeta import AlphaBeta
-from benchmarks.measure import Measurement, at_least, at_most, figure, rates, versus
+from benchmarks.measure import Measurement, at_least, at_most, figure, rates, seconds, versus
 from benchmarks.positions import random_positions
 from evaluate.paper import PUBLISHED, play
 from ptt_env import Positions
@@ -51,12 +49,6 @@ def match(games=200):
             board = None if state.closed >> action % 9 & 1 else action % 9
         points += (theirs.returns()[game % 2] + 1) / 2
     return points / games
-
-
-def seconds(job):
-    began = time.perf_counter()
-    job()
-    return time.perf_counter() - began
 
 
 def rows():

@@ -82,8 +82,10 @@ def test_a_side_file_that_cannot_be_replaced_is_only_a_warning(record, ptt):
     assert all(f"{name} was not updated" in errors for name in SIDE_FILES[record])
 
 
-def test_training_from_a_notebooks_cell():
-    environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+@pytest.mark.parametrize("backend", ["module://matplotlib_inline.backend_inline", "widget"])
+def test_training_from_a_notebooks_cell(backend):
+    """The package behind `widget` is not installed here, whatever Jupyter brings along."""
+    environment = os.environ | {"MPLBACKEND": backend}
     process = start("train", "td", *JOBS["run.json"][1:], "--out", "out", env=environment)
     assert (process.communicate()[1], process.returncode) == ("", 0)
     assert json.loads(Path("out/run.json").read_text())["results"]
