@@ -1,5 +1,6 @@
 """Names for the array types in signatures, and arrays that suit vector instructions."""
 
+import functools
 import math
 
 import numpy as np
@@ -19,3 +20,9 @@ def aligned_empty(*shape: int) -> Floats:
     spare = np.empty(size + 8)
     skip = -spare.ctypes.data // 8 % 8
     return spare[skip : skip + size].reshape(shape)
+
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """Once glibc has freed one large block, it reuses smaller ones without page faults."""
+    np.empty(30 * 2**20, np.uint8)

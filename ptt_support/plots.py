@@ -4,6 +4,8 @@ import contextlib
 import io
 import os
 import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,17 @@ def new_axes(title: str, x_label: str, y_label: str, height: float = 4.2) -> Any
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     return axes
+
+
+@contextlib.contextmanager
+def warming_up() -> Iterator[None]:
+    """Draw a plot on another thread meanwhile, which loads all that the next one needs.
+
+    That takes most of a second, and costs nothing beside work that is mostly compiled code.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: as_png(new_axes("", "", "")))  # any fault shows in the next plot
+        yield
 
 
 def as_png(axes: Any) -> bytes:

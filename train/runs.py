@@ -32,6 +32,7 @@ from ptt_support.folders import (
     quoted,
     refuse_changes,
 )
+from ptt_support.plots import warming_up
 from ptt_support.settings import Option
 from ptt_support.storage import (
     Arrays,
@@ -173,7 +174,8 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
             folder.restore()
         with _deferred_interrupt() as interrupt, trainer.logging_in(path):
             folder.save()
-            _train(config, trainer, tracker, folder, interrupt)
+            with warming_up():
+                _train(config, trainer, tracker, folder, interrupt)
             folder.save()
             tracker.save(path, f"{config.algorithm} on {config.game}")
         if interrupt.is_set():

@@ -21,7 +21,7 @@ from ptt_env.games import Game
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of, has_graph
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
-from ptt_support.arrays import Floats
+from ptt_support.arrays import Floats, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.lanes import WIDTH
 from ptt_support.terminal import progress
@@ -80,6 +80,7 @@ class Analyst:
         seed: int = 0,
         keep_solved: bool = False,
     ) -> None:
+        reuse_freed_memory()
         self.game, self.grids, self.seed = game, grids, seed
         self.exploitability = wants_exploitability(game, exploitability)
         self.rounds = -(-games // (SEATS * len(grids)))

@@ -53,7 +53,6 @@ class Chunk:
         self.game, self.grids, self.graph = game, grids, graph_of(game)
         self._odds = lanes.spread(grids)
         self._values = solve_in_lanes(self.graph, self._odds)
-        self._agent_turn, self._opponent_turn = lanes.empty(2, self.graph.boards)
         self.optimal = self._greedy(self._values)
 
     def policy(self, agent: Agent) -> Floats:
@@ -84,43 +83,34 @@ class Chunk:
         return policy
 
     def meet(self, agent: Floats, opponent: Floats, with_costs: bool = False) -> Meeting:
-        win, loss = (
-            self._payoff(agent, opponent, one) for one in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
-        )
+        tables = lanes.empty(2, 2, self.graph.boards)
+        sweeps.wins_and_losses(self.graph, self._odds, agent, opponent, *tables)
+        win, loss = (self._by_seat(*tables[:, figure]) for figure in range(2))
         rates = np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
         best = seat_scores(self._values[self.graph.empty_board, : len(self.grids)])
         return Meeting(rates, score_of(rates), best, [self._costs(agent)] if with_costs else [])
 
     def worst_score(self, agent: Floats) -> Floats:
         """The score against the best reply."""
-        sweeps.worst_score(self.graph, self._odds, agent, self._agent_turn, self._opponent_turn)
-        return self._by_seat()
-
-    def _payoff(
-        self, agent: Floats, opponent: Floats, payoffs: tuple[float, float, float]
-    ) -> Floats:
-        tables = self._agent_turn, self._opponent_turn
-        sweeps.expected_payoff(self.graph, self._odds, agent, opponent, payoffs, *tables)
-        return self._by_seat()
+        tables = lanes.empty(2, self.graph.boards)
+        sweeps.worst_score(self.graph, self._odds, agent, *tables)
+        return self._by_seat(*tables)
 
     def _costs(self, agent: Floats) -> Costs:
-        graph, tables = self.graph, (self._agent_turn, self._opponent_turn)
-        self._agent_turn[:] = self._opponent_turn[:] = 0
-        costs = lanes.empty(graph.boards)
-        sweeps.visits_and_costs(
-            graph, self._odds, agent, self.optimal, self._values, *tables, costs
-        )
+        graph = self.graph
+        visits, their_visits, costs = tables = lanes.empty(3, graph.boards)
+        visits[:] = their_visits[:] = 0
+        sweeps.visits_and_costs(graph, self._odds, agent, self.optimal, self._values, *tables)
         by_grid = costs[: graph.live, : len(self.grids)]
         totals = by_grid @ np.ones(len(self.grids))
         boards = np.flatnonzero(totals > 0)
         grid = by_grid[boards].round(12).argmax(axis=1)
-        worst, visits = costs[boards, grid], self._agent_turn[boards, grid]
-        return Costs(graph.states[boards], totals[boards], worst, visits, grid)
+        worst = costs[boards, grid]
+        return Costs(graph.states[boards], totals[boards], worst, visits[boards, grid], grid)
 
-    def _by_seat(self) -> Floats:
+    def _by_seat(self, agent_turn: Floats, opponent_turn: Floats) -> Floats:
         empty = self.graph.empty_board
-        seats = np.stack([self._agent_turn[empty], self._opponent_turn[empty]], axis=1)
-        return seats[: len(self.grids), None]
+        return np.stack([agent_turn[empty], opponent_turn[empty]], axis=1)[: len(self.grids), None]
 
 
 def chunks(game: Game, grids: Floats) -> Iterator[Chunk]:

@@ -19,7 +19,7 @@ from ptt_env.solver.graph import (
 )
 from ptt_support.arrays import Floats
 from ptt_support.compiled import inline, kernel
-from ptt_support.lanes import WIDTH, Lanes, at_least, fill, load, minimum, store
+from ptt_support.lanes import WIDTH, Lanes, at_least, fill, load, minimum, multiply_add, store
 
 
 @kernel
@@ -83,24 +83,41 @@ def _set_endings(
 
 
 @kernel
-def expected_payoff(
+def wins_and_losses(
     graph: Graph,
     odds: Floats,
     agent: Floats,
     opponent: Floats,
-    payoffs: tuple[float, float, float],
     agent_turn: Floats,
     opponent_turn: Floats,
 ) -> None:
-    """The agent's expected payoff, given its payoffs for a win, a loss and a tie."""
-    _set_endings(agent_turn, opponent_turn, payoffs[0], payoffs[1], payoffs[2])
+    """The agent's chances of a win and of a loss, along a first axis of both tables."""
+    _set_endings(agent_turn[0], opponent_turn[0], 1.0, 0.0, 0.0)
+    _set_endings(agent_turn[1], opponent_turn[1], 0.0, 1.0, 0.0)
     for board in range(graph.live):
         twin = twin_of(graph, board)
-        a, m = _expect(graph, odds, agent, board, opponent_turn)
-        b, n = _expect(graph, odds, opponent, twin, agent_turn)
-        x = (a + m * b) / (1.0 - m * n)
-        store(agent_turn[board], x)
-        store(opponent_turn[twin], b + n * x)
+        win_a, loss_a, m = _expect_both(graph, odds, agent, board, opponent_turn)
+        win_b, loss_b, n = _expect_both(graph, odds, opponent, twin, agent_turn)
+        scale = 1.0 / (1.0 - m * n)
+        win, loss = (win_a + m * win_b) * scale, (loss_a + m * loss_b) * scale
+        store(agent_turn[0, board], win)
+        store(agent_turn[1, board], loss)
+        store(opponent_turn[0, twin], win_b + n * win)
+        store(opponent_turn[1, twin], loss_b + n * loss)
+
+
+@inline
+def _expect_both(
+    graph: Graph, odds: Floats, policy: Floats, board: int, after: Floats
+) -> tuple[Lanes, Lanes, Lanes]:
+    """`_expect` for two tables, in one pass over the moves."""
+    first = second = neutral = fill(0.0)
+    for row in rows_of(graph, board):
+        move, chance = graph.moves[row], load(policy[row])
+        first = multiply_add(chance, marked_value(move, odds, after[0]), first)
+        second = multiply_add(chance, marked_value(move, odds, after[1]), second)
+        neutral = multiply_add(chance, load(odds[move[CELL], NEUTRAL]), neutral)
+    return first, second, neutral
 
 
 @kernel
