@@ -1,23 +1,30 @@
 """Running tasks in this process, in local processes, or on a Dask cluster."""
 
 import contextlib
+import functools
+import operator
 import os
+import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
 import loky
 
-from ptt_launch import put_zoo_first
+from ptt_launch import put_zoo_first, zoo_folder
 from ptt_support.errors import PttError, require_extra
 from ptt_support.processes import ONE_THREAD
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+_Pool = tuple[Callable[[bytes], Future[bytes]], Callable[[], int]]  # to submit; how many work now
 
 _RESTARTS = 3
 _TICK = 0.5
@@ -44,13 +51,15 @@ def run_tasks(
         return
     waiting, size = iter(tasks), 1
     for _ in range(_RESTARTS + 1):
-        running: dict[Future[tuple[list[Result], float]], list[Task]] = {}
-        with _cluster(scheduler, clean_up) if scheduler else _processes(workers) as (pool, width):
+        running: dict[Future[bytes], list[Task]] = {}
+        pool = _cluster(scheduler, clean_up) if scheduler else _processes(workers)
+        with pool as (submit, width):
             try:
                 while True:
-                    while len(running) < 2 * width and (bundle := [*islice(waiting, size)]):
+                    room = 2 * width()
+                    while len(running) < room and (bundle := [*islice(waiting, size)]):
                         try:
-                            running[pool.submit(_run_bundle, function, bundle)] = bundle
+                            running[submit(cloudpickle.dumps((function, bundle)))] = bundle
                         except BrokenExecutor:
                             waiting = chain(bundle, waiting)
                             raise
@@ -58,7 +67,7 @@ def run_tasks(
                         return
                     finished, _ = wait(running, _TICK, FIRST_COMPLETED)
                     for future in finished:
-                        results, seconds_each = future.result()
+                        results, seconds_each = pickle.loads(future.result())
                         size = max(1, min(2 * size, int(_BUNDLE_SECONDS / seconds_each), 32))
                         yield from results
                         del running[future]
@@ -69,21 +78,39 @@ def run_tasks(
     raise PttError("worker processes keep dying, perhaps for want of memory; try fewer --workers")
 
 
-def _run_bundle(
-    function: Callable[[Task], Result], tasks: list[Task]
-) -> tuple[list[Result], float]:
+def _run_bundle(pickled: bytes) -> bytes:
+    """Tasks and results travel as bytes, so that a scheduler never imports what they name."""
+    function, tasks = pickle.loads(pickled)
     began = time.perf_counter()
-    return list(map(function, tasks)), max(time.perf_counter() - began, 1e-9) / len(tasks)
+    results = list(map(function, tasks))
+    seconds_each = max(time.perf_counter() - began, 1e-9) / len(tasks)
+    return cloudpickle.dumps((results, seconds_each))  # type: ignore[no-any-return]
+
+
+def _run_on_cluster(pickled: bytes) -> bytes:
+    _prefer_our_packages()  # with each task, since a worker may join or restart at any time
+    return _run_bundle(pickled)
+
+
+@functools.cache
+def _prefer_our_packages() -> None:
+    """Put the zoo first, and forget any other packages of its names that a worker has imported."""
+    put_zoo_first()
+    for package in ("agents", "evaluate", "train"):
+        file = getattr(sys.modules.get(package), "__file__", None) or ""
+        if Path(file).resolve().parent != zoo_folder() / package:
+            for name in [name for name in list(sys.modules) if name.partition(".")[0] == package]:
+                sys.modules.pop(name, None)
 
 
 @contextlib.contextmanager
-def _processes(workers: int) -> Iterator[tuple[Any, int]]:
+def _processes(workers: int) -> Iterator[_Pool]:
     # loky neither forks nor runs the main script again, so it suits notebooks and plain scripts.
     pool = loky.ProcessPoolExecutor(
         workers, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
     )
     try:
-        yield pool, workers
+        yield functools.partial(pool.submit, _run_bundle), lambda: workers
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -103,7 +130,7 @@ def _serve(parent: int) -> None:
 
 
 @contextlib.contextmanager
-def _cluster(address: str, clean_up: Callable[[], None]) -> Iterator[tuple[Any, int]]:
+def _cluster(address: str, clean_up: Callable[[], None]) -> Iterator[_Pool]:
     require_extra("dask", "distributed")
     from distributed import Client, KilledWorker
 
@@ -114,12 +141,13 @@ def _cluster(address: str, clean_up: Callable[[], None]) -> Iterator[tuple[Any, 
     with client:
         try:
             client.wait_for_workers(1, timeout=60)
-            client.run(put_zoo_first)
         except TimeoutError:
             raise PttError(f"the Dask scheduler at {address} has no workers") from None
+        submit = functools.partial(client.get_executor(pure=False).submit, _run_on_cluster)
         try:
-            yield client.get_executor(pure=False), sum(client.nthreads().values())
+            yield submit, lambda: max(sum(client.nthreads().values()), 1)
         except KilledWorker:
             raise PttError("a task keeps killing its Dask worker; see the workers' logs") from None
         finally:
-            client.run(clean_up, on_error="ignore")
+            last = cloudpickle.dumps((operator.call, [clean_up]))
+            client.run(_run_on_cluster, last, on_error="ignore")
