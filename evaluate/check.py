@@ -1,5 +1,6 @@
 """Try an agent, or a folder of submissions, as a tournament would, and say what is wrong."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -7,15 +8,18 @@ from typing import Annotated
 from evaluate.referee import Referee
 from evaluate.tournament.columns import duration
 from evaluate.tournament.config import PlayFlags
-from evaluate.tournament.entrants import as_player, try_out
+from evaluate.tournament.entrants import as_player
+from evaluate.tournament.store import log_as_text
 from evaluate.tournament.submissions import find_submissions
+from evaluate.tournament.trial import HAS_MEMORY, UNSTEADY, try_out
 from ptt_env.registry import Spec
-from ptt_support.commands import command, note
+from ptt_support.commands import command, note, printable
 from ptt_support.errors import PttError
 from ptt_support.flags import read_flags
 from ptt_support.settings import Option
 
 GRIDS = 50
+SHOWN_OUTPUT = 1000  # bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,18 +29,26 @@ class Flags(PlayFlags):
 
 
 def _check(referee: Referee, name: str, flags: Flags) -> None:
-    duel, guest = try_out(referee, flags, GRIDS), referee.guest
-    if printed := guest.take_log().decode(errors="replace").splitlines():
+    with contextlib.closing(referee):
+        trial = try_out(referee, flags.get_game(), GRIDS, flags.seed)
+    duel, guest = trial.duel, referee.guest
+    if printed := log_as_text(trial.log, SHOWN_OUTPUT).splitlines():
         note("\n".join([f"{guest} printed:", *(f"  {line}" for line in printed[:10])]))
     if referee.out or duel is None:
         raise PttError(f"{name}: {referee.out and referee.out.reason}")
     conduct, games = duel.conduct[0], duel.outcomes.size
     if forfeits := sum(conduct.faults.values()):
         raise PttError(f"{name} forfeits {forfeits} of {games} games: {conduct.reasons[0]}")
-    print(f"{name} is ready for {flags.game}.")
+    if trial.is_unsteady:
+        print(f"{name} runs on {flags.game}, but it {UNSTEADY}.")
+    else:
+        print(f"{name} is ready for {flags.game}.")
+    if referee.has_memory:
+        reset = "Its reset() is called" if guest.has_reset else "A reset() method would be called"
+        print(f"  It {HAS_MEMORY}, which is slower.\n  {reset} before each game.")
     print(f"  It scored {duel.outcomes.mean() / 2:.2f} in {games} games against random,", end=" ")
     print(f"at {duration(conduct.seconds / conduct.moves)} a move.")
-    print(f"  Its files: {', '.join(path.name for path in guest.files)}")
+    print(f"  Its files: {', '.join(printable(path.name) for path in guest.files)}")
 
 
 def _check_all(folder: str, flags: Flags) -> None:

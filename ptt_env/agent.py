@@ -3,7 +3,8 @@
 import abc
 import copy
 import functools
-from collections.abc import Callable, Collection
+import math
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,8 @@ class FunctionAgent(Agent):
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         if self.batched:
-            return _read_answers(self.function(positions), positions.legal, str(self))
+            legal = positions.legal.copy()  # the function may edit its own
+            return _read_answers(self.function(positions), legal, positions.game, str(self))
         probabilities = np.empty(positions.legal.shape)
         for row in range(len(positions)):
             probabilities[row] = self.answer(positions, row, rng)
@@ -86,7 +88,7 @@ class FunctionAgent(Agent):
             0 <= answer < len(legal) and legal[answer]
         ):
             return _one_hot(len(legal))[answer]  # type: ignore[no-any-return]
-        return _read_answers(answer, legal, str(self))
+        return _read_answers(answer, legal, positions.game, str(self))
 
 
 @functools.cache
@@ -113,6 +115,10 @@ def as_agent(
         return functools.partial(as_agent, batched=batched, exact=exact, games=games, name=name)
     if isinstance(function, type) and hasattr(function, "policy"):
         function = function()
+    elif isinstance(function, type):
+        raise PttError(
+            f"{function.__name__} is a class; give an instance, as in agent = {function.__name__}()"
+        )
     if games is not None and not isinstance(games, Needs):
         games = (games,) if isinstance(games, str) else tuple(games)
     asked = {"exact": exact, "games": games, "name": name or None}
@@ -138,10 +144,11 @@ def _as_numbers(answer: Any, name: str) -> np.ndarray[Any, Any]:
             return array
     except (ValueError, TypeError):
         pass
-    raise AgentError(f"{name} returned {brief(answer)}, not an action or weights")
+    hint = "; is a `return` missing?" * (answer is None)
+    raise AgentError(f"{name} returned {brief(answer)}, not an action or weights{hint}")
 
 
-def _read_answers(answer: Any, legal: Bools, name: str) -> Floats:
+def _read_answers(answer: Any, legal: Bools, game: Game, name: str) -> Floats:
     """Probabilities from actions or weights, for one position or for a batch."""
     array, cells = _as_numbers(answer, name), legal.shape[-1]
     if array.shape == legal.shape[:-1] and array.dtype.kind in "iu":
@@ -150,12 +157,14 @@ def _read_answers(answer: Any, legal: Bools, name: str) -> Floats:
             action = array[~allowed].ravel()[0]
             taken = "is not legal there (actions count from 0)"
             cause = taken if 0 <= action < cells else f"is outside 0 to {cells - 1}"
-            raise IllegalMove(f"{name} played the illegal action {action}, which {cause}")
+            hint = "; if it counts cells from 1, subtract 1" * int(action == cells)
+            raise IllegalMove(f"{name} played the illegal action {action}, which {cause}{hint}")
         return played.astype(np.float64)  # type: ignore[no-any-return]
     if array.shape != legal.shape:
         found = f"shape {array.shape} of {array.dtype}" if array.ndim else brief(answer)
         raise AgentError(
             f"{name} returned {found}; expected an integer action or {cells} weights a position"
+            + _probably_meant(array.shape[legal.ndim - 1 :], game)
         )
     if (array < 0).any():
         raise AgentError(f"{name} returned negative weights; if they are logits, apply a softmax")
@@ -168,21 +177,52 @@ def _read_answers(answer: Any, legal: Bools, name: str) -> Floats:
     return weights / totals  # type: ignore[no-any-return]
 
 
+def _probably_meant(shape: tuple[int, ...], game: Game) -> str:
+    """A hint for an answer of this shape to one position."""
+    drawing = game.drawing
+    if shape == (2,) and drawing.nested:
+        return f"; for (board, cell), return {drawing.squares} * board + cell"
+    if shape == (2,):
+        return f"; for (row, col), return {drawing.columns} * row + col"
+    return "; flatten them with ravel()" * (math.prod(shape) == game.cells)
+
+
 def ask(agent: Agent, positions: Positions, rng: np.random.Generator) -> Floats:
     """The agent's probabilities, checked so that they are safe to hand to compiled code."""
-    answer = _as_numbers(agent.policy(positions, rng), str(agent))
-    legal = positions.legal
-    if answer.shape != legal.shape:
-        raise AgentError(f"{agent} returned shape {answer.shape}, not {legal.shape}")
-    probabilities = np.require(answer, np.float64, ["C", "W"])
-    row = _first_faulty_row(probabilities, legal)
-    if row < 0:
-        return probabilities
-    faulty, board = probabilities[row], positions.game.write_board(positions.state(row))
-    if np.isfinite(faulty).all() and (faulty >= 0).all() and faulty[~legal[row]].any():
-        action = np.flatnonzero(faulty * ~legal[row])[0]
-        raise IllegalMove(f"{agent} played the illegal action {action} on {board}")
-    raise AgentError(f"{agent} returned {brief(faulty.tolist())} on {board}: not probabilities")
+    legal = positions.legal  # as it is before the agent has had it
+    probabilities = as_probabilities(agent.policy(positions, rng), legal.shape, str(agent))
+    if (row := _first_faulty_row(probabilities, legal)) >= 0:
+        raise _error_in(probabilities[row], legal[row], positions, row, str(agent))
+    return probabilities
+
+
+def as_probabilities(answer: Any, shape: tuple[int, ...], name: str) -> Floats:
+    """What `policy` returned, as an array of this shape whose rows are yet to be checked."""
+    array = _as_numbers(answer, name)
+    if array.shape != shape:
+        raise AgentError(f"{name} returned shape {array.shape}, not {shape}")
+    return np.require(array, np.float64, ["C", "W"])
+
+
+def faulty_rows(
+    probabilities: Floats, positions: Positions, name: str
+) -> Iterator[tuple[int, AgentError]]:
+    """Each row that is not probabilities of legal moves, and what is wrong with it."""
+    legal, first = positions.legal, 0
+    while (found := _first_faulty_row(probabilities[first:], legal[first:])) >= 0:
+        row = first + found
+        yield row, _error_in(probabilities[row], legal[row], positions, row, name)
+        first = row + 1
+
+
+def _error_in(
+    faulty: Floats, legal: Bools, positions: Positions, row: int, name: str
+) -> AgentError:
+    board = positions.game.write_board(positions.state(row))
+    if np.isfinite(faulty).all() and (faulty >= 0).all() and faulty[~legal].any():
+        action = np.flatnonzero(faulty * ~legal)[0]
+        return IllegalMove(f"{name} played the illegal action {action} on {board}")
+    return AgentError(f"{name} returned {brief(faulty.tolist())} on {board}: not probabilities")
 
 
 @kernel

@@ -31,9 +31,9 @@ class RunningMean:
     """A mean, taken a part at a time, whose interval also holds for few samples and rare events.
 
     Student's interval is too narrow where the mean hangs on events that were seen a few times or
-    never. So the variance is widened by three imagined events. Their size is that of the outliers
-    seen, which is the third moment over the second, and is nothing for symmetric samples. While
-    the samples hardly ever change, it is `event` instead: what one rare event would do to a sample.
+    never. So the variance is widened by three imagined events. Their size is the largest of the
+    samples' deviation, the size of the outliers seen (the third moment over the second), and,
+    while the samples hardly ever change, `event`: what one rare event would do to a sample.
     """
 
     def __init__(self, event: float) -> None:
@@ -59,7 +59,7 @@ class RunningMean:
         """What the imagined events add to the variance of the sum."""
         second, third = self._central_moments()
         seen = abs(third) / second if second > _ROUNDING**2 else 0.0
-        return _IMAGINED * max(seen, self.event / (1 + self._changes / 2)) ** 2
+        return _IMAGINED * max(math.sqrt(second), seen, self.event / (1 + self._changes / 2)) ** 2
 
     def margin(self, added_variance: float | None = None) -> float:
         """Half the interval, from two samples on. `added_variance` replaces the imagined one."""

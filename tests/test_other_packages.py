@@ -21,6 +21,9 @@ from ptt_env import Agent
 def lowest(position):
     return position.legal.argmax()
 
+def frail(position):
+    return position.legal / int(position.board[4] == 0 or None)
+
 class Unready(Agent):
     def __init__(self):
         raise RuntimeError("no weights")
@@ -108,6 +111,14 @@ def test_a_third_partys_agent_joins_the_zoo_and_a_broken_one_stops_nothing(insta
     assert "broken cannot be loaded: ZeroDivisionError" in done.stderr
     assert "unready cannot be made: RuntimeError: no weights" in done.stderr
     assert "lowest" in run(*PTT, "agents").stdout
+
+
+def test_a_third_partys_agent_that_raises_in_play_only_forfeits(install):
+    run = install("[ptt.agents]\nfrail = bots:frail\n")
+    done = run(*PTT, "tournament", "frail", "random", "--games", "40", "--workers", "1", "--json")
+    frail = json.loads(done.stdout)["agents"][1]
+    assert 0 < frail["errors"] < 40
+    assert "TypeError" in frail["reasons"][0]
 
 
 @pytest.mark.parametrize(

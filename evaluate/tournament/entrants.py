@@ -1,5 +1,6 @@
 """Who plays: from specs, files and functions to entrants that any worker can load."""
 
+import contextlib
 import copy
 import hashlib
 import os
@@ -11,22 +12,20 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import loky
 
-from evaluate.duels import Block, Duel, play_duel
-from evaluate.referee import STRIKES, Referee
+from evaluate.referee import Catcher, Referee
 from evaluate.tournament.config import PlayFlags
+from evaluate.tournament.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
 from ptt_env.agent import Agent
-from ptt_env.baselines import Optimal, Random
-from ptt_env.grids.source import sample_grids
-from ptt_env.guests.host import MOST_LIVE, Guest, digest
-from ptt_env.guests.messages import ERROR, Fault, Source
-from ptt_env.guests.process import Lost
+from ptt_env.baselines import Optimal
+from ptt_env.guests.host import Guest, digest
+from ptt_env.guests.messages import Fault, Source
 from ptt_env.registry import Spec, build, make_agent, parse_spec
-from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError, describe
 
-TRIAL_GRIDS = 4
 _OURS = ("agents.", "ptt_env.baselines")
+WORKERS_WITH_GUESTS = 4  # by default, since each keeps guest processes
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,18 @@ class Entrant:
     is_optimal: bool
     exact: bool
     detail: str
+    out: Fault | None  # why it forfeits every game
+    cautions: tuple[str, ...]
+    memory: int  # of a guest's process, in bytes
     files: dict[str, bytes] | None = field(repr=False)  # a guest's, for a cluster
 
     @property
     def identity(self) -> str:
         return f"{self.label} {self.fingerprint}"
+
+
+def default_workers(with_guests: bool) -> int:
+    return min(int(loky.cpu_count()), WORKERS_WITH_GUESTS if with_guests else 256)
 
 
 def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
@@ -62,6 +68,8 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
         home = getattr(agent, "function", type(agent)).__module__
         if not home.startswith(_OURS):  # another package's agent, which may be under development
             recipe += digest(Path(str(sys.modules[home].__file__)))
+            agent.prepare(flags.get_game())
+            return Catcher(agent), recipe
     elif isinstance(given, Guest):
         return refereed(given.source, str(given)), given.source.member
     else:
@@ -78,37 +86,19 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
     return agent, recipe
 
 
-def try_out(referee: Referee, flags: PlayFlags, grids: int = TRIAL_GRIDS) -> Duel | None:
-    """A few fixed games against `random`. A guest that cannot get through them is marked as out."""
-    game, guest = flags.get_game(), referee.guest
-    guest.keep_log()
-    try:
-        guest.load()
-        guest.prepare(game)
-    except (Lost, PttError) as error:
-        referee.out = error.fault if isinstance(error, Lost) else Fault(ERROR, str(error))
-        duel = None
-    else:
-        block = Block(0, 0, GridBatch(game, sample_grids(grids, game=game)))
-        duel = play_duel(block, (referee, Random()))
-        referee.out = referee.strikes[-1] if len(referee.strikes) >= STRIKES else None
-    guest.find_files()
-    guest.close()
-    return duel
-
-
 def admit(
     players: Sequence[tuple[Agent, str]], flags: PlayFlags, workers: int, send_files: bool
 ) -> Iterator[tuple[Entrant, bytes]]:
     """Each entrant, with what it printed in its trial."""
 
     def one(player: tuple[Agent, str]) -> tuple[Entrant, bytes]:
-        (entered, recipe), log, files, out = player, b"", None, None
-        agent = entered
+        (entered, recipe), trial, files, out = player, Trial(), None, None
+        agent, has_memory = entered, False
         if isinstance(entered, Referee):
-            try_out(entered, flags)
-            agent, out = entered.guest, entered.out
-            log, agent.digests = agent.take_log(), {path: digest(path) for path in agent.files}
+            with contextlib.closing(entered):
+                trial = try_out(entered, flags.get_game())
+            agent, out, has_memory = entered.guest, entered.out, entered.has_memory
+            agent.digests = {p: digest(p) for p in agent.files if str(p) not in trial.written}
             recipe += f"{out}{flags.move_time}"
             files = _files_in_its_folder(agent) if send_files and not out else None
         elif agent.version != 1:  # the first version is left out, as in tournaments without any
@@ -120,12 +110,15 @@ def admit(
             pickled=cloudpickle.dumps(entered),
             is_guest=isinstance(agent, Guest),
             is_optimal=type(agent) is Optimal,
-            exact=agent.exact and not out,
+            exact=agent.exact and not (out or has_memory),
             detail=agent.detail,
+            out=out,
+            cautions=(HAS_MEMORY,) * has_memory + (UNSTEADY,) * trial.is_unsteady,
+            memory=trial.memory,
             files=files,
-        ), log
+        ), trial.log
 
-    with ThreadPoolExecutor(min(workers, MOST_LIVE)) as pool:
+    with ThreadPoolExecutor(min(workers, WORKERS_WITH_GUESTS)) as pool:
         yield from pool.map(one, players)
 
 

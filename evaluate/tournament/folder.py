@@ -32,15 +32,15 @@ def digest_of_grids(source: GridSource) -> str:
     return hashlib.sha256(b"" if source.pool is None else source.pool.tobytes()).hexdigest()
 
 
-def stored_settings(
+def with_stored_settings(
     flags: type, setup_file: str, kind: str, given: dict[str, Any]
 ) -> dict[str, Any]:
-    """What stands in for the settings that are not given again with `--resume`."""
+    """For `--resume`: the stored settings stand in for those that are not given again."""
     folder = folder_to_resume(given.get("out"), kind)
     with reading(file := folder / setup_file):
         stored = read_settings(flags, read_record(file, kind)["config"], str(file))
-    this_call = {"out": str(folder), "workers": None, "scheduler": None, "json": False}
-    return _BEFORE_OPENINGS | stored | this_call
+    per_call = {"workers": None, "scheduler": None, "json": False}
+    return _BEFORE_OPENINGS | stored | per_call | given | {"out": str(folder)}
 
 
 def read_setup(folder: Path, setup: dict[str, Any]) -> dict[str, Any]:

@@ -63,6 +63,7 @@ def _on_the_agents(results: Results) -> Iterator[str]:
         f"Played with {key}: {', '.join(names)}." for key, names in by_detail.items() if key
     )
     for agent in agents:
+        yield from (f"{agent.name} {caution}." for caution in agent.cautions)
         if forfeits := sum(agent[kind] for kind in KINDS):
             yield f"{agent.name} forfeited {forfeits:,} games: {agent.reasons[0]}"
         if agent.exact_failure:

@@ -11,9 +11,10 @@ from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.results import COUNTED, LUCK_FREE, PLAIN
 from evaluate.tournament.tasks import Deal, DuelTask, ExactTask, Pairing, exact_key
 from ptt_env.grids.source import GridSource
-from ptt_env.guests.host import MOST_LIVE
+from ptt_env.guests.limits import most_live
 
 GRIDS_AN_EXACT_TASK = 40
+MOST_GUESTS_A_TEAM = 5  # more would make tasks too long to share out
 
 
 class Plan:
@@ -69,19 +70,19 @@ class Plan:
         return DuelTask(Deal.of(self.config, self.source, block), pairings)
 
     def _groups(self, pairings: list[Pairing]) -> list[list[Pairing]]:
-        """One group, unless there are more guests than may live at once.
+        """The guests are split into teams, and a group holds the pairings between two teams.
 
-        Then a group has two guests that stay and one that comes and goes, so that each load of a
-        process serves two pairings on every block.
+        Two teams fit in memory together, so a worker loads a guest at most once for a group.
         """
-        guests = {e.identity: n for n, e in enumerate(e for e in self.entrants if e.is_guest)}
-        if len(guests) <= MOST_LIVE:
+        guests = [entrant for entrant in self.entrants if entrant.is_guest]
+        if not guests:
             return [pairings]
-        groups, staying = defaultdict(list), MOST_LIVE - 1
+        size = min(most_live(max(guest.memory for guest in guests)) // 2, MOST_GUESTS_A_TEAM)
+        team = {guest.label: number // size for number, guest in enumerate(guests)}
+        groups = defaultdict(list)
         for pairing in pairings:
-            numbers = [guests[e.identity] for e in (pairing.a, pairing.b) if e.is_guest] or [0]
-            home, visitor = min(numbers) // staying, max(numbers)
-            groups[home, visitor if visitor // staying > home else -1].append(pairing)
+            teams = [team[e.label] for e in (pairing.a, pairing.b) if e.is_guest] or [0]
+            groups[min(teams), max(teams)].append(pairing)
         return [groups[key] for key in sorted(groups)]
 
     def exact_tasks(self, stored: Container[str]) -> Iterator[ExactTask]:

@@ -48,6 +48,7 @@ class AgentResult(Record):
     timeouts: int
     moves: int
     reasons: list[str]
+    cautions: list[str]  # what its trial showed
     seconds_a_move: float | None
     regret: float | None
     regret_margin: float | None

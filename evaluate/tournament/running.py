@@ -4,17 +4,15 @@ import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import loky
-
 from evaluate.referee import Referee
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import Entrant, admit
+from evaluate.tournament.entrants import Entrant, admit, default_workers
 from evaluate.tournament.folder import (
     CONTENTS,
     SETUP_FILE,
     digest_of_grids,
     read_setup,
-    stored_settings,
+    with_stored_settings,
 )
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.reports import Leaderboard
@@ -33,8 +31,6 @@ from ptt_support.folders import claim_folder, quoted
 from ptt_support.settings import known_keys, settings_of
 from ptt_support.storage import write_record
 from ptt_support.terminal import progress
-
-WORKERS_WITH_GUESTS = 4  # by default, since each worker keeps a few guest processes
 
 
 def run_tournament(
@@ -55,10 +51,9 @@ def hold_tournament(
     labelled = given.items() if isinstance(given, Mapping) else (("", each) for each in given)
     roster = [(str(label), each) for label, each in labelled]
     if settings_of(Config)["resume"].read(settings.get("resume", False)):
-        earlier = stored_settings(Config, SETUP_FILE, "tournament", settings)
-        settings = earlier | settings | {"out": earlier["out"]}
-        roster = joined(earlier["agents"], roster)
-        challenger = earlier["challenger"] if challenger is None else challenger
+        settings = with_stored_settings(Config, SETUP_FILE, "tournament", settings)
+        roster = joined(settings["agents"], roster)
+        challenger = settings["challenger"] if challenger is None else challenger
     config = Config(**settings)
     if config.exact:
         require_solvable(config.get_game())
@@ -66,7 +61,7 @@ def hold_tournament(
     roster = roster or [("", name) for name in default_roster(config)]
     players, not_entered = gather_players(config, roster, challenger)
     has_guests = any(isinstance(agent, Referee) for agent, _ in players)
-    workers = config.workers or min(loky.cpu_count(), WORKERS_WITH_GUESTS if has_guests else 256)
+    workers = config.workers or default_workers(has_guests)
     with claim_folder(config, "tournament", CONTENTS) as folder:
         stored = config.stored() | {"agents": storable(roster)}
         stored |= {"challenger": challenger if isinstance(challenger, str) else None}

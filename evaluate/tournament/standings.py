@@ -78,6 +78,7 @@ def standings(
             rank=rank,
             name=entrant.label,
             detail=printable(entrant.detail),
+            cautions=list(entrant.cautions),
             rating=float(ratings[n]),
             rating_margin=tally.margin(spread[n, n]),
             tied_with_next=is_tied,

@@ -5,16 +5,22 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ptt_env.guests.process import LOG_LIMIT
+from ptt_support.commands import printable
 from ptt_support.folders import file_name
 from ptt_support.storage import Arrays, read_arrays, reading, write_arrays
 
 PARTS, LOGS = "parts", "logs"
 _SECONDS_A_PART = 0.5  # quicker tasks share a file, since writing one takes longer than they do
-_LOG_LIMIT = 2**20
 
 
 def parts_in(folder: Path) -> list[Path]:
     return sorted((folder / PARTS).glob("[0-9a-f]" * 32 + ".npz"))
+
+
+def log_as_text(printed: bytes, limit: int) -> str:
+    text = printed[:limit].decode(errors="replace").replace("\r\n", "\n")
+    return printable(text, lines=True) + "\n[cut]\n" * (len(printed) >= limit)
 
 
 class Entry(NamedTuple):
@@ -58,7 +64,8 @@ class Store:
 
     def log(self, label: str, text: bytes) -> None:
         path = self.folder / LOGS / f"{file_name(label)}.log"
-        if text and (not path.exists() or path.stat().st_size < _LOG_LIMIT):
+        room = LOG_LIMIT - (path.stat().st_size if path.exists() else 0)
+        if text and room > 0:
             path.parent.mkdir(exist_ok=True)
             with path.open("ab") as file:
-                file.write(text)
+                file.write(log_as_text(text, room).encode())

@@ -1,5 +1,6 @@
 """What a worker does: all of a block's duels, or the exact figures on a few grids."""
 
+import contextlib
 import pickle
 import tempfile
 import threading
@@ -22,6 +23,7 @@ from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.grids.source import GridSource, grids_key
 from ptt_env.guests.host import Guest
+from ptt_env.guests.process import LOG_LIMIT
 from ptt_env.positions import sample_position
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
@@ -86,14 +88,15 @@ class DuelTask:
     def run(self) -> Done:
         block, game, numbers, done = self.deal.block(), self.deal.game, self.deal.numbers, Done()
         for pairing in self.pairings:
-            agents = _agent(pairing.a, game), _agent(pairing.b, game)
+            agents = agent_of(pairing.a, game), agent_of(pairing.b, game)
             duel = play_duel(block, agents, pairing.judged, pairing.luck_free)
             arrays = {name: a for name, a in vars(duel).items() if isinstance(a, np.ndarray)}
             facts = {"conduct": [vars(conduct) for conduct in duel.conduct]}
             done.entries[pairing.key(numbers)] = Entry(facts, arrays)
             done.work += duel.outcomes.size
             for guest in (agent.guest for agent in agents if isinstance(agent, Referee)):
-                done.logs[str(guest)] = done.logs.get(str(guest), b"") + guest.take_log()
+                printed = done.logs.get(str(guest), b"") + guest.take_log()
+                done.logs[str(guest)] = printed[:LOG_LIMIT]
         return done
 
 
@@ -114,7 +117,7 @@ class ExactTask:
         ]
         policies: dict[str, list[Floats]] = {}
         for entrant in {entrant.identity: entrant for entrant in involved}.values():
-            agent, key = _agent(entrant, self.game), exact_key(entrant, self.numbers)
+            agent, key = agent_of(entrant, self.game), exact_key(entrant, self.numbers)
             try:
                 own = policies[entrant.identity] = [chunk.policy(agent) for chunk in parts]
             except AgentError as error:
@@ -143,27 +146,30 @@ def run_task(task: DuelTask | ExactTask) -> Done:
 _loaded: dict[tuple[int, str], tuple[Agent, Any]] = {}
 
 
-def _agent(entrant: Entrant, game: Game) -> Agent:
+def agent_of(entrant: Entrant, game: Game) -> Agent:
     key = threading.get_ident(), entrant.identity
     if key not in _loaded:
         agent, folder = pickle.loads(entrant.pickled), None
         if isinstance(agent, Referee):
             agent.guest.keep_log()
-            folder = None if entrant.files is None else _unpack(agent.guest, entrant.files)
+            folder = None if entrant.files is None else unpack(agent.guest, entrant.files)
         elif "problog" not in agent.detail:  # load its kernels, lest that count as thinking
-            ask(agent, sample_position(game), np.random.default_rng(0))
+            with contextlib.suppress(AgentError):  # its games will show that
+                ask(agent, sample_position(game), np.random.default_rng(0))
         _loaded[key] = agent, folder
     return _loaded[key][0]
 
 
-def _unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
+def unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
     """Give a guest a copy of its folder on this machine."""
     folder, old = tempfile.TemporaryDirectory(ignore_cleanup_errors=True), guest.source
+    home = Path(folder.name, Path(old.folder).name)  # a package imports itself by this name
+    home.mkdir(exist_ok=True)
     for name, content in files.items():
-        Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder.name, name).write_bytes(content)
-    code = str(Path(folder.name, Path(old.code).name)) if old.code.endswith(".py") else old.code
-    guest.source = old._replace(folder=folder.name, path=(folder.name, *old.path[1:]), code=code)
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(content)
+    code = str(home / Path(old.code).name) if old.code.endswith(".py") else old.code
+    guest.source = old._replace(folder=str(home), path=(str(home), *old.path[1:]), code=code)
     guest.digests = {}
     return folder
 
@@ -171,7 +177,6 @@ def _unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirector
 def unload_agents() -> None:
     while _loaded:
         agent, folder = _loaded.popitem()[1]
-        if isinstance(agent, Referee):
-            agent.guest.close()
+        agent.close()
         if folder:
             folder.cleanup()

@@ -1,33 +1,37 @@
 """A user's agent, as seen from outside its process."""
 
 import contextlib
+import errno
 import hashlib
+import os
+import shutil
+import statistics
 import tempfile
 import threading
 import weakref
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from ptt_env.agent import Agent
 from ptt_env.errors import AgentError
-from ptt_env.guests.messages import Fault, Source
-from ptt_env.guests.process import Lost, Process
+from ptt_env.guests import limits
+from ptt_env.guests.answering import checked
+from ptt_env.guests.messages import TIMEOUT, Answers, Fault, Findings, Question, Source
+from ptt_env.guests.process import Log, Lost, Process
 from ptt_env.positions import Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
+from ptt_support.memory import memory_of
 
-MOST_LIVE = 3  # guest processes for each thread that plays, since each may load torch
-LOG_LIMIT = 2**16
-
-Answers = tuple[Floats, dict[int, Fault], float]  # probabilities, faults by row, seconds
+_FULL_DISK = 2**20  # bytes left
 
 
 class _Recent(threading.local):
     def __init__(self) -> None:
-        self.guests: list[weakref.ref[Guest]] = []
+        self.guests: dict[int, weakref.ref[Guest]] = {}  # by id, the latest last
 
 
 _recent = _Recent()
@@ -37,78 +41,124 @@ class Guest(Agent):
     """Carries calls to the agent. `policy` raises when it fails; `request` tells where."""
 
     def __init__(self, source: Source, name: str, load_time: float | None = None) -> None:
-        self.source, self.name, self.load_time = source, name, load_time
+        """`load_time` is also the limit for `policy`. By default the environment sets both."""
+        self.source, self.name, self.gigabytes = source, name, limits.gigabytes()
+        self._patience = load_time or limits.seconds_a_move()
+        self.load_time = load_time or limits.MOVES_A_LOAD * self._patience
+        self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
         self.digests: dict[Path, str] = {}  # of the files that it was admitted with
+        self.batched = self.has_reset = self.starts_a_game = False
+        self.transcript: list[tuple[Question, Answers]] | None = None  # filled while it is a list
         self._process: Process | None = None
-        self._log: IO[bytes] | None = None
+        self._log: Log | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_process": None, "_log": None}
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.end.alive
+
+    @property
+    def memory(self) -> int:
+        return memory_of(self._process.pid) if self._process and self.is_running else 0
+
     def load(self) -> None:
         """Start its process, if that is not running. Raises `Lost`."""
-        others = [ref for ref in _recent.guests if ref() not in (None, self)]
-        _recent.guests = [*others[1 - MOST_LIVE :], weakref.ref(self)]
-        for stale in filter(None, (ref() for ref in others[: 1 - MOST_LIVE])):
-            stale.close()
-        if self._process and self._process.end.alive:
+        _recent.guests.pop(id(self), None)
+        _recent.guests[id(self)] = weakref.ref(self)
+        if self.is_running:
             return
         for path, admitted in self.digests.items():
             if digest(path) != admitted:
                 raise PttError(f"{path} changed during the run; use --resume to play {self} anew")
-        self._process = Process(self.source.folder, self._log)
+        _make_room()
+        _recent.guests[id(self)] = weakref.ref(self)
+        self._process = Process(self.source.folder, self._log, int(self.gigabytes * 2**30))
         reply = self._process.request(("load", self.source), self.load_time, "to load")
         if isinstance(reply, Fault):
             self.close()
-            raise Lost(reply)
-        self.games, self.exact, self.detail = reply
+            raise Lost(self._as_its_own(reply))
+        self.games, self.exact, self.detail, self.batched, self.has_reset = reply
 
     def close(self) -> None:
         if self._process:
             self._process.end()
 
-    def find_files(self) -> None:
-        """Set `files` to the code and data that the agent has read."""
-        found = [self.source.code] if self.source.code.endswith(".py") else []
-        if self._process and self._process.end.alive:
+    def inspect(self) -> Findings:
+        """What it has done so far. The code and data that it has read are added to `files`."""
+        found = Findings([], [], [], False)
+        if self._process and self.is_running:
             with contextlib.suppress(Lost):
-                found += self._process.request(("files",), self.load_time, "to list its files")
-        self.files = tuple(sorted({*self.files, *map(Path, found)}))
+                found = self._process.request(("findings",), self.load_time, "to list its files")
+        code = [self.source.code] if self.source.code.endswith(".py") else []
+        self.files = tuple(sorted({*self.files, *map(Path, code + found.files)}))
+        return found
 
     def keep_log(self) -> None:
         """Collect what the agent prints, for `take_log`."""
-        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self._log.close)
+        self._log = Log()
 
     def take_log(self) -> bytes:
         assert self._log
-        self._log.seek(0)
-        text = self._log.read(LOG_LIMIT)
-        self._log.truncate(0)
-        return text + b"\n[cut]\n" * (len(text) == LOG_LIMIT)
+        if self._process:
+            self._process.flush_log()
+        return self._log.take()
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         try:
-            probabilities, faults, _ = self.request(positions, rng, self.load_time)
+            self.load()
+            limit = self._patience + self.batched * int(limits.SECONDS_A_POSITION * len(positions))
+            probabilities, faults, _ = self.request(positions, rng, limit)
         except Lost as lost:
             faults = {0: lost.fault}
         if faults:
-            raise AgentError(f"{self}: {next(iter(faults.values())).reason}")
+            raise self.error(next(iter(faults.values())))
         return probabilities
 
-    def request(
-        self, positions: Positions, rng: np.random.Generator, limit: float | None
-    ) -> Answers:
-        """Its answers, with `limit` seconds for each sign of progress. Raises `Lost`."""
+    def error(self, fault: Fault) -> AgentError:
+        return AgentError(f"{self}: {fault.reason}{self._advice * (fault.kind == TIMEOUT)}")
+
+    def request(self, positions: Positions, rng: np.random.Generator, limit: float) -> Answers:
+        """Its checked answers, with `limit` seconds for each sign of progress. Raises `Lost`."""
         used, grid_index = np.unique(positions.grid_index, return_inverse=True)
         grids = GridBatch(positions.game, positions.grids[used])
         sent = Positions(positions.states, grids, grid_index)
         for name in ("board", "legal", "observation"):  # or the guest would need numba for them
             setattr(sent, name, getattr(positions, name))
-        seed = int(rng.integers(2**63))
+        question = Question(sent, int(rng.integers(2**63)), self.starts_a_game)
+        self.starts_a_game = False
+        answers = self.put(question, limit)
+        if self.transcript is not None:
+            self.transcript.append((question, answers))
+        return answers
+
+    def put(self, question: Question, limit: float) -> Answers:
         self.load()
         assert self._process
-        return self._process.request(("move", sent, seed), limit, "to move")  # type: ignore[no-any-return]
+        reply = self._process.request(("move", question), limit, "to move")
+        answers = checked(reply, question.positions, "agent")
+        return answers._replace(faults={n: self._as_its_own(f) for n, f in answers.faults.items()})
+
+    def _as_its_own(self, fault: Fault) -> Fault:
+        """The fault to charge the agent with. If the machine is to blame, this raises `OSError`."""
+        if (full := os.strerror(errno.ENOSPC)) in fault.reason:
+            for folder in (self.source.folder, tempfile.gettempdir()):
+                if shutil.disk_usage(folder).free < _FULL_DISK:
+                    raise OSError(errno.ENOSPC, full, folder)
+        if "MemoryError" in fault.reason:
+            limit = f"an agent may use {self.gigabytes:g} GB, which {limits.MEMORY_VARIABLE} sets"
+            return fault._replace(reason=f"{fault.reason}; {limit}")
+        return fault
+
+
+def _make_room() -> None:
+    """End the guests that were asked longest ago, until there is memory for one more."""
+    live = [guest for ref in _recent.guests.values() if (guest := ref()) and guest.is_running]
+    _recent.guests = {id(guest): weakref.ref(guest) for guest in live}
+    if len(live) > 1:
+        for guest in live[: 1 - limits.most_live(statistics.fmean(g.memory for g in live))]:
+            guest.close()
 
 
 def digest(path: Path) -> str:
@@ -120,11 +170,11 @@ def digest(path: Path) -> str:
 
 
 def start_guest(source: Source, name: str) -> Guest:
-    """A guest without time limits, which has loaded."""
+    """A guest that has loaded."""
     guest = Guest(source, name)
     try:
         guest.load()
     except Lost as lost:
-        raise PttError(f"{name}: {lost.fault.reason}") from None
-    guest.find_files()
+        raise guest.error(lost.fault) from None
+    guest.inspect()
     return guest

@@ -2,11 +2,15 @@
 
 import functools
 import importlib
+import importlib.machinery
+import importlib.util
+import inspect
 import os
 import sys
 import sysconfig
 import traceback
 import types
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +23,10 @@ CODE_LIMIT_MB = 256  # leaves room for weights that are pasted into the source
 _NO_INPUT = "EOF when reading a line"
 _OURS = Path(__file__).resolve().parent.parent
 _PACKAGES = ("ptt_support", "ptt_env", "agents", "evaluate", "train")
+_OUR_FOLDERS = {f"{_OURS.parent / name}{os.sep}": name for name in _PACKAGES}
+_OUR_FOLDERS |= {f"{ptt_launch.zoo_folder() / name}{os.sep}": name for name in _PACKAGES[2:]}
 _NOT_THE_USERS = (
-    *(f"{_OURS.parent / name}{os.sep}" for name in _PACKAGES),
+    *_OUR_FOLDERS,
     *(
         f"{path}{os.sep}"
         for path in {sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")}
@@ -33,6 +39,10 @@ _NOT_THE_USERS = (
 def is_users_file(name: str) -> bool:
     installed = "site-packages" in name or "dist-packages" in name
     return not installed and not name.startswith(_NOT_THE_USERS)
+
+
+def our_package_of(file: str) -> str | None:
+    return next((name for folder, name in _OUR_FOLDERS.items() if file.startswith(folder)), None)
 
 
 def read_code(path: Path) -> str:
@@ -63,8 +73,57 @@ def _run_file(path: Path, module_name: str | None) -> types.ModuleType:
     module.__file__ = str(path)
     if module_name:
         sys.modules[module_name] = module
+        module.__package__ = _offer_as_package(path.parent)
     exec(compile(read_code(path), str(path), "exec", dont_inherit=True), vars(module))
     return module
+
+
+def _offer_as_package(folder: Path) -> str:
+    """Let relative imports find this folder, and return its name as a package.
+
+    Its `__init__.py` is run only if such an import is made.
+    """
+    inner: list[str] = []
+    while all((each / "__init__.py").is_file() for each in (folder, folder.parent)) and folder.name:
+        inner, folder = [folder.name, *inner], folder.parent
+    is_free = folder.name.isidentifier() and folder.name not in sys.modules
+    name = folder.name if is_free and not importlib.util.find_spec(folder.name) else "ptt_package"
+
+    def find_spec(wanted: str, *_: object) -> importlib.machinery.ModuleSpec | None:
+        if wanted != name:
+            return None
+        if (folder / "__init__.py").is_file():
+            return importlib.util.spec_from_file_location(name, folder / "__init__.py")
+        spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder)]
+        return spec
+
+    sys.meta_path.append(types.SimpleNamespace(find_spec=find_spec))
+    return ".".join([name, *inner])
+
+
+class UsersMain(types.ModuleType):
+    """Stands for `__main__`, where a pickle looks for the classes of the script that wrote it."""
+
+    def __getattr__(self, name: str) -> Any:
+        for module in list(sys.modules.values()) if not name.startswith("__") else ():
+            members = getattr(module, "__dict__", {})
+            if name in members and is_users_file(members.get("__file__") or "<frozen"):
+                return members[name]
+        raise AttributeError(f"{name} is neither defined in the agent's file nor imported there")
+
+
+def find_reset(agent: object) -> Callable[[], object] | None:
+    """The `reset()` of an agent, of the object that it calls, or of the owner of that method."""
+    function = getattr(agent, "function", None)
+    for owner in (agent, function, getattr(function, "__self__", None)):
+        reset: Any = getattr(owner, "reset", None)
+        try:
+            inspect.signature(reset).bind()
+        except (TypeError, ValueError):  # there is none, or it is one that needs arguments
+            continue
+        return reset  # type: ignore[no-any-return]
+    return None
 
 
 def explain(error: BaseException) -> str:

@@ -1,10 +1,17 @@
 """What passes between a guest's process and its host."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from ptt_env.positions import Positions
+from ptt_support.arrays import Floats
+
 ILLEGAL, ERROR, TIMEOUT = KINDS = ("illegal", "errors", "timeouts")
 HEARTBEAT = 0.02  # seconds between a busy guest's signs of progress
+PROGRESS = None  # it has answered one more position
+EXCUSED = "excused"  # it is importing or compiling ptt's own code
+LOG_MARK = b"\0"  # follows all that it has printed so far
 
 
 class Fault(NamedTuple):
@@ -12,6 +19,35 @@ class Fault(NamedTuple):
 
     kind: str
     reason: str
+
+
+class Answers(NamedTuple):
+    probabilities: Floats
+    faults: dict[int, Fault]  # by row
+    seconds: float
+
+
+class Question(NamedTuple):
+    positions: Positions
+    seed: int
+    starts_a_game: bool  # if so, the agent's `reset` is called first
+
+
+class Loaded(NamedTuple):
+    games: Collection[str]
+    exact: bool
+    detail: str
+    batched: bool
+    has_reset: bool
+
+
+class Findings(NamedTuple):
+    """What an agent has done in its process."""
+
+    files: list[str]  # the user's code and data that it has read, or names in its `files`
+    written: list[str]  # those of them that it writes too
+    uses: list[str]  # "solver" and "zoo", if it has called on ours
+    drew: bool  # from a generator of its own, since this was last asked
 
 
 class Source(NamedTuple):

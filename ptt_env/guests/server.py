@@ -1,5 +1,6 @@
 """The program that a user's agent runs in. It answers pickled requests from `host.Guest`."""
 
+import io
 import os
 import pickle
 import queue
@@ -7,32 +8,126 @@ import random
 import sys
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from ptt_env.agent import Agent, FunctionAgent, as_agent, ask
-from ptt_env.errors import IllegalMove
+from ptt_env.agent import Agent, as_agent
 from ptt_env.games import Needs
-from ptt_env.guests.loading import explain, is_users_file, load_member
-from ptt_env.guests.messages import ERROR, HEARTBEAT, ILLEGAL, Fault, Source
-from ptt_env.positions import Positions
-from ptt_support.arrays import Floats
+from ptt_env.guests.answering import answer_each, fault_of, is_batched
+from ptt_env.guests.loading import UsersMain, find_reset, load_member
+from ptt_env.guests.messages import (
+    ERROR,
+    EXCUSED,
+    HEARTBEAT,
+    LOG_MARK,
+    PROGRESS,
+    Answers,
+    Fault,
+    Findings,
+    Loaded,
+    Question,
+    Source,
+)
+from ptt_env.guests.watching import Watcher, is_preparing_our_code
+from ptt_support.commands import printable
 from ptt_support.errors import PttError
+from ptt_support.memory import limit_own_memory
+from ptt_support.processes import end_family
 
-_WEIGHTS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")
+
+class Server:
+    """A request names one of the public methods, and gives its arguments."""
+
+    def __init__(self) -> None:
+        # The pipes move aside, so that what the agent prints or reads cannot disturb them.
+        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        self._log = os.dup(2)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        self._agent: Agent | None = None
+        self._watcher, self._busy, self._sending = Watcher(), threading.Event(), threading.Lock()
+        self._last_beat = self._excused = 0.0
+
+    def serve(self) -> None:
+        inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=_listen, args=(self._requests, inbox), daemon=True).start()
+        threading.Thread(target=self._excuse_our_own_work, daemon=True).start()
+        while True:
+            method, *arguments = inbox.get()
+            self._last_beat, self._excused = time.monotonic(), 0.0
+            self._busy.set()
+            reply = getattr(self, method)(*arguments)
+            self._busy.clear()
+            self._send(reply)
+
+    def start(self, memory: int) -> bool:
+        limit_own_memory(memory)
+        return True
+
+    def load(self, source: Source) -> Loaded | Fault:
+        try:
+            self._agent = agent = as_agent(_load(source))
+            self._reset = find_reset(agent)
+            games = agent.games if isinstance(agent.games, Needs) else tuple(agent.games)
+            traits = bool(agent.exact), printable(str(agent.detail)), is_batched(agent)
+            return Loaded(games, *traits, self._reset is not None)
+        except PttError as error:
+            return Fault(ERROR, printable(str(error)))
+        except (Exception, SystemExit) as error:
+            return fault_of(error)
+
+    def move(self, question: Question) -> Answers:
+        assert self._agent
+        positions, seed = question.positions, question.seed
+        _seed_globals(seed)
+        try:
+            if question.starts_a_game and self._reset:
+                self._reset()
+        except (Exception, SystemExit) as error:
+            faults = dict.fromkeys(range(len(positions)), fault_of(error))
+            return Answers(np.zeros(positions.legal.shape), faults, 0.0)
+        answers = answer_each(self._agent, positions, np.random.default_rng(seed), self._beat)
+        return answers._replace(seconds=max(answers.seconds - self._excused, 0.0))
+
+    def findings(self) -> Findings:
+        return self._watcher.findings(self._agent.files if self._agent else ())
+
+    def mark_log(self) -> int:
+        return os.write(self._log, LOG_MARK)
+
+    def _send(self, message: Any) -> None:
+        with self._sending:
+            self._replies.write(pickle.dumps(message))
+            self._replies.flush()
+
+    def _beat(self) -> None:
+        if time.monotonic() - self._last_beat > HEARTBEAT:
+            self._send(PROGRESS)
+            self._last_beat = time.monotonic()
+
+    def _excuse_our_own_work(self) -> None:
+        main = threading.main_thread().ident or 0
+        while self._busy.wait():
+            began = time.monotonic()
+            time.sleep(HEARTBEAT)
+            if is_preparing_our_code(sys._current_frames()[main]):
+                self._excused += time.monotonic() - began
+                self._send(EXCUSED)
 
 
-def _load(source: Source) -> Agent:
+def _load(source: Source) -> Any:
     sys.path[:0] = source.path
     _seed_globals(0)
     if source.pickled:
-        return as_agent(pickle.loads(source.pickled))  # type: ignore[no-any-return]
+        return pickle.loads(source.pickled)
+    sys.modules["__main__"] = UsersMain("__main__")
     stem = Path(source.code).stem
     name = stem if stem.isidentifier() and stem not in sys.modules else "ptt_guest"
-    return as_agent(load_member(source.code, source.member, name))  # type: ignore[no-any-return]
+    return load_member(source.code, source.member, name)
 
 
 def _seed_globals(seed: int) -> None:
@@ -42,111 +137,16 @@ def _seed_globals(seed: int) -> None:
         sys.modules["torch"].default_generator.manual_seed(seed)
 
 
-def _fault(error: BaseException) -> Fault:
-    return Fault(ILLEGAL if isinstance(error, IllegalMove) else ERROR, explain(error))
-
-
-def _answer(
-    agent: Agent, positions: Positions, seed: int, beat: Callable[[], None]
-) -> tuple[Floats, dict[int, Fault], float]:
-    _seed_globals(seed)
-    rng, began = np.random.default_rng(seed), time.perf_counter()
-    one_by_one = isinstance(agent, FunctionAgent) and not agent.batched
-    probabilities, faults = np.zeros(positions.legal.shape), {}
-    if not one_by_one:
-        try:
-            answer = _ask(agent, positions, rng)
-            return answer, {}, time.perf_counter() - began
-        except (Exception, SystemExit) as error:  # go on to find the positions at fault
-            if len(positions) == 1:
-                return probabilities, {0: _fault(error)}, time.perf_counter() - began
-    for row in range(len(positions)):
-        beat()
-        try:
-            if isinstance(agent, FunctionAgent) and one_by_one:
-                probabilities[row] = agent.answer(positions, row, rng)
-            else:
-                probabilities[row] = _ask(agent, positions.select(np.array([row])), rng)[0]
-        except (Exception, SystemExit) as error:
-            faults[row] = _fault(error)
-    return probabilities, faults, time.perf_counter() - began
-
-
-def _ask(agent: Agent, positions: Positions, rng: np.random.Generator) -> Floats:
-    # A function's answer is checked as it is read, which spares this process the import of numba.
-    is_function = isinstance(agent, FunctionAgent)
-    return agent.policy(positions, rng) if is_function else ask(agent, positions, rng)
-
-
-def _watch_reads() -> set[str]:
-    """A growing set of the files that this process opens for reading."""
-    opened: set[str] = set()
-
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        is_read = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if is_read and not isinstance(arguments[0], int):
-            opened.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
-
-    sys.addaudithook(note)
-    return opened
-
-
-def _files(agent: Agent | None, opened: set[str]) -> list[str]:
-    """The user's code and data that the agent has read so far, or names in its `files`."""
-    modules = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
-    near = [Path(name) for name in opened | modules if name and is_users_file(name)]
-    found = {
-        path
-        for path in near
-        if path.suffix != ".pyc"
-        and (path.is_relative_to(Path.cwd()) or path.suffix in (".py", *_WEIGHTS))
-    }
-    found |= {Path(name).resolve() for name in (agent.files if agent else ())}
-    return sorted(str(path) for path in found if path.is_file())
-
-
 def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
     try:
         while True:
             inbox.put(pickle.load(requests))
-    finally:
-        os._exit(0)  # the host is gone: end too, even in the middle of an endless move
-
-
-def main() -> None:
-    # The pipes move aside, so that what the agent prints or reads cannot disturb them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    opened, agent, last_sent = _watch_reads(), None, 0.0
-
-    def send(message: Any) -> None:
-        nonlocal last_sent
-        replies.write(pickle.dumps(message))
-        replies.flush()
-        last_sent = time.monotonic()
-
-    def beat() -> None:
-        if time.monotonic() - last_sent > HEARTBEAT:
-            send(None)
-
-    while True:
-        kind, *details = inbox.get()
-        last_sent = time.monotonic()
-        if kind == "files":
-            send(_files(agent, opened))
-        elif kind == "move" and agent:
-            send(_answer(agent, details[0], details[1], beat))
-        else:
-            try:
-                agent = _load(details[0])
-                games = agent.games if isinstance(agent.games, Needs) else tuple(agent.games)
-                send((games, bool(agent.exact), str(agent.detail)))
-            except (Exception, SystemExit) as error:
-                send(Fault(ERROR, str(error) if isinstance(error, PttError) else explain(error)))
+    finally:  # the host is gone: end too, even in the middle of an endless move
+        try:
+            end_family(os.getpid())
+        finally:
+            os._exit(0)
 
 
 if __name__ == "__main__":
-    main()
+    Server().serve()

@@ -36,13 +36,12 @@ def test_a_class_with_broken_submissions(monkeypatch):
     Path("class/team/agents.py").touch()
     Path("class/_helper.py").write_text("raise ValueError")
     Path("class/optimal.py").write_text(FINE)
-    started, live = [], []
+    started = []
 
     class Counted(host.Process):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             started.append(self)
-            live.append(sum(process.end.alive for process in started))
 
     monkeypatch.setattr(host, "Process", Counted)
     found = by_name(run_tournament(submissions="class", games=8, move_time=0.5, workers=1))
@@ -54,7 +53,6 @@ def test_a_class_with_broken_submissions(monkeypatch):
         assert found[name]["rank"] > 4
         assert found[name]["score"] == 0
     assert found["raises"]["regret"] == pytest.approx(0.5, abs=0.1)
-    assert max(live) == host.MOST_LIVE
     assert not any(process.end.alive for process in started)
 
 

@@ -1,5 +1,7 @@
 import json
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -22,6 +24,26 @@ WEIGHTS = np.load("weights.npy")
 def agent(position):
     print("thinking")
     return helper.mix(WEIGHTS, random.random() + np.random.rand(9) + position.rng.random(9))
+"""
+
+# Its scheduler and workers have imported another `evaluate`. Its one worker is replaced in mid-run.
+HOSTILE_CLUSTER = """
+import pathlib, sys, time
+import distributed, evaluate
+
+if __name__ == "__main__":
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=1, processes=True, **options) as cluster:
+        pathlib.Path("part").write_text(cluster.scheduler_address)
+        pathlib.Path("part").rename("address")
+        for _ in range(6000):
+            if any(pathlib.Path("far/parts").glob("*.npz")):
+                break
+            time.sleep(0.01)
+        cluster.sync(cluster.workers[0].restart)
+        sys.stdin.read()
+        done = cluster.get_client().run(lambda dask_worker: dask_worker.state.executed_count)
+        pathlib.Path("late").write_text(str(sum(done.values())))
 """
 
 
@@ -85,6 +107,23 @@ def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(noisy):
     assert untimed(found) == expected
 
 
+def test_a_cluster_with_another_evaluate_package_and_a_late_worker():
+    pytest.importorskip("distributed")
+    Path("other/evaluate").mkdir(parents=True)
+    Path("other/evaluate/__init__.py").touch()
+    Path("other/cluster.py").write_text(HOSTILE_CLUSTER)
+    cluster = subprocess.Popen([sys.executable, "other/cluster.py"], stdin=subprocess.PIPE)
+    try:
+        wait_until(Path("address").exists)
+        roster, settings = ["td", "mcts:simulations=100"], {"games": 2000}
+        address = Path("address").read_text()
+        found = run_tournament(roster, scheduler=address, out="far", **settings)
+    finally:
+        cluster.communicate()
+    assert int(Path("late").read_text()) > 0
+    assert untimed(found) == untimed(run_tournament(roster, workers=1, **settings))
+
+
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill", "kill a worker"])
 def test_a_stopped_tournament_ends_the_same(stop, ptt):
     words = ["td", "random", "mcts:simulations=100", "--games", 10_000]
@@ -139,6 +178,29 @@ def test_changed_agents_are_played_anew(changed, noisy, ptt, played, capsys):
     assert all(label in pair for pair in played)
 
 
+def test_a_new_version_of_a_zoo_agent_is_played_anew(played, monkeypatch):
+    run_tournament(["td", "sun", "random"], games=4, regret=False, workers=1, out="t")
+    played.clear()
+    monkeypatch.setattr("agents.sun.Sun.version", 2)
+    run_tournament(resume=True, out="t", workers=1)
+    assert played == {("random", "sun"), ("sun", "td")}
+
+
+def test_resuming_from_python_keeps_the_roster_and_the_settings(played):
+    def mine(position):
+        return position.legal
+
+    roster = {"a:b": "td", "mine": mine, "sun": "sun"}
+    settings = {"workers": 1, "out": "t"}
+    first = run_tournament(roster, game="classic", games=6, seed=3, **settings)
+    played.clear()
+    assert run_tournament(roster, resume=True, **settings).pairings == first.pairings
+    assert not played
+    joined = run_tournament({"a:b": "td", "new": "random"}, resume=True, **settings)
+    assert {agent.name for agent in joined.agents} == {"a:b", "sun", "new"}
+    assert all("new" in pair for pair in played)
+
+
 def test_a_challenger_meets_the_zoo_and_the_zoo_does_not_meet(played):
     def first_free(position):
         return position.legal.argmax()
@@ -187,6 +249,7 @@ def test_shipped_configs_run(file, ptt):
         (["--games", 5], "must be even"),
         (["td", "random", "--game", "ultimate"], "td does not play ultimate"),
         (["--game", "ultimate", "--exact"], "not solved"),
+        (["--openings", 5], "at most 4"),
         (["--submissions", "nowhere"], "no such folder"),
     ],
 )
@@ -198,6 +261,7 @@ def test_mistakes_store_nothing(words, cause, refused):
 def test_other_games_are_never_mixed_in(ptt, refused):
     ptt("tournament", "td", "random", "--games", 4, "--workers", 1)
     assert "started with seed = 0" in refused("tournament", "--resume", "--seed", 1)
+    assert "started with openings = 0" in refused("tournament", "--resume", "--openings", 1)
     next(Path("runs/tournament-1/parts").iterdir()).write_bytes(b"PK")
     assert "is damaged" in refused("tournament", "--resume")
     with pytest.raises(PttError, match="did you mean 'workers'"):

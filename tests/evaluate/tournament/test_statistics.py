@@ -1,8 +1,11 @@
+import functools
+from collections import Counter
+
 import numpy as np
 import pytest
 
 import agents
-from evaluate import analyse
+from evaluate import analyse, run_tournament
 from evaluate.duels import Block, block_ranges, play_duel
 from evaluate.tournament.config import Config
 from evaluate.tournament.entrants import admit, as_player
@@ -13,32 +16,99 @@ from ptt_env import sample_grids
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.intervals import RunningMean
 
 NAMES = ["optimal", "random", "td"]
 
 
-def test_intervals_cover_the_exact_values():
-    """Fresh grids from a pool, whose exact means are known."""
-    pool, game = sample_grids(64, seed=99), get_game("probabilistic")
-    scores = np.array(
-        [[analyse(a, against=b, grid=pool, blunders=0).score for b in NAMES] for a in NAMES]
-    )
-    games = 1e9 * (1 - np.eye(3))
-    ratings, _ = fit_ratings(scores * games, games, np.zeros((3, 3)))
-    truth = {"rating": ratings[2], "score": scores[2, :2].mean(), "regret": 0.5 - scores[2, 0]}
-    source = grid_source(game, lambda rng: pool[rng.integers(len(pool))])
-    entrants = [e for e, _ in admit([as_player(n, Config()) for n in NAMES], Config(), 1, False)]
-    covered = dict.fromkeys([*truth, "pairing"], 0)
+@functools.cache
+def setting(name):
+    """Fresh grids from a pool, and the exact scores of each agent against each on that pool."""
+    game = get_game(name)
+    pool = sample_grids(64, seed=99) if game.has_odds else None
+    scores = [
+        [analyse(a, against=b, game=name, grid=pool, blunders=0).score for b in NAMES]
+        for a in NAMES
+    ]
+    sampler = (lambda rng: pool[rng.integers(len(pool))]) if game.has_odds else None
+    return grid_source(game, sampler), np.array(scores)
+
+
+def coverage(game, games):
+    """Of 200 seeds, in how many each of td's intervals holds the exact value."""
+    (source, scores), many = setting(game), 1e9 * (1 - np.eye(3))
+    ratings, _ = fit_ratings(scores * many, many, np.zeros((3, 3)))
+    players = [as_player(name, Config(game=game)) for name in NAMES]
+    entrants, covered = [e for e, _ in admit(players, Config(game=game), 1, False)], Counter()
     for seed in range(200):
-        plan, entries = Plan(Config(games=400, seed=seed), source, entrants, None, entrants[0]), {}
+        config, entries = Config(game=game, games=games, seed=seed), {}
+        plan = Plan(config, source, entrants, None, entrants[0])
         for duel in plan.missing_duels(entries):
             entries |= plan.duel_task(*duel).run().entries
         ranked, pairings = standings(plan, entries)
-        td, pairing = next(agent for agent in ranked if agent.name == "td"), pairings[2]
-        for key, exact in truth.items():
-            covered[key] += abs(td[key] - exact) <= td[f"{key}_margin"]
-        covered["pairing"] += abs(pairing["score"] - scores[1, 2]) <= pairing["score_margin"]
+        td = next(agent for agent in ranked if agent.name == "td")
+        covered["rating"] += abs(td.rating - ratings[2]) <= td.rating_margin
+        covered["regret"] += abs(td.regret - 0.5 + scores[2, 0]) <= td.regret_margin
+        exact = {"td": scores[2, :2].mean(), "optimal": scores[0, 2], "random": scores[1, 2]}
+        for (name, score), row in zip(exact.items(), [td, *pairings[1:]], strict=True):
+            assert 0 <= row.score_low <= row.score <= row.score_high <= 1
+            covered[f"counted {name}"] += row.score_low <= score <= row.score_high
+            covered[f"luck-free {name}"] += abs(row.luck_free_score - score) <= row.luck_free_margin
+    return covered
+
+
+def test_intervals_cover_the_exact_values_and_no_more():
+    covered = coverage("probabilistic", 200)
     assert all(184 <= count <= 196 for count in covered.values()), covered
+
+
+@pytest.mark.parametrize(("game", "games"), [("probabilistic", 4), ("classic", 20)])
+def test_intervals_hold_for_few_games_and_rare_events(game, games):
+    covered = coverage(game, games)
+    assert min(covered.values()) >= 184, covered
+
+
+@pytest.mark.parametrize("expected_events", [0.5, 2.5, 4, 10])
+def test_a_mean_of_rare_events_is_covered(expected_events, rng):
+    chance, covered = expected_events / 200, 0
+    for samples in rng.random((400, 2, 100)) < chance:
+        mean = RunningMean(event=1)
+        for part in samples:
+            mean.add(part.astype(float))
+        covered += abs(mean.mean - chance) <= mean.margin()
+    assert covered >= 0.94 * 400
+
+
+def test_without_the_luck_a_tournament_tells_ppo_from_optimal():
+    board = run_tournament(["ppo", "optimal", "td", "lookahead"], workers=1)
+    best, ppo = board.agents[:2]
+    assert (best.name, ppo.name, best.tied_with_next) == ("optimal", "ppo", False)
+    direct = next(p for p in board.pairings if (p.a, p.b) == ("optimal", "ppo"))
+    assert direct.luck_free_score == pytest.approx(0.5 + ppo.regret)
+    assert np.median([p.score_margin / p.luck_free_margin for p in board.pairings]) >= 2
+
+
+def test_without_odds_there_is_no_luck_to_take_out():
+    (pairing,) = run_tournament(["sun", "random"], game="classic", openings=3, workers=1).pairings
+    assert pairing.luck_free_score == pytest.approx(pairing.score)
+
+
+def test_openings_vary_games_that_would_repeat():
+    def play(**settings):
+        roster = ["alphabeta:depth=2", "alphabeta:depth=3"]
+        return run_tournament(roster, game="ultimate", games=200, workers=1, **settings)
+
+    fixed, varied = play(openings=0), play()
+    assert fixed.pairings[0].distinct_games == 2
+    assert "mostly repeat" in str(fixed)
+    assert "1.000 (0.9" in str(fixed)
+    assert varied.pairings[0].distinct_games > 150
+    assert 0.2 < varied.pairings[0].score < 0.5
+    assert "mostly repeat" not in str(varied)
+
+
+def test_a_pool_that_goes_round_is_named_as_what_the_intervals_are_about():
+    assert "about these 5 grids" in str(run_tournament(["td", "sun"], grids=5, games=20, workers=1))
 
 
 def test_ratings_are_on_the_elo_scale():
@@ -56,9 +126,10 @@ def test_perfect_records_keep_finite_ratings_and_some_doubt(count):
     assert (np.diag(spread) > 50**2).all()
 
 
-def test_both_seats_meet_the_same_dice():
+@pytest.mark.parametrize("openings", [0, 3])
+def test_both_seats_meet_the_same_dice_and_openings(openings):
     twins = agents.make("a=line-weights"), agents.make("b=line-weights")
-    block = Block(0, 0, GridBatch(get_game("probabilistic"), sample_grids(200)))
+    block = Block(0, 0, GridBatch(get_game("probabilistic"), sample_grids(200)), openings)
     outcomes = play_duel(block, twins).outcomes
     assert (outcomes.sum(axis=1) == 2).all()
     assert set(outcomes[:, 0]) == {0, 1, 2}

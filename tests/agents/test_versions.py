@@ -1,0 +1,49 @@
+"""An agent's version must be raised whenever its play changes, since stored games rest on it."""
+
+import hashlib
+
+import numpy as np
+import pytest
+
+import agents
+from evaluate.duels import Block, play_duel
+from ptt_env import sample_grids
+from ptt_env.games import get_game
+from ptt_env.registry import agent_classes
+from ptt_env.solver.grid_batch import GridBatch
+
+GRIDS = {"probabilistic": 100, "classic": 50, "ultimate": 2, "probabilistic-ultimate": 2}
+
+# By name and version. If play changes, raise the agent's version and add a line; never edit one.
+PLAY = {
+    ("random", 1): "ad47e04a6caf",
+    ("optimal", 1): "dbe7865d89a0",
+    ("alphabeta", 1): "5d55defbd1af",
+    ("best-odds", 1): "fdb6afb0d43d",
+    ("conquer-aggressive", 1): "21e8150d85aa",
+    ("conquer-defensive", 1): "f6578395955e",
+    ("forward-sampling", 1): "ba4f3c049868",
+    ("line-weights", 1): "0060eaaa4d31",
+    ("lookahead", 1): "e57dac972488",
+    ("mcts", 1): "ccabca97cbe3",
+    ("ppo", 1): "42732ed19f14",
+    ("sun", 1): "b800c4e6baa3",
+    ("td", 1): "4528c140bac7",
+    ("tie-fast", 1): "1d43c8120b89",
+    ("win-fast", 1): "2d10c12ed307",
+}
+
+
+def digest_of_play(name):
+    """Of every move of some games against `random`."""
+    agent, digest = agents.make(name), hashlib.sha256()
+    for game in (game for game in GRIDS if game in agent.games):
+        grids = GridBatch(get_game(game), sample_grids(GRIDS[game], game=game))
+        duel = play_duel(Block(0, 0, grids), (agent, agents.make("random")))
+        digest.update(np.asarray(duel.traces, "<i8").tobytes())
+    return digest.hexdigest()[:12]
+
+
+@pytest.mark.parametrize("name", agent_classes())
+def test_play_is_that_of_the_declared_version(name):
+    assert digest_of_play(name) == PLAY[name, vars(agent_classes()[name])["version"]]
