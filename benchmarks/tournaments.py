@@ -2,8 +2,9 @@
 
 import statistics
 import tempfile
+from pathlib import Path
 
-from benchmarks.measure import PTT, at_least, at_most, rates, run, use_cores
+from benchmarks.measure import PTT, Measurement, at_least, at_most, figure, rates, run, use_cores
 from evaluate import run_tournament
 
 
@@ -12,6 +13,25 @@ def td_against_random(games, workers):
         settings = {"regret": False, "quiet": True, "workers": workers, "out": out}
         run_tournament(["td", "random"], games=games, **settings)
     return games
+
+
+def on_a_class(size, *words):
+    """The seconds and the memory of a command whose last word is a folder of plain agents."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(size):
+            weights = [1 + (number + 1) * cell % 11 for cell in range(9)]
+            code = f"def agent(position):\n    return position.legal * {weights}\n"
+            Path(folder, f"student{number}.py").write_text(code)
+        return run(*PTT, *words, folder, "--quiet", "--games", "100")
+
+
+def class_rows():
+    seconds, _ = on_a_class(30, "tournament", "--submissions")
+    yield at_most("A round robin of 30 plain files at 100 games", seconds, 180, " s")
+    (few, small), (many, large) = on_a_class(30, "grade"), on_a_class(300, "grade")
+    yield Measurement("Grading 30 plain files at 100 games", f"{figure(few)} s")
+    yield at_most("Its time for 300", many / few, 11, "×")
+    yield at_most("Its memory for 300, over all processes", large / small, 1.2, "×")
 
 
 def rows():
@@ -24,5 +44,8 @@ def rows():
     seconds, _ = run(*PTT, "tournament", "--quiet")
     longer, memory = run(*PTT, "tournament", "--quiet", "--games", "1e4")
     yield at_most("The default leaderboard on two cores", seconds, 90, " s")
+    counted, _ = run(*PTT, "tournament", "--quiet", "--no-regret")
+    yield at_most("Its time over that with the luck left in", seconds / counted, 1.5, "×")
     yield at_most("Its time at ten times the games", longer / seconds, 11, "×")
     yield at_most("Its memory then, over all processes", memory, 1000, " MB")
+    yield from class_rows()

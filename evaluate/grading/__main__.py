@@ -1,0 +1,3 @@
+from evaluate.grading import main
+
+main()

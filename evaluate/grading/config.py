@@ -1,0 +1,29 @@
+"""The settings of `ptt grade`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from evaluate.tournament.config import DuelFlags
+from ptt_support.errors import PttError
+from ptt_support.settings import Option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(DuelFlags):
+    dir: Annotated[str | None, Option("the folder of submissions", positional=True)] = None
+    against: Annotated[
+        tuple[str, ...],
+        Option("the opponents; by default random, and optimal or else alphabeta"),
+    ] = ()
+    games: Annotated[int, Option("games against each opponent", low=4, high=10**6)] = 400
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.dir:
+            raise PttError("name the folder of submissions, as in `ptt grade class --out grades`")
+
+    def opponents(self) -> tuple[str, ...]:
+        """On a solved game they include `optimal`, since regret is measured against it."""
+        if self.get_game().solvable:
+            return tuple(dict.fromkeys([*(self.against or ["random"]), "optimal"]))
+        return self.against or ("random", "alphabeta")

@@ -1,0 +1,35 @@
+"""What is stored about one submission."""
+
+from typing import Any
+
+from ptt_support.records import Record
+
+OK = "ok"
+
+
+class Grade(Record):
+    name: str
+    fingerprint: str  # of its files, the opponents and the settings
+    status: str  # OK, or a short cause
+    reasons: list[str]  # the causes in full
+    files: list[str]
+    # The rest is left out for what could not be run.
+    output: str | None = None
+    forfeits: int | None = None
+    regret: float | None = None
+    regret_margin: float | None = None
+    against: list[dict[str, Any]] | None = None  # each with the fields of a `Meeting`
+    blunders: list[dict[str, Any]] | None = None
+    has_memory: bool | None = None
+    uses: list[str] | None = None  # ptt's "solver" and "zoo"
+
+
+class Meeting(Record):
+    """The games against one opponent. On a solved game the score is luck-free."""
+
+    opponent: str
+    wins: int
+    losses: int
+    ties: int
+    score: float
+    score_margin: float
