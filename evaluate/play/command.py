@@ -30,7 +30,7 @@ class Flags(GameFlags):
     seed: Annotated[int | None, Option("replay this game", low=0, high=2**53 - 1)] = None  # type: ignore[assignment]
     first: Annotated[Literal["random", "x", "o"], Option("who starts")] = "random"
     games: Annotated[int | None, Option("how many games; by default it asks", low=1)] = None
-    tutor: Annotated[bool, Option("on 3×3, always show the value of each cell")] = False
+    tutor: Annotated[bool, Option("on solved games, always show the value of each cell")] = False
     web: Annotated[bool, Option("serve the game as a page on 127.0.0.1")] = False
     port: Annotated[int, Option("its port; 0 takes any free one", low=0, high=65_535)] = 8000
 

@@ -1,5 +1,6 @@
 """One game that people can play, take back and replay."""
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -27,6 +28,12 @@ def name_of(player: Agent | None) -> str:
     return f"{player} ({player.detail})" if player.detail else str(player)
 
 
+@functools.lru_cache(maxsize=2)
+def _recent_grid(game: Game, grid: bytes) -> GridBatch:
+    """The page replays its game with every request, and must not solve a large grid each time."""
+    return GridBatch(game, np.frombuffer(grid).reshape(1, game.cells, 3).copy())
+
+
 class Session:
     """The seed fixes the grid, the starter and each turn's dice, so undoing rolls no new dice."""
 
@@ -35,7 +42,7 @@ class Session:
     ) -> None:
         self.players, self.seed = players, seed
         number = 0 if source.pool is None else seed
-        grid_batch = GridBatch(game, source.numbered(grids_key(seed), number, 1))
+        grid_batch = _recent_grid(game, source.numbered(grids_key(seed), number, 1).tobytes())
         starter = "xo"[dice.key(seed, "starter") % 2] if first == "random" else first
         self.history = [Match(grid_batch, game.start, starter)]
 

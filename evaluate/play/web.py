@@ -49,7 +49,7 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
     @app.get("/api/choices")
     def choices() -> Any:
         offered = {}
-        for name in game_names():
+        for name in dict.fromkeys([*game_names(), game.name]):
             names = [label for label, agent in agents.items() if name in agent.games]
             usual = default_opponent(get_game(name))
             offered[name] = {

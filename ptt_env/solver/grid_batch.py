@@ -7,12 +7,17 @@ import numpy as np
 from ptt_env.games import Game
 from ptt_env.solver.base import solver_of
 from ptt_support.arrays import Floats, Ints, aligned_empty
-from ptt_support.memory import require_memory
+from ptt_support.errors import PttError
+from ptt_support.memory import free_memory, require_memory
+
+
+def solution_bytes(game: Game) -> int:
+    return 8 * solver_of(game).table_size
 
 
 def grids_that_fit(game: Game, size: int) -> int:
     """How many solutions take no more than this many bytes, but at least one."""
-    return max(1, size // (8 * solver_of(game).table_size))
+    return max(1, size // solution_bytes(game))
 
 
 class GridBatch:
@@ -50,11 +55,14 @@ class GridBatch:
         states = np.tile(np.array(self.game.start), (len(self), 1))
         return np.nanmax(self.move_values(states, np.arange(len(self))), axis=1)  # type: ignore[no-any-return]
 
-    def require_room(self) -> None:
-        size = 8 * solver_of(self.game).table_size
-        require_memory(
-            len(self) * size, f"solving {len(self):,} grids at {size / 1e3:,.0f} KB each"
-        )
+    def require_room(self, advice: str = "") -> None:
+        size = solution_bytes(self.game)
+        each = f"{size / 1e6:,.0f} MB" if size > 1e7 else f"{size / 1e3:,.0f} KB"
+        try:
+            require_memory(len(self) * size, f"solving {len(self):,} grids at {each} each")
+        except PttError as error:
+            fit = free_memory() // size
+            raise PttError(f"{error}; at most {fit:,} fit{advice}") from None
 
     def changed(self, rows: Ints) -> None:
         """Note that these rows of `grids` were overwritten."""

@@ -103,7 +103,7 @@ $("board").onkeydown = event => {
 };
 document.onkeydown = event => {
   if (/^[1-9]$/.test(event.key) && !event.target.matches("select, [name=seed]") && !(event.ctrlKey || event.metaKey || event.altKey)) {
-    if (view) play(cursor - cursor % draw.squares(view) + Number(event.key) - 1);
+    if (view && event.key <= draw.squares(view)) play(cursor - cursor % draw.squares(view) + Number(event.key) - 1);
   }
 };
 $("new").onclick = () => start();
