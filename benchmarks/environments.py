@@ -1,11 +1,18 @@
 """Random legal play with an observation and a mask at every step. A ply is one player's move."""
 
+import contextlib
 import functools
+import os
 import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import gymnasium as gym
 import jax
-import numba
 import numpy as np
 import pgx
 import pyspiel
@@ -13,36 +20,26 @@ from open_spiel.python import rl_environment
 from pgx.experimental import auto_reset
 
 from benchmarks.measure import Measurement, at_most, figure, rates, versus
-from ptt_env.envs.stepping import OPPONENT
+from benchmarks.step_timer import BATCH, STEPS, pick
 from ptt_env.games import get_game
+from ptt_env.games.catalogue import env_ids
 
-BATCH = 4096
-
-
-@numba.njit
-def pick(masks, draws):
-    """The learner's stand-in, compiled as pgx's is."""
-    actions = np.empty(len(masks), np.int64)
-    for row in range(len(masks)):
-        count, passed, action = 0, 0, 0
-        for cell in range(masks.shape[1]):
-            count += masks[row, cell]
-        wanted = int(draws[row] * count)
-        for cell in range(masks.shape[1]):
-            passed += masks[row, cell]
-            action += passed <= wanted
-        actions[row] = action
-    return actions
+ROOT = Path(__file__).parent.parent
+RELEASE = "491ced9"
+SMALL = ("classic", "probabilistic")
 
 
-def plies_of_last_step(env):
-    slots = env.unwrapped._batch.slots
-    return int((slots["moves"][:, 0] >= 0).sum() + (slots["last_mover"] == OPPONENT).sum())
+def env_id(game, version=1):
+    return {number: name for name, number in env_ids(get_game(game)).items()}[version]
+
+
+def plies_in(info):
+    return int(np.sum(info["agent_action"] >= 0) + np.sum(info["opponent_action"] >= 0))
 
 
 def vector(game, count=BATCH, steps=100, opponent="random"):
     """A job that returns its plies. They are counted in an untimed replay of the same games."""
-    envs = gym.make_vec(get_game(game).env_id, num_envs=count, opponent=opponent)
+    envs = gym.make_vec(env_id(game), num_envs=count, opponent=opponent)
     envs.reset(seed=0)
     state = envs.get_state()
 
@@ -50,7 +47,7 @@ def vector(game, count=BATCH, steps=100, opponent="random"):
         (_, info), rng, plies = envs.set_state(state), np.random.default_rng(0), 0
         for _ in range(steps):
             _, _, _, _, info = envs.step(pick(info["action_mask"], rng.random(count)))
-            plies += counting and plies_of_last_step(envs)
+            plies += counting and plies_in(info)
         return plies
 
     plies = play(counting=True)
@@ -58,17 +55,17 @@ def vector(game, count=BATCH, steps=100, opponent="random"):
 
 
 def single(game, games=5000):
-    env = gym.make(get_game(game).env_id)
+    env = gym.make(env_id(game))
 
     def play(counting=False):
         choice, plies = random.Random(0).choice, 0
         env.reset(seed=0)
         for _ in range(games):
             (_, info), over = env.reset(), False
-            plies += counting and plies_of_last_step(env)
+            plies += counting and plies_in(info)
             while not over:
                 _, _, over, _, info = env.step(choice(info["action_mask"].nonzero()[0]))
-                plies += counting and plies_of_last_step(env)
+                plies += counting and plies_in(info)
         return plies
 
     plies = play(counting=True)
@@ -121,10 +118,53 @@ def open_spiel_states(games=500):
     return plies
 
 
+def step_rates(*jobs, rounds=15):
+    """For each job of `step_timer`, as (source folder, arguments), its median steps a second."""
+    with contextlib.ExitStack() as stack:
+        timers = [
+            stack.enter_context(
+                subprocess.Popen(
+                    [sys.executable, "-P", ROOT / "benchmarks" / "step_timer.py", *arguments],
+                    env=os.environ | {"PYTHONPATH": str(source)},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                )
+            )
+            for source, *arguments in jobs
+        ]
+
+        def seconds(timer):
+            print(file=timer.stdin, flush=True)
+            return float(timer.stdout.readline())
+
+        found = [[seconds(timer) for timer in timers] for _ in range(rounds + 1)]
+    return [BATCH * STEPS / statistics.median(times) for times in zip(*found[1:], strict=True)]
+
+
+def step_alone():
+    """Beside the first release, taken from this clone's history, and beside the limit."""
+    with tempfile.TemporaryDirectory() as release:
+        archive = Path(release, "release.zip")
+        subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, release)
+        for game in SMALL:
+            now = ROOT, env_id(game)
+            ours, then, limit = step_rates(now, (release, env_id(game, 0)), (*now, "--copy"))
+            what = f"`step` alone on `{game}`, steps a second"
+            yield versus(what, ours, f"that of {RELEASE}", then, 2)
+            share = f"{ours / limit:.0%} of {figure(limit)}"
+            yield Measurement("As a share of only copying a step's arrays", share)
+
+
 def rows():
-    classic, odds, peer = rates(vector("classic"), vector("probabilistic"), pgx_classic())
-    yield versus("Vector `classic`, plies a second", classic, "pgx", peer, 3)
-    yield versus("Vector `probabilistic`", odds, "pgx's classic", peer, 2)
+    for opponent, times in ("random", 6), (None, 3), ("td", 2.5):
+        jobs = [vector(game, opponent=opponent) for game in SMALL]
+        *speeds, peer = rates(*jobs, pgx_classic(), rounds=9)
+        for game, speed in zip(SMALL, speeds, strict=True):
+            what = f"Vector `{game}` with `opponent={opponent}`, plies a second"
+            yield versus(what, speed, "pgx's classic", peer, times)
+    yield from step_alone()
     *speeds, peer = rates(vector("ultimate"), vector("probabilistic-ultimate"), open_spiel_states)
     for game, speed in zip(("ultimate", "probabilistic-ultimate"), speeds, strict=True):
         yield versus(f"Vector `{game}`", speed, "OpenSpiel's bare states", peer, 5)

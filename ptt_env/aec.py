@@ -3,17 +3,21 @@
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
+from ptt_env.codes import Reason, Winner
 from ptt_env.encoding import Encoding
 from ptt_env.envs.batch import NotPlaying
+from ptt_env.envs.reports import read_version, result_info
 from ptt_env.errors import IllegalMove
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.match import Match, read_action
-from ptt_env.render.modes import METADATA, RENDER_MODES, render
+from ptt_env.render.modes import METADATA, read_render_mode, render
 from ptt_env.render.scene import TIE
 from ptt_env.rules.moves import FEATURES, write_observation
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats32
 from ptt_support.errors import PttError, require_extra
 from ptt_support.settings import read_choice
 
@@ -25,12 +29,13 @@ __all__ = ["env"]
 
 MARKS = {"player_0": "x", "player_1": "o"}
 PLAYERS = {mark: player for player, mark in MARKS.items()}
+_WINNERS = {None: Winner.NONE, "x": Winner.PLAYER_0, "o": Winner.PLAYER_1, TIE: Winner.TIE}
 
 
 class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
     """`player_0` is x and `player_1` is o. Each sees the board from its own side."""
 
-    metadata = METADATA | {"name": "ptt_v0", "is_parallelizable": False}
+    metadata: dict[str, Any] = METADATA | {"name": "ptt_v0", "is_parallelizable": False}
 
     def __init__(
         self,
@@ -42,8 +47,11 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         observation: str = "dict",
         render_mode: str | None = None,
         rule: str = "standard",
+        version: int = 0,
     ) -> None:
         super().__init__()
+        self._version = read_version(version)
+        self.metadata = type(self).metadata | {"name": f"ptt_v{version}"}
         self._game = get_game(game, rule)
         self._source, self._encoding = (
             grid_source(self._game, grid),
@@ -53,10 +61,11 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         self._raises = read_choice(illegal, ("lose", "raise"), "illegal") == "raise"
         self._rng = np.random.default_rng()
         self._current: Match | None = None
-        self.render_mode = render_mode and read_choice(render_mode, RENDER_MODES, "render_mode")
+        self.render_mode = read_render_mode(render_mode)
         self.possible_agents = list(MARKS)
         self.observation_spaces = {player: self._encoding.observation_space() for player in MARKS}
         self.action_spaces = {player: self._encoding.action_space() for player in MARKS}
+        self.state_space = spaces.Box(0.0, 1.0, (self._game.cells * FEATURES + 1,), np.float32)
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -95,10 +104,11 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
             self._enter(match.forfeit(cell))
 
     def observe(self, agent: str) -> Any:
-        match = self._match
-        flat, mask = np.empty(self._game.cells * FEATURES, np.float32), self._mask(agent)
-        write_observation(match.seen_by(MARKS[agent]), match.grid, flat)
-        return self._encoding.present(flat, mask)
+        return self._encoding.present(self._flat(MARKS[agent]), self._mask(agent))
+
+    def state(self) -> Floats32:
+        """The flat observation of `player_0`, and then 1 if it is the turn of `player_1`."""
+        return np.append(self._flat("x"), np.float32(self._match.to_move == "o"))
 
     def render(self) -> Any:
         return self.render_mode and render(self._match.scene, self.render_mode)
@@ -112,6 +122,11 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
             raise NotPlaying("no game is in play: call reset() first")
         return self._current
 
+    def _flat(self, mark: str) -> Floats32:
+        flat = np.empty(self._game.cells * FEATURES, np.float32)
+        write_observation(self._match.seen_by(mark), self._match.grid, flat)
+        return flat
+
     def _mask(self, agent: str) -> Any:
         return (self._match.scene.legal & (MARKS[agent] == self._match.to_move)).astype(np.int8)
 
@@ -124,16 +139,23 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
             for player, mark in MARKS.items()
         }
         _, action, outcome = match.moves[-1] if match.moves else ("", -1, -1)
-        info: dict[str, Any] = {"last_action": action, "last_outcome": outcome}
-        if winner:
-            reason = "full board" if winner == TIE else "line" if outcome >= 0 else "illegal move"
-            info |= {"winner": PLAYERS.get(winner, TIE), "reason": reason}
-        self.infos = {player: info | {"action_mask": self._mask(player)} for player in MARKS}
+        reason = Reason.LINE if outcome >= 0 else Reason.ILLEGAL_MOVE
+        reason = {None: Reason.NONE, TIE: Reason.FULL_BOARD}.get(winner, reason)
+        result = result_info(self._version, int(_WINNERS[winner]), int(reason), (*MARKS, TIE))
+        info = {"last_action": action, "last_outcome": outcome} | result
+        self.infos = {player: info.copy() for player in MARKS}
+        # TorchRL fails on a mask that is both in the observation and here.
+        if not self._version or self._encoding.kind != "dict":
+            for player in MARKS:
+                self.infos[player]["action_mask"] = self._mask(player)
         self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()
 
 
 def env(game: str = "probabilistic", **arguments: Any) -> TicTacToeAECEnv:
-    """The arguments are those of `gym.make`, less `opponent`. `first` may name a player."""
+    """The arguments are those of `gym.make`, less `opponent`. `first` may name a player.
+
+    With `version=1`, `info` holds only numbers, under the same keys at every step.
+    """
     return TicTacToeAECEnv(game, **arguments)

@@ -51,6 +51,22 @@ def draw_bits(stream: Stream) -> np.uint64:
 
 
 @inline
+def skip_draws(stream: Stream, count: int) -> np.uint64:
+    """Pass over some draws, and return the place from which `draw_after` gives them.
+
+    Made that way, no draw has to wait for the one before it.
+    """
+    place: np.uint64 = stream[0]
+    stream[0] = place + np.uint64(count) * _STEP
+    return place
+
+
+@inline
+def draw_after(place: np.uint64, earlier: int) -> np.uint64:
+    return _mix(place + np.uint64(earlier + 1) * _STEP)
+
+
+@inline
 def uniform(stream: Stream) -> float:
     return int(np.int64(draw_bits(stream) >> np.uint64(11))) * 2.0**-53
 

@@ -11,13 +11,14 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from ptt_env.agent import Agent, as_agent
 from ptt_env.baselines import Optimal, Random
+from ptt_env.epsilon import EPSILON, EpsilonGreedy
 from ptt_env.games import ANY_GAME, Game, get_game
 from ptt_env.games.needs import includes
 from ptt_env.guests.host import start_guest
@@ -31,11 +32,12 @@ from ptt_support.storage import read_record, reading
 BUILT_IN = {"random": Random, "optimal": Optimal}
 _USER_FILE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.DOTALL)
 _USER_MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
+_WITH_EPSILON = re.compile(r"(.+):(epsilon\s*=[^/\\]*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A registered `name` with `options`, or else the user's object `member` in `code`."""
+    """A registered `name`, or else the user's object `member` in `code`; and its `options`."""
 
     label: str
     name: str = ""
@@ -100,7 +102,7 @@ def _is_in_our_zoo(name: str) -> bool:
 def parse_spec(text: str) -> Spec:
     """Read `name`, `name:key=value,...`, a run folder, `file.py[:object]` or `module:object`.
 
-    Any of them may follow `label=`.
+    Any of them may follow `label=`, and any may have the option `epsilon`.
     """
     text = text.strip()
     if not text.isprintable():
@@ -122,6 +124,13 @@ def _parse_unlabelled(text: str, label: str) -> Spec:
     name, colon, listed = text.partition(":")
     if name in BUILT_IN or name in _entry_points():
         return Spec(label or text, name, _parse_options(name, listed) if colon else {})
+    if (match := _WITH_EPSILON.fullmatch(text)) and not _exists(text):
+        spec = _parse_unlabelled(match[1], "")
+        options = known_keys(_parse_options(match[1], match[2]), [EPSILON.name], "option")
+        if EPSILON.name in spec.options:
+            raise PttError(f"{match[1]}: option 'epsilon' is given twice")
+        label = label or f"{spec.label}:{match[2]}"
+        return replace(spec, label=label, options=spec.options | options)
     if match := _USER_FILE.fullmatch(text):
         if not _exists(match[1]):
             raise PttError(f"{match[1]}: no such file")
@@ -204,27 +213,31 @@ def _refuse_if_shadowed(name: str) -> None:
 def build(spec: Spec) -> Agent:
     """The agent that a spec names. A user's code is run in a process of its own."""
     if spec.code:
-        return start_guest(Source.of_code(spec.code, spec.member), spec.label)
+        guest = start_guest(Source.of_code(spec.code, spec.member), spec.label)
+        return _with_epsilon(guest, spec.options.get(EPSILON.name), spec.label)
     made = agent_class(spec.name)
     try:
-        options = known_keys(spec.options, settings_of(made), "option")
-        agent: Agent = as_agent(
-            made(**options) if isinstance(made, type) else made, name=spec.label
-        )
+        own = settings_of(made)  # an agent with an `epsilon` of its own keeps it
+        options = known_keys(spec.options, own | {EPSILON.name: EPSILON}, "option")
+        epsilon = None if EPSILON.name in own else options.pop(EPSILON.name, None)
+        agent = as_agent(made(**options) if isinstance(made, type) else made, name=spec.label)
+        return _with_epsilon(agent, epsilon, spec.label)
     except PttError as error:
         raise type(error)(f"{spec.name}: {error}") from None
     except Exception as error:
         raise PttError(f"the agent {spec.name} cannot be made: {describe(error)}") from error
-    return agent
 
 
-def make_agent(spec: Any) -> Agent:
+def _with_epsilon(agent: Agent, epsilon: Any, name: str = "") -> Agent:
+    return agent if epsilon is None else EpsilonGreedy(agent, epsilon, name)
+
+
+def make_agent(spec: Any, *, epsilon: float | None = None) -> Agent:
     """The agent for `name`, `name:key=value,...`, a run folder, `file.py` or `module:object`.
 
-    A function or an agent is taken too.
+    A function or an agent is taken too. `epsilon` makes that share of its moves random.
     """
-    if isinstance(spec, str | os.PathLike):
-        return build(parse_spec(os.fspath(spec)))
     if spec is None:
         raise PttError("None is not an agent: give a name, a function or an Agent")
-    return as_agent(spec)  # type: ignore[no-any-return]
+    named = isinstance(spec, str | os.PathLike)
+    return _with_epsilon(build(parse_spec(os.fspath(spec))) if named else as_agent(spec), epsilon)

@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from ptt_env.envs.arguments import read_arguments
 from ptt_env.envs.batch import Batch, Snapshot
-from ptt_env.envs.stepping import ENDING, REASONS, REWARDS, WINNERS
+from ptt_env.envs.controls import Controls
+from ptt_env.envs.reports import result_info
+from ptt_env.envs.stepping import REASON, WINNER
 from ptt_env.games import game_names, get_game
-from ptt_env.render.modes import METADATA
-from ptt_support.arrays import Bools
+from ptt_env.games.catalogue import env_ids
+from ptt_env.render.modes import METADATA, read_render_mode
 from ptt_support.errors import PttError, require_extra
 
 require_extra("ppo", "stable_baselines3")
@@ -17,17 +20,16 @@ from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 
 __all__ = ["make_vec_env"]
 
-_REWARDS = np.array(REWARDS, np.float32)
 
+class TicTacToeVecEnv(Controls, VecEnv):
+    """A game's `info` holds little, since a full dict a game costs more than the step.
 
-class TicTacToeVecEnv(VecEnv):
-    """A game's `info` is empty until it ends, since a dict a game costs more than the step.
-
-    It then has `winner`, `reason`, `terminal_observation`, and `episode` as `Monitor` gives it.
+    It has `winner` and `reason`, which version 0 leaves out until the game ends. At the end it also
+    has `terminal_observation`, and `episode` as `Monitor` gives it.
     """
 
-    def __init__(self, batch: Batch) -> None:
-        self._batch, self.render_mode = batch, batch.render_mode
+    def __init__(self, batch: Batch, render_mode: str | None = None) -> None:
+        self._batch, self.render_mode = batch, read_render_mode(render_mode)
         super().__init__(
             batch.count, batch.encoding.observation_space(), batch.encoding.action_space()
         )
@@ -45,6 +47,7 @@ class TicTacToeVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._lengths[:] = 0
+        self._print()
         return batch.encoding.present(frame.observations, frame.masks)
 
     def step_async(self, actions: Any) -> None:
@@ -53,37 +56,26 @@ class TicTacToeVecEnv(VecEnv):
     def step_wait(self) -> Any:
         batch = self._batch
         frame = batch.step(self._actions, batch.new_frame())
-        endings = frame.report[ENDING].copy()
-        rows = np.flatnonzero(over := endings != 0)
+        rewards, over = frame.rewards.astype(np.float32), frame.over | batch.truncated()
+        rows = np.flatnonzero(over)
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        unfinished = result_info(batch.version, -1, -1)
+        infos = [unfinished.copy() for _ in range(self.num_envs)]
         last = batch.encoding.split(frame.observations[rows], frame.masks[rows])
-        ended = rows.tolist(), endings[rows].tolist(), self._lengths[rows].tolist(), last
-        for row, ending, length, observation in zip(*ended, strict=True):
+        numbers = rows, frame.report[WINNER, rows], frame.report[REASON, rows], self._lengths[rows]
+        ended = zip(*(column.tolist() for column in numbers), last, strict=True)
+        for row, winner, reason, length, observation in ended:
             infos[row] = {
-                "winner": WINNERS[ending],
-                "reason": REASONS[ending],
+                **result_info(batch.version, winner, reason),
                 "terminal_observation": observation,
-                "TimeLimit.truncated": False,
-                "episode": {"r": REWARDS[ending], "l": length},
+                "TimeLimit.truncated": winner < 0,
+                "episode": {"r": rewards.item(row), "l": length},
             }
         self._lengths[rows] = 0
+        self._print(over)
         batch.restart(over, frame)
-        return (
-            batch.encoding.present(frame.observations, frame.masks),
-            _REWARDS[endings],
-            over,
-            infos,
-        )
-
-    def action_masks(self) -> Bools:
-        return self._batch.masks()
-
-    def set_opponent(self, opponent: Any) -> None:
-        self._batch.set_opponent(opponent)
-
-    def get_state(self) -> Snapshot:
-        return self._batch.get_state()
+        self._print()
+        return batch.encoding.present(frame.observations, frame.masks), rewards, over, infos
 
     def set_state(self, state: Snapshot) -> Any:
         """Go back to a state, and return its observations."""
@@ -91,7 +83,7 @@ class TicTacToeVecEnv(VecEnv):
         return self._batch.encoding.present(*self._batch.look()[:2])
 
     def get_images(self) -> list[Any]:
-        return [self._batch.render(row) for row in range(self.num_envs)]
+        return self._render(range(self.num_envs))
 
     def render(self, mode: str | None = None) -> Any:
         """Pictures are tiled into one; text comes as a list."""
@@ -110,13 +102,14 @@ class TicTacToeVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         self._require_all(indices)
+        self._require_changeable(attr_name)
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        pass
+        self._batch.close()
 
     def _require_all(self, indices: Any) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
@@ -127,10 +120,12 @@ def make_vec_env(
     game: str = "probabilistic", n_envs: int = 1, *, seed: int | None = None, **arguments: Any
 ) -> TicTacToeVecEnv:
     """`game` is a game's name or its Gymnasium id. The arguments are those of `gym.make`."""
-    by_id = {get_game(name).env_id: name for name in game_names()}
-    env = TicTacToeVecEnv(
-        Batch(n_envs, by_id.get(game.removeprefix("ptt_env:"), game), **arguments)
-    )
+    for name in game_names():
+        version = env_ids(get_game(name)).get(str(game).removeprefix("ptt_env:"))
+        if version is not None:
+            game, arguments = name, {"version": version} | arguments
+    render_mode = arguments.pop("render_mode", None)
+    env = TicTacToeVecEnv(Batch(n_envs, game, read_arguments(arguments)), render_mode)
     if seed is not None:
         env.seed(seed)
     return env

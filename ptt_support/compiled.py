@@ -75,14 +75,34 @@ def kernel(function: Function) -> Function:
     return cast(Function, Kernel(function))
 
 
+def _entry_for(function: Any, arguments: tuple[Any, ...]) -> Any:
+    """The compiled code for these arguments' types, which takes them without a look."""
+    return function.dispatcher.compile(tuple(map(function.dispatcher.typeof_pyval, arguments)))
+
+
+class TypedKernel:
+    """A kernel whose every call has the types of the first, down to the arrays' layouts.
+
+    That skips numba's look at them, which takes as long as one step of a few hundred games.
+    """
+
+    def __init__(self, function: Any) -> None:
+        self._function, self._entry = function, None
+
+    def __call__(self, *arguments: Any) -> Any:
+        entry = self._entry = self._entry or _entry_for(self._function, arguments)
+        return entry(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TypedKernel, (self._function,)
+
+
 class BoundKernel:
-    """A kernel with its arguments fixed. `call()` skips numba's look at their types, which takes
-    five times as long as one step of one game."""
+    """A kernel with its arguments fixed, which `call()` passes without a look at their types."""
 
     def __init__(self, function: Any, *arguments: Any) -> None:
         self._parts = function, *arguments
-        types = tuple(map(function.dispatcher.typeof_pyval, arguments))
-        self.call = functools.partial(function.dispatcher.compile(types), *arguments)
+        self.call = functools.partial(_entry_for(function, arguments), *arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BoundKernel, self._parts

@@ -1,4 +1,4 @@
-"""What `compiled` needs from numba: methods of named tuples, and a safe disk cache."""
+"""What `compiled` needs from numba: methods of named tuples, one vector routine, a safe cache."""
 
 import contextlib
 import functools
@@ -11,9 +11,11 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, types
-from numba.extending import overload, overload_method
+from llvmlite import ir
+from numba.core import caching, cgutils, types
+from numba.extending import intrinsic, overload, overload_method
 
+from ptt_support.blocks import ROWS, write_block
 from ptt_support.compiled import Kernel
 from ptt_support.errors import PttError
 
@@ -33,7 +35,53 @@ def register(helper: Any) -> None:
             _register_method(method)
     else:
         _compiled.add(helper)
-        overload(helper, jit_options=INLINE, strict=False)(lambda *_: helper)
+        choose = _choose_block_writer if helper is write_block else lambda *_: helper
+        overload(helper, jit_options=INLINE, strict=False)(choose)
+
+
+def _choose_block_writer(*kinds: Any) -> Any:
+    _, numbers, _, out = kinds
+    if (numbers.layout, numbers.dtype, out.layout) != ("C", types.float64, "C"):
+        return write_block
+    return lambda flags, numbers, first, out: _write_block(flags, numbers, first, out)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _write_block(_: Any, flags: Any, numbers: Any, first: Any, out: Any) -> Any:
+    """`write_block`, eight floats at a time. The compiler does not find this by itself."""
+    int32, floats = ir.IntType(32), ir.VectorType(ir.FloatType(), 8)
+
+    def integers(values: list[int]) -> Any:
+        return ir.Constant(ir.VectorType(int32, len(values)), values)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def address(argument: int, width: int, offset: int, vector: Any) -> Any:
+            array = cgutils.create_struct_proxy(signature.args[argument])
+            data, row = array(context, builder, value=values[argument]).data, values[2]
+            at = builder.add(builder.mul(row, row.type(width)), row.type(offset))
+            return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+
+        bits = builder.insert_element(integers([0] * 8), builder.trunc(values[0], int32), int32(0))
+        bits = builder.shuffle_vector(bits, bits, integers([0] * 8))
+        for start in (*range(0, 6 * ROWS - 8, 8), 6 * ROWS - 8):  # the last two overlap
+            places = [divmod(start + lane, 6) for lane in range(8)]
+            wanted = [3 * row + column - 3 if column >= 3 else None for row, column in places]
+            sources = [source for source in wanted if source is not None]
+            count = 4 if len(sources) <= 4 else 8
+            low = min(sources[0], 3 * ROWS - count)
+            doubles = builder.load(
+                address(1, 3, low, ir.VectorType(ir.DoubleType(), count)), align=8
+            )
+            singles = builder.fptrunc(doubles, ir.VectorType(ir.FloatType(), count))
+            order = [count if source is None else source - low for source in wanted]
+            spread = builder.shuffle_vector(singles, singles.type(None), integers(order))
+            masks = integers([(column < 3) << ROWS * column + row for row, column in places])
+            is_set = builder.icmp_unsigned("!=", builder.and_(bits, masks), integers([0] * 8))
+            merged = builder.select(is_set, floats([1.0] * 8), spread)
+            builder.store(merged, address(3, 6, start, floats), align=4)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, numbers, types.int64, out), generate
 
 
 def _public_methods(named_tuple: type) -> list[Any]:

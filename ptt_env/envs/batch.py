@@ -1,27 +1,28 @@
-"""A batch of games against one opponent: all that the adapters share but their calling rules."""
+"""A batch of games: all that the adapters share but their calling rules."""
 
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ptt_env.agent import choose
-from ptt_env.baselines import Optimal, Random
 from ptt_env.encoding import Encoding
 from ptt_env.envs import stepping
+from ptt_env.envs.arguments import Arguments
+from ptt_env.envs.dealer import Dealer
+from ptt_env.envs.opponents import Opponents
+from ptt_env.envs.reports import Frame
 from ptt_env.envs.stepping import (
     AGENT,
-    COIN,
     LOOK,
     MOVE,
     NEW_BOARD,
     NEW_GRID,
-    OPPONENT,
     RESTART,
     WAIT,
+    all_below,
     step_slots,
 )
 from ptt_env.games import get_game
@@ -29,32 +30,18 @@ from ptt_env.grids.samplers import NO_SAMPLER
 from ptt_env.grids.source import grid_source
 from ptt_env.match import read_action, require_legal
 from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
-from ptt_env.render.modes import RENDER_MODES, render
 from ptt_env.render.scene import Move, Scene
 from ptt_env.rules.base import LIVE
 from ptt_env.rules.moves import FEATURES
-from ptt_env.solver.grid_batch import GridBatch
-from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
-from ptt_support.compiled import BoundKernel
+from ptt_support.arrays import Bools, Bytes, Floats, Ints
+from ptt_support.compiled import BoundKernel, TypedKernel
 from ptt_support.errors import PttError
 from ptt_support.memory import require_memory
-from ptt_support.settings import read_choice, read_count
-
-STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
-SHARED_POOL = 4096  # a larger pool is dealt by copying, lest all of it be solved and kept
+from ptt_support.settings import read_count
 
 
 class NotPlaying(PttError, ResetNeeded):
     """A step before a reset, or after the end."""
-
-
-class Frame(NamedTuple):
-    """What a step shows of each game."""
-
-    observations: Floats32  # (count, cells * 6)
-    masks: Bytes  # (count, cells)
-    report: Bytes  # (MOVE_KEYS and ENDING, count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,55 +52,57 @@ class Snapshot:
     slots: stepping.Slots
     grids: Floats
     rng: Mapping[str, Any]
+    self_play: bool = False
+    lots: Floats | None = None
+    lengths: Ints | None = None
 
 
 class Batch:
+    """With `self_play` there is no opponent, and the caller moves for both sides."""
+
     def __init__(
-        self,
-        count: int,
-        game: str = "probabilistic",
-        *,
-        opponent: Any = "random",
-        first: str = "random",
-        grid: Any = None,
-        illegal: str = "lose",
-        observation: str = "flat",
-        render_mode: str | None = None,
-        rule: str = "standard",
-        version: int = 0,
+        self, count: int, game: str, arguments: Arguments, *, self_play: bool = False
     ) -> None:
-        self.version = version
         self.count = count = read_count(count, "num_envs")
         if count < 1:
             raise PttError(f"num_envs must be at least 1, not {count}")
-        self.game = get_game(game, rule)
-        self.encoding = Encoding(self.game, observation)
-        self.raises = read_choice(illegal, ("lose", "raise"), "illegal") == "raise"
-        self.render_mode = render_mode and read_choice(render_mode, RENDER_MODES, "render_mode")
-        self.source = grid_source(self.game, grid)
+        self.game = get_game(game, arguments.rule)
+        self.encoding = Encoding(self.game, arguments.observation)
+        self.version, self.self_play = arguments.version, self_play
+        self.raises, self.step_limit = arguments.illegal == "raise", arguments.max_episode_steps
         require_memory(count * self.game.cells * 100, f"{count:,} environments")
-        pool = self.source.pool
-        shared = pool if pool is not None and len(pool) <= SHARED_POOL else None
-        self.deals_itself = bool(self.source.sampler) or shared is not None
-        grids = np.zeros((count + (0 if shared is None else len(shared)), self.game.cells, 3))
-        if shared is not None:
-            grids[count:] = shared
-        self.grid_batch = GridBatch(self.game, grids)
+        self.dealer = Dealer(self.game, arguments.grid, count)
         self.slots = np.zeros(count, stepping.slot_type(self.game.start))
-        starter = STARTERS[read_choice(first, STARTERS, "first")]
-        self.settings = np.array([starter, len(grids) - count, 0], np.int64)
+        self.lots = np.zeros(count)  # each game's draw from a list of opponents
+        self.lengths = np.zeros(count, np.int64)  # each game's steps, counted under a limit
+        self.settings = np.array([arguments.starter, self.dealer.pool_size, stepping.CALLER])
         self._all_move, self._no_actions = np.full(count, MOVE, np.int8), np.zeros(count, np.int64)
-        self.started = self.seeded = False
+        self._queues = np.zeros((3, stepping.BLOCK), np.uint32)
+        self._step_slots, self._all_below = TypedKernel(step_slots), TypedKernel(all_below)
+        self._several = self.started = self.seeded = False
         self.rng = np.random.default_rng()
-        self.set_opponent(opponent)
+        self.opponents: Opponents | None = None
+        self.set_opponent(arguments.opponent)
 
     def set_opponent(self, opponent: Any) -> None:
-        agent = make_agent(opponent)
-        agent.prepare(self.game)
-        if isinstance(agent, Optimal):
-            self.grid_batch.require_room()
-        self.opponent = agent
-        self.settings[stepping.RANDOM_REPLY] = type(agent) is Random
+        if self.self_play != (opponent is None):
+            raise PttError(
+                "opponent=None, where you play both seats, is only for gym.make_vec, and is "
+                "settled when the env is made; for one game, use ptt_env.aec"
+            )
+        if opponent is None:
+            return
+        opponents = Opponents(opponent, self.game)
+        if opponents.solve_grids:
+            self.dealer.grid_batch.require_room()
+        self.opponents, self._several = opponents, opponents.several
+        self.settings[stepping.REPLIER] = stepping.DICE if opponents.random else stepping.POLICY
+        if opponents.several:
+            self.lots[:] = self.rng.random(self.count)
+
+    def close(self) -> None:
+        if self.opponents:
+            self.opponents.close()
 
     def seed(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
         """Give each game the dice of its seed. Games without one go on with the dice they have."""
@@ -128,7 +117,9 @@ class Batch:
         return Frame(
             np.empty((self.count, self.game.cells * FEATURES), np.float32),
             np.empty((self.count, self.game.cells), np.int8),
-            np.empty((stepping.ENDING + 1, self.count), np.int8),
+            np.empty((len(stepping.REPORT_KEYS), self.count), np.int64),
+            np.empty(self.count),
+            np.empty(self.count, np.bool_),
         )
 
     def bind(self, commands: Bytes, actions: Ints, frame: Frame) -> BoundKernel:
@@ -136,43 +127,74 @@ class Batch:
         return BoundKernel(step_slots, *self._arguments(commands, actions, frame))
 
     def _arguments(self, commands: Bytes, actions: Ints, frame: Frame) -> tuple[Any, ...]:
-        dealing = self.grid_batch.grids, self.settings, self.source.sampler or NO_SAMPLER
-        return self.game.start, self.slots, *dealing, commands, actions, *frame
+        dealing = self.dealer.grids, self.settings, self.dealer.source.sampler or NO_SAMPLER
+        return self.game.start, self.slots, *dealing, commands, actions, self._queues, *frame
 
     def run(
         self, commands: Bytes, actions: Ints, frame: Frame, bound: BoundKernel | None = None
     ) -> Frame:
         """Carry out the commands, let the opponent answer, and fill `frame`."""
-        if not self.deals_itself:
-            restarts = (commands == MOVE) & (self.slots["ending"] != LIVE)
-            rows = np.flatnonzero(restarts | (commands == RESTART) | (commands == NEW_GRID))
-            if len(rows):
-                self.grid_batch.grids[rows] = self.source.draw(self.rng, len(rows))
-        if bound.call() if bound else step_slots(*self._arguments(commands, actions, frame)):
+        if self._several or self.step_limit or not self.dealer.in_kernel:
+            self._prepare(commands)
+        if bound.call() if bound else self._step_slots(*self._arguments(commands, actions, frame)):
             self.started = False  # and so it stays if the opponent fails
-            self._reply(frame)
+            self._reply(commands, frame)
         self.started = True
         return frame
 
+    def _prepare(self, commands: Bytes) -> None:
+        """What the kernel leaves to Python: counting steps, and some of a new game's draws."""
+        moves = commands == MOVE
+        restarts = (commands == RESTART) | moves & (self.slots["ending"] != LIVE)
+        self.lengths += moves
+        self._begin(np.flatnonzero(restarts | (commands == NEW_BOARD)))
+        rows = np.flatnonzero(restarts | (commands == NEW_GRID))
+        if len(rows) and not self.dealer.in_kernel:
+            self.dealer.grids[rows] = self.dealer.source.draw(self.rng, len(rows))
+
+    def _begin(self, rows: Ints) -> None:
+        self.lengths[rows] = 0
+        if self._several:
+            self.lots[rows] = self.rng.random(len(rows))
+
+    def _reply(self, commands: Bytes, frame: Frame) -> None:
+        """Play the opponent's moves, and show all games that `commands` concerned."""
+        assert self.opponents
+        self._note_deals()
+        rows = np.flatnonzero(self.slots["turn"] == stepping.OPPONENT)
+        waiting = self.slots.take(rows)
+        positions = self.dealer.positions(waiting["state"].copy(), waiting["grid"].copy())
+        replies = np.where(commands == WAIT, commands, np.int8(LOOK))
+        actions = np.zeros(self.count, np.int64)
+        actions[rows] = self.opponents.reply(positions, self.lots[rows], self.rng)
+        replies[rows] = MOVE
+        self._step_slots(*self._arguments(replies, actions, frame))
+
+    def _note_deals(self) -> None:
+        self.dealer.grid_batch.changed(np.flatnonzero(self.slots["dealt"]))
+        self.slots["dealt"] = False
+
     def step(self, actions: Ints, frame: Frame) -> Frame:
-        """Play a checked action in every game."""
-        return self.run(self._all_move, actions, frame)
+        """Play a checked action in every game. One that is over or cut short restarts instead."""
+        if not self.step_limit:
+            return self.run(self._all_move, actions, frame)
+        return self.run(
+            np.where(self.truncated(), np.int8(RESTART), self._all_move), actions, frame
+        )
+
+    def truncated(self) -> Bools:
+        if not self.step_limit:
+            return np.zeros(self.count, np.bool_)
+        return self.lengths >= self.step_limit
+
+    def finished(self) -> Bools:
+        return (self.slots["ending"] != LIVE) | self.truncated()  # type: ignore[no-any-return]
 
     def _command(self, command: int, rows: Ints, frame: Frame) -> Frame:
         """Give these rows a command that needs no action, and show all games."""
         commands = np.full(self.count, LOOK, np.int8)
         commands[rows] = command
         return self.run(commands, self._no_actions, frame)
-
-    def _reply(self, frame: Frame) -> None:
-        slots = self.slots
-        self.grid_batch.changed(np.flatnonzero(slots["dealt"]))
-        slots["dealt"] = False
-        rows = np.flatnonzero(waiting := slots["turn"] == OPPONENT)
-        positions = Positions(slots["state"][rows], self.grid_batch, slots["grid"][rows])
-        actions = np.zeros(self.count, np.int64)
-        actions[rows] = choose(self.opponent, positions, self.rng)
-        self.run(np.where(waiting, np.int8(MOVE), np.int8(WAIT)), actions, frame)
 
     def reset(self, rows: Ints, options: Mapping[str, Any] | None, frame: Frame) -> Frame:
         """Start these games anew. Other options than `grid` and `board` are ignored."""
@@ -185,6 +207,7 @@ class Batch:
         for field, value in (("turn", AGENT), ("ending", LIVE), ("last_mover", -1)):
             self.slots[field][rows] = value
         self.slots["state"][rows], self.slots["moves"][rows] = state, -1
+        self._begin(rows)
         return self._command(NEW_GRID if grid is None else LOOK, rows, frame)
 
     def restart(self, chosen: Bools, frame: Frame) -> None:
@@ -194,11 +217,11 @@ class Batch:
     def masks(self) -> Bools:
         self.require_started()
         slots = self.slots
-        legal = Positions(slots["state"].copy(), self.grid_batch, slots["grid"]).legal
+        legal = Positions(slots["state"].copy(), self.dealer.grid_batch, slots["grid"]).legal
         return legal | (slots["ending"] != LIVE)[:, None]  # type: ignore[no-any-return]
 
     def _place(self, rows: Ints, grids: Floats) -> None:
-        self.grid_batch.grids[rows] = grids
+        self.dealer.grids[rows] = grids
         self.slots["grid"][rows], self.slots["dealt"][rows] = rows, True
 
     def look(self) -> Frame:
@@ -221,13 +244,14 @@ class Batch:
                 f"actions must be integers of shape ({self.count},), "
                 f"not {array.dtype} of shape {array.shape}"
             )
-        checked: Ints = np.require(array, np.int64, ["C", "W"])
-        if checked.view(np.uint64).max() >= self.game.cells:
-            checked = np.where(self.slots["ending"] == LIVE, checked, 0)
+        checked: Ints = array.astype(np.int64)
+        if not self._all_below(checked, self.game.cells):
+            checked = np.where(self.finished(), 0, checked)
             for row in np.flatnonzero(checked.view(np.uint64) >= self.game.cells)[:1]:
                 self.require_legal(int(row), int(array[row]))
         if self.raises:
-            for row in np.flatnonzero(~self.masks()[np.arange(self.count), checked])[:1]:
+            allowed = self.masks()[np.arange(self.count), checked] | self.truncated()
+            for row in np.flatnonzero(~allowed)[:1]:
                 self.require_legal(int(row), int(checked[row]))
         return checked
 
@@ -242,18 +266,25 @@ class Batch:
 
     def get_state(self) -> Snapshot:
         self.require_started()
-        grids = self.grid_batch.grids[self.slots["grid"]]
-        return Snapshot(self._kind, self.slots.copy(), grids, self.rng.bit_generator.state)
+        games = self.slots.copy(), self.dealer.grids[self.slots["grid"]]
+        lots = self.lots.copy() if self._several else None
+        lengths = self.lengths.copy() if self.step_limit else None
+        rng = self.rng.bit_generator.state
+        return Snapshot(self._kind, *games, rng, self.self_play, lots, lengths)
 
     def set_state(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.kind != self._kind:
             raise PttError("this is not a state from get_state() of the same game, rule and size")
-        own = self.grid_batch.grids[: self.count]
-        self.grid_batch.changed(np.flatnonzero(self.slots["dealt"]))
-        same = (own == snapshot.grids).all(axis=(1, 2))  # a search keeps its grid's solution
+        if snapshot.self_play != self.self_play:
+            raise PttError("a state cannot pass between an env with an opponent and one without")
+        self._note_deals()
+        # A search keeps its grid's solution.
+        same = (self.dealer.grids[: self.count] == snapshot.grids).all(axis=(1, 2))
         self.slots[:] = snapshot.slots
         self._place(np.arange(self.count), snapshot.grids)
         self.slots["dealt"] = ~same
+        self.lengths[:] = 0 if snapshot.lengths is None else snapshot.lengths
+        self.lots[:] = self.lots if snapshot.lots is None else snapshot.lots
         self.rng.bit_generator.state = copy.deepcopy(snapshot.rng)
         self.started = self.seeded = True
 
@@ -261,21 +292,20 @@ class Batch:
     def _kind(self) -> tuple[str, str, int]:
         return self.game.name, self.game.rule, self.count
 
-    def render(self, row: int) -> Any:
-        """One game in the render mode. The agent is x."""
-        if self.render_mode is None:
-            return None
+    def scene(self, row: int) -> Scene:
+        """One game, in which the agent is x."""
         self.require_started()
         slot = self.slots[row]
+        state, turn = self.game.start.load(slot["state"].tolist()), int(slot["turn"])
         moves, last = slot["moves"].reshape(2, 2).tolist(), int(slot["last_mover"])
         sides = [] if last < 0 else [last] if slot["ending"] != LIVE else [1 - last, last]
-        scene = Scene(
+        return Scene(
             self.game,
-            self.game.start.load(slot["state"].tolist()),
-            self.grid_batch.grids[slot["grid"]],
-            moves=tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
+            state if turn == AGENT else state.turned(),
+            self.dealer.grids[slot["grid"]],
+            "xo"[turn],
+            tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
         )
-        return render(scene, self.render_mode)
 
 
 def _scramble(seed: Any) -> int:

@@ -5,53 +5,53 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from ptt_env.envs.arguments import read_arguments
 from ptt_env.envs.batch import Batch, NotPlaying, Snapshot
-from ptt_env.envs.stepping import (
-    LOOK,
-    MOVE,
-    REASON_CODES,
-    REASONS,
-    RESTART,
-    REWARDS,
-    WINNER_CODES,
-    WINNERS,
-)
+from ptt_env.envs.controls import GymnasiumControls
+from ptt_env.envs.reports import result_info
+from ptt_env.envs.stepping import LOOK, MOVE, RESTART
 from ptt_env.match import read_action
-from ptt_env.render.modes import METADATA
+from ptt_env.render.modes import METADATA, read_render_mode
 from ptt_support.arrays import Bools
 
 
-class TicTacToeEnv(gymnasium.Env[Any, Any]):
+class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
     """A learner against a built-in opponent. A step is the learner's move and the reply.
 
     Arguments:
-        opponent: an agent's name, an `Agent` or a function. Default "random".
+        opponent: an agent's name, an `Agent` or a function; or a list, from which each game
+            draws one. Default "random".
         first: "random" (default), "agent" or "opponent".
         grid: a sampler's name (default "abraham"), a grid, a pool, a file, or `f(rng) -> grid`.
         illegal: an illegal move loses the game ("lose", default) or raises ("raise").
         observation: "flat" (default), "dict" or "index".
         render_mode: "ansi", "rgb_array" or "human".
         rule: on Ultimate, "standard" (default) or "free".
+        version: of `info`, 0 or 1. The id sets it.
+        max_episode_steps: the steps after which a game is truncated. By default none is.
 
     Action: a cell, from 0, row by row; on Ultimate 9 × board + cell.
     Observation: float32; `reshape(cells, 6)` gives mine, theirs, legal, good, neutral, bad.
     Reward: +1 for a win, −1 for a loss, otherwise 0.
     Info: `action_mask`; `agent_action`, `agent_outcome`, `opponent_action` and `opponent_outcome`
-        (0 good, 1 neutral, 2 bad, −1 none); and at the end `winner` and `reason`.
+        (0 good, 1 neutral, 2 bad, −1 none); `winner` and `reason`, which in version 1 are codes
+        from `ptt_env.codes`, and in version 0 are words that only the last step has.
     Reset options: `grid`, and `board`, on which the learner is x and moves next.
     """
 
     metadata = METADATA
 
-    def __init__(self, game: str = "probabilistic", **arguments: Any) -> None:
-        self._batch = batch = Batch(1, game, **arguments)
-        self.render_mode = batch.render_mode
+    def __init__(
+        self, game: str = "probabilistic", *, render_mode: str | None = None, **arguments: Any
+    ) -> None:
+        self.render_mode = read_render_mode(render_mode)
+        self._batch = batch = Batch(1, game, read_arguments(arguments))
         self.action_space = batch.encoding.action_space()
         self.observation_space = batch.encoding.observation_space()
         self._frame = batch.new_frame()
         self._commands, self._actions = np.zeros(1, np.int8), np.zeros(1, np.int64)
         self._kernel = batch.bind(self._commands, self._actions, self._frame)
-        self._ending = 0
+        self._winner = -1
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -66,27 +66,24 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        if self._ending or not batch.started:
+        if self._winner >= 0 or not batch.started:
             batch.require_started()
             raise NotPlaying("the game is over: call reset() to start the next")
         cell = read_action(action, batch.game.cells)
         if batch.raises:
             batch.require_legal(0, cell)
         observation, info = self._run(MOVE, cell)
-        return observation, REWARDS[self._ending], self._ending != 0, False, info
+        truncated = bool(batch.step_limit and batch.truncated()[0])
+        return observation, self._frame.rewards.item(), self._winner >= 0, truncated, info
 
     def action_masks(self) -> Bools:
         """Which actions are legal, for MaskablePPO. All true once the game is over."""
         self._batch.require_started()
         return self._frame.masks[0].astype(np.bool_)  # type: ignore[no-any-return]
 
-    def set_opponent(self, opponent: Any) -> None:
-        """Play this opponent from its next move on."""
-        self._batch.set_opponent(opponent)
-
-    def get_state(self) -> Snapshot:
-        """A copy of the board, the grid and the dice, for `set_state`."""
-        return self._batch.get_state()
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        self._require_changeable(name)
+        return super().set_wrapper_attr(name, value, force=force)
 
     def set_state(self, state: Snapshot, *, seed: int | None = None) -> tuple[Any, dict[str, Any]]:
         """Go back to a state, and return its observation and info. A seed gives it other dice."""
@@ -96,7 +93,10 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         return self._run(LOOK)
 
     def render(self) -> Any:
-        return self._batch.render(0)
+        return self._render([0])[0]
+
+    def close(self) -> None:
+        self._batch.close()
 
     def _seed(self, seed: int | None) -> None:
         super().reset(seed=seed)
@@ -108,8 +108,8 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
         return self._show()
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
-        observations, masks, report = self._frame
-        action, outcome, reply, reply_outcome, self._ending = report.ravel().tolist()
+        observations, masks, report, _, _ = self._frame
+        action, outcome, reply, reply_outcome, self._winner, reason, _ = report.ravel().tolist()
         mask = masks.flatten()
         info = {
             "action_mask": mask,
@@ -117,12 +117,8 @@ class TicTacToeEnv(gymnasium.Env[Any, Any]):
             "agent_outcome": outcome,
             "opponent_action": reply,
             "opponent_outcome": reply_outcome,
+            **result_info(self._batch.version, self._winner, reason),
         }
-        if self._batch.version:
-            info["winner"] = int(WINNER_CODES[self._ending])
-            info["reason"] = int(REASON_CODES[self._ending])
-        elif self._ending:
-            info["winner"], info["reason"] = WINNERS[self._ending], REASONS[self._ending]
         if self.render_mode == "human":
             self.render()
         return self._batch.encoding.present(observations.flatten(), mask), info

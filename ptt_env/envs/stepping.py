@@ -3,65 +3,76 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ptt_env.codes import Reason, Winner
 from ptt_env.dice import below, draw_outcome
 from ptt_env.grids.samplers import Sampler, sample_grid
-from ptt_env.rules.base import LIVE, State
-from ptt_env.rules.moves import is_legal, random_move, store, write_legal, write_observation
-from ptt_support.arrays import Bytes, Floats, Floats32, Ints
+from ptt_env.rules.base import LIVE, LOST, TIED, WON, State
+from ptt_env.rules.moves import is_open, open_cells, random_move, store, write_cells, write_planes
+from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_support.compiled import inline, kernel
 
 AGENT, OPPONENT = range(2)
-FORFEITED = 4  # an ending beside the rules' LIVE, WON, LOST and TIED, all seen by the agent
+# An ending is one of the rules' LIVE, WON, LOST and TIED, seen by the agent, or an illegal move.
+FORFEITED = 4  # plus the side that made it
 
 # What the kernel does with a slot. After any command but WAIT it shows the slot's game.
 MOVE = 0  # play the slot's action for whoever's turn it is; a finished game restarts instead
-WAIT = 1  # nothing, and its rows of the frame stay as they are
+WAIT = 1  # nothing, and its observation and mask stay as they are
 LOOK = 2  # nothing else
 NEW_GRID = 3  # deal a grid, and keep the board
 NEW_BOARD = 4  # clear the board and pick the starter, and keep the grid
 RESTART = 5  # both
 
 # The settings, in one array because each argument of a kernel costs a single env dearly.
-STARTER, POOL, RANDOM_REPLY = range(3)
+STARTER, POOL, REPLIER = range(3)
 COIN = 2  # a STARTER beside AGENT and OPPONENT
+POLICY, DICE, CALLER = range(3)  # who moves for the opponent: an agent, the kernel, or the caller
+
+BLOCK = 512  # rows that the kernel takes at a time
 
 # The rows of a report.
-MOVE_KEYS = ("agent_action", "agent_outcome", "opponent_action", "opponent_outcome")
-MOVE_FIELDS = len(MOVE_KEYS)
-ENDING = MOVE_FIELDS
+REPORT_KEYS = (
+    *("agent_action", "agent_outcome", "opponent_action", "opponent_outcome"),
+    *("winner", "reason", "to_move"),
+)
+MOVE_FIELDS = 4
+WINNER, REASON, TO_MOVE = range(MOVE_FIELDS, len(REPORT_KEYS))
+
+_WINNERS, _REASONS = np.array(  # by ending
+    [
+        (Winner.NONE, Reason.NONE),
+        (Winner.AGENT, Reason.LINE),
+        (Winner.OPPONENT, Reason.LINE),
+        (Winner.TIE, Reason.FULL_BOARD),
+        (Winner.OPPONENT, Reason.ILLEGAL_MOVE),
+        (Winner.AGENT, Reason.ILLEGAL_MOVE),
+    ]
+).T.copy()
+_REWARDS = np.array([(side == _WINNERS) - 1.0 * (1 - side == _WINNERS) for side in range(2)])
+_COMMANDS = np.tile(np.arange(8, dtype=np.int8), (len(_WINNERS), 1))  # [ending, command]
+_COMMANDS[LIVE + 1 :, MOVE] = RESTART
+_ENDINGS = np.array([(LIVE, WON, LOST, TIED), (LIVE, LOST, WON, TIED)])  # [turn, its result]
 
 Slots = np.ndarray[Any, Any]
 Slot = Any
+Rows = NDArray[np.uint32]  # unsigned, which spares compiled code the test for negative indices
 
 
 def slot_type(start: State) -> np.dtype[Any]:
-    """Everything about one game but its grid."""
+    """Everything about one game but its grid. Checkpoints hold slots, so the fields are fixed."""
     fields = [
         ("state", np.int64, (len(start),)),  # seen by `turn`
         ("stream", np.uint64, (1,)),
         ("grid", np.int64),  # its row among the grids: first one a slot, then the pool
-        ("moves", np.int8, (MOVE_FIELDS,)),
+        ("moves", np.int8, (MOVE_FIELDS,)),  # of the latest step
         ("turn", np.int8),
         ("last_mover", np.int8),
         ("ending", np.int8),
         ("dealt", np.bool_),  # its own row of the grids was overwritten
     ]
     return np.dtype(fields, align=True)
-
-
-@inline
-def _move(state: State, slot: Slot, grid: Floats, action: int) -> State:
-    side = slot.turn
-    outcome = draw_outcome(slot.stream, grid[action])
-    state = state.play(action, outcome)
-    slot.moves[2 * side], slot.moves[2 * side + 1] = action, outcome
-    slot.last_mover, slot.turn = side, 1 - side
-    if state.result() != LIVE:
-        state = state.turned() if side == AGENT else state
-        slot.turn, slot.ending = AGENT, state.result()
-    return state
 
 
 @inline
@@ -78,11 +89,78 @@ def _deal(
 
 
 @inline
-def _clear(slot: Slot, settings: Ints) -> None:
+def _clear(start: State, slot: Slot, settings: Ints) -> None:
+    store(start, slot.state)
     slot.turn = below(slot.stream, 2) if settings[STARTER] == COIN else settings[STARTER]
     slot.ending, slot.last_mover = LIVE, -1
+    _forget_moves(slot)
+
+
+@inline
+def _forget_moves(slot: Slot) -> None:
     for key in range(MOVE_FIELDS):
         slot.moves[key] = -1
+
+
+@inline
+def _pass_turn(state: State, slot: Slot, side: int, action: int, outcome: int) -> None:
+    store(state, slot.state)
+    slot.moves[np.uint8(2 * side)], slot.moves[np.uint8(2 * side + 1)] = action, outcome
+    slot.last_mover, slot.turn = side, 1 - side
+
+
+@inline
+def _play(state: State, slot: Slot, side: int, grids: Floats, action: int) -> None:
+    outcome = draw_outcome(slot.stream, grids[np.uint64(slot.grid), np.uint64(action)])
+    _pass_turn(state.play(action, outcome), slot, side, action, outcome)
+
+
+@inline
+def _move(state: State, slot: Slot, grids: Floats, action: int, self_play: bool) -> None:
+    """A ply that was given to the kernel, and may be illegal."""
+    side = slot.turn
+    if self_play or side == AGENT:  # the caller's move begins a step
+        _forget_moves(slot)
+    if is_open(state, action):
+        _play(state, slot, side, grids, action)
+    else:
+        _pass_turn(state.turned(), slot, side, action, -1)
+        _end(state.turned(), slot, FORFEITED + side, self_play)
+
+
+@inline
+def _judge(state: State, slot: Slot, self_play: bool) -> None:
+    """End the game if its latest ply did. Apart from the ply, a wrong guess here costs less."""
+    result = state.result()
+    if result != LIVE:
+        _end(state, slot, _ENDINGS[np.uint8(slot.turn), result], self_play)
+
+
+@inline
+def _end(state: State, slot: Slot, ending: int, self_play: bool) -> None:
+    """An agent with an opponent gets the turn, so that it sees the last board from its own side."""
+    slot.ending = ending
+    if not self_play:
+        store(state.turned() if slot.turn == OPPONENT else state, slot.state)
+        slot.turn = AGENT
+
+
+@inline
+def _show(state: State, ending: int, grid: Floats, observation: Floats32, mask: Bytes) -> None:
+    on_the_board = -int((ending == LIVE) | (ending >= FORFEITED))  # all bits, or none
+    over = -int(ending != LIVE)  # an empty mask would turn a masked softmax into NaN
+    for board in range(state.boards()):
+        cells = open_cells(state, board)
+        write_planes(state, board, cells & on_the_board, grid, observation)
+        write_cells(state, board, cells | over & (1 << state.board_cells()) - 1, mask)
+
+
+@inline
+def _report(slot: Slot, row: int, report: Ints) -> None:
+    for key in range(MOVE_FIELDS):
+        report[key, row] = slot.moves[key]
+    ending = np.uint8(slot.ending)
+    report[WINNER, row], report[REASON, row] = _WINNERS[ending], _REASONS[ending]
 
 
 @kernel
@@ -94,53 +172,75 @@ def step_slots(
     sampler: Sampler,
     commands: Bytes,
     actions: Ints,
+    queues: Rows,
     observations: Floats32,
     masks: Bytes,
-    report: Bytes,
+    report: Ints,
+    rewards: Floats,
+    over: Bools,
 ) -> bool:
-    """Carry out each slot's command, and show each game that waits on the agent.
+    """Carry out each slot's command, and show the games.
 
-    Returns whether any game waits on the opponent.
+    If any game waits on the opponent's policy, this returns true and leaves the frame unfinished.
+
+    The processor cannot guess which games restart, move or reply, and a wrong guess costs as much
+    as a move. So the rows are sorted into queues without a branch, and each queue has its own loop.
+    A block of rows goes through all the loops while its grids are in the processor's cache.
     """
-    waiting = False
-    for row in range(len(slots)):
-        slot, command, action = slots[row], commands[row], actions[row]
-        if command == WAIT:
+    movers, starters, repliers = queues[0], queues[1], queues[2]
+    self_play, waits = settings[REPLIER] == CALLER, False
+    for first in range(0, len(slots), BLOCK):
+        block = range(np.uint64(first), np.uint64(min(first + BLOCK, len(slots))))
+        moving = starting = replying = 0
+        for row in block:
+            command = _COMMANDS[np.uint8(slots[row].ending), np.uint8(commands[row])]
+            movers[np.uint64(moving)] = starters[np.uint64(starting)] = row
+            moving += command == MOVE
+            starting += command > LOOK
+        for n in range(starting):
+            queued, slot = starters[n], slots[starters[n]]
+            if commands[queued] != NEW_BOARD:
+                _deal(slot, queued, len(slots), grids, settings, sampler)
+            if commands[queued] != NEW_GRID:
+                _clear(start, slot, settings)
+            repliers[np.uint64(replying)] = queued
+            replying += slot.turn
+        for n in range(moving):
+            queued, slot = movers[n], slots[movers[n]]
+            _move(start.load(slot.state), slot, grids, actions[queued], self_play)
+        for n in range(moving):
+            queued, slot = movers[n], slots[movers[n]]
+            _judge(start.load(slot.state), slot, self_play)
+            repliers[np.uint64(replying)] = queued
+            replying += slot.turn
+        if replying and settings[REPLIER] == POLICY:
+            waits = True
             continue
-        if command == MOVE and slot.ending != LIVE:
-            command = RESTART
-        state = start.load(slot.state)
-        if command != MOVE:
-            if command in (RESTART, NEW_GRID):
-                _deal(slot, row, len(slots), grids, settings, sampler)
-            if command in (RESTART, NEW_BOARD):
-                state = start
-                _clear(slot, settings)
-        elif is_legal(state, action):
-            state = _move(state, slot, grids[slot.grid], action)
-        else:
-            slot.moves[0], slot.moves[1] = action, -1
-            slot.ending, slot.last_mover = FORFEITED, AGENT
-        if slot.turn == OPPONENT and settings[RANDOM_REPLY]:
-            state = _move(state, slot, grids[slot.grid], random_move(state, slot.stream))
-        store(state, slot.state)
-        if slot.turn == OPPONENT:
-            waiting = True
-            continue
-        write_observation(state, grids[slot.grid], observations[row])
-        write_legal(state, masks[row])
-        if slot.ending != LIVE:  # an empty mask would turn a masked softmax into NaN
-            for cell in range(state.board_cells() * state.boards()):
-                masks[row, cell] = 1
-        for key in range(MOVE_FIELDS):
-            report[key, row] = slot.moves[key]
-        report[ENDING, row] = slot.ending
-    return waiting
+        for n in range(0 if self_play else replying):
+            slot = slots[repliers[n]]
+            state = start.load(slot.state)
+            _play(state, slot, OPPONENT, grids, random_move(state, slot.stream))
+        for n in range(0 if self_play else replying):
+            slot = slots[repliers[n]]
+            _judge(start.load(slot.state), slot, self_play)
+        for row in block:
+            if commands[row] != WAIT:
+                slot, grid = slots[row], grids[np.uint64(slots[row].grid)]
+                _show(start.load(slot.state), slot.ending, grid, observations[row], masks[row])
+        for row in block:
+            slot = slots[row]
+            _report(slot, row, report)
+            if self_play:
+                report[TO_MOVE, row] = slot.turn
+            paid = np.uint8(1 - slot.turn) if self_play else AGENT
+            rewards[row], over[row] = _REWARDS[paid, np.uint8(slot.ending)], slot.ending != LIVE
+    return waits
 
 
-# By ending.
-REWARDS = (0.0, 1.0, -1.0, 0.0, -1.0)
-WINNERS = (None, "agent", "opponent", "tie", "opponent")
-REASONS = (None, "line", "line", "full board", "illegal move")
-WINNER_CODES = np.array([Winner[(name or "none").upper()] for name in WINNERS])
-REASON_CODES = np.array([Reason[(name or "none").upper().replace(" ", "_")] for name in REASONS])
+@kernel
+def all_below(actions: Ints, limit: int) -> bool:
+    """Whether all are in `range(limit)`. It runs in less time than NumPy's `max` starts."""
+    inside = True
+    for row in range(len(actions)):
+        inside &= bool(np.uint64(actions[row]) < np.uint64(limit))
+    return inside

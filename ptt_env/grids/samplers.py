@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptt_env.dice import draw_bits, start_stream
+from ptt_env.dice import draw_after, skip_draws, start_stream
 from ptt_support.arrays import Floats, Stream
 from ptt_support.compiled import inline, kernel
 
@@ -28,21 +28,23 @@ SHIFTED = {  # for testing an agent away from the grids that it was trained on
 SAMPLERS = {"abraham": Sampler(1, 6, 6), "sun": Sampler(1, 6, 6, total=19)} | SHIFTED
 NO_SAMPLER = Sampler(0, 0, 0, total=0)  # for a kernel, which cannot be given None
 
-_TWENTIETHS = np.arange(21) / 20
+# [swapped, 32 × neutral + good]: one cell's odds, so that writing them is one copy.
+_NEUTRAL, _GOOD = np.divmod(np.arange(21 * 32), 32)
+_PLAIN = np.stack([_GOOD, _NEUTRAL, 20 - _GOOD - _NEUTRAL], axis=1) / 20
+_ODDS = np.stack([_PLAIN, _PLAIN[:, ::-1]])
 
 
 @inline
 def sample_grid(stream: Stream, sampler: Sampler, grid: Floats) -> None:
     neutrals = sampler.most_neutral - sampler.least_neutral + 1
+    place, odds = skip_draws(stream, len(grid)), _ODDS[sampler.swapped]
     for cell in range(len(grid)):
-        bits = draw_bits(stream)  # each half of one draw serves one choice
+        bits = draw_after(place, cell)  # each half of one draw serves one choice
         neutral = sampler.least_neutral + (np.int64(bits >> np.uint64(32)) * neutrals >> 32)
         goods = sampler.total - neutral - sampler.least_good + 1
         good = sampler.least_good + (np.int64(bits & np.uint64(0xFFFFFFFF)) * goods >> 32)
-        good = 20 - good - neutral if sampler.swapped else good
-        grid[cell, 0] = _TWENTIETHS[good]
-        grid[cell, 1] = _TWENTIETHS[neutral]
-        grid[cell, 2] = _TWENTIETHS[20 - good - neutral]
+        row = odds[np.uint64(32 * neutral + good)]
+        grid[cell, 0], grid[cell, 1], grid[cell, 2] = row[0], row[1], row[2]
 
 
 @kernel

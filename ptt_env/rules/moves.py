@@ -7,12 +7,13 @@ import numpy as np
 from ptt_env.dice import below
 from ptt_env.rules.base import BITS, COUNT, FULL, LIVE, NTH, TERNARY, State
 from ptt_support.arrays import Bytes, Floats, Floats32, Ints, Stream
+from ptt_support.blocks import write_block
 from ptt_support.compiled import inline
 
 FEATURES = 6  # of a cell in an observation: mine, theirs, legal, good, neutral, bad
 
-_FLOAT_BITS = BITS.astype(np.float32)
-_BYTE_BITS = BITS.astype(np.int8)
+# The tables as bytes, which leave room in the processor's cache.
+_BYTE_BITS, _NTH = BITS.astype(np.int8), NTH.astype(np.uint8)
 
 
 @inline
@@ -28,25 +29,38 @@ def empty_cells(state: State, board: int) -> int:
 
 
 @inline
+def open_cells(state: State, board: int) -> int:
+    """The cells of one board that are legal if the game is live."""
+    return empty_cells(state, board) if state.in_play() >> board & 1 else 0
+
+
+@inline
 def legal_cells(state: State, board: int) -> int:
-    playable = (state.result() == LIVE) & (state.in_play() >> board & 1 == 1)
-    return empty_cells(state, board) if playable else 0
+    return open_cells(state, board) if state.result() == LIVE else 0
+
+
+@inline
+def is_open(state: State, action: int) -> bool:
+    """Whether an action is legal if the game is live."""
+    board = action // state.board_cells() if state.boards() > 1 else 0
+    return open_cells(state, board) >> action - board * state.board_cells() & 1 == 1
 
 
 @inline
 def is_legal(state: State, action: int) -> bool:
-    size = state.board_cells()
-    return legal_cells(state, action // size) >> action % size & 1 == 1
+    return state.result() == LIVE and is_open(state, action)
 
 
 @inline
 def count_cells(cells: int) -> int:
-    return int(COUNT[cells & FULL] + COUNT[cells >> 9])
+    return int(COUNT[cells & FULL] + COUNT[cells >> 9 & FULL])
 
 
 @inline
 def count_moves(state: State) -> int:
     """How many moves a live state has."""
+    if state.boards() == 1:
+        return count_cells(empty_cells(state, 0))
     boards, total = state.in_play(), 0
     while boards:
         total += count_cells(empty_cells(state, NTH[boards, 0]))
@@ -67,7 +81,7 @@ def nth_move(state: State, n: int) -> int:
         n -= count_cells(cells)
     if size > 9 and n >= COUNT[cells & FULL]:
         return int(size * board + 9 + NTH[cells >> 9, n - COUNT[cells & FULL]])
-    return int(size * board + NTH[cells & FULL, n])
+    return int(size * board + int(_NTH[cells & FULL, np.uint64(n)]))
 
 
 @inline
@@ -84,18 +98,23 @@ def board_index(state: State) -> int:
 
 
 @inline
-def _holds(table: Any, cells: int, cell: int) -> Any:
-    """1 or 0, of the table's type. Neighbouring look-ups merge into one wide copy."""
-    return table[cells & FULL, cell] if cell < 9 else table[cells >> 9, cell - 9]
+def _holds(cells: int, cell: int) -> Any:
+    """1 or 0, as a byte. Neighbouring look-ups merge into one wide copy."""
+    return _BYTE_BITS[cells & FULL, cell] if cell < 9 else _BYTE_BITS[cells >> 9, cell - 9]
+
+
+@inline
+def write_cells(state: State, board: int, cells: int, mask: Bytes) -> None:
+    """One board's part of a mask."""
+    size = state.board_cells()
+    for cell in range(size):
+        mask[np.uint64(size * board + cell)] = _holds(cells, cell)
 
 
 @inline
 def write_legal(state: State, legal: Bytes) -> None:
-    size = state.board_cells()
     for board in range(state.boards()):
-        cells = legal_cells(state, board)
-        for cell in range(size):
-            legal[size * board + cell] = _holds(_BYTE_BITS, cells, cell)
+        write_cells(state, board, legal_cells(state, board), legal)
 
 
 @inline
@@ -104,22 +123,37 @@ def write_board(state: State, marks: Bytes) -> None:
     for board in range(state.boards()):
         mine, theirs = state.marks(board)
         for cell in range(size):
-            mark = _holds(_BYTE_BITS, mine, cell) - _holds(_BYTE_BITS, theirs, cell)
+            mark = _holds(mine, cell) - _holds(theirs, cell)
             marks[size * board + cell] = mark
 
 
 @inline
-def write_observation(state: State, grid: Floats, observation: Floats32) -> None:
+def write_planes(state: State, board: int, legal: int, grid: Floats, observation: Floats32) -> None:
+    """One board's part of an observation, given its legal cells."""
     size = state.board_cells()
+    mine, theirs = state.marks(board)
+    if size >= 9:  # as one block of nine cells, or two that overlap
+        _write_nine(mine, theirs, legal, grid, size * board, observation)
+        if size > 9:
+            skip = size - 9
+            first = size * board + skip
+            _write_nine(mine >> skip, theirs >> skip, legal >> skip, grid, first, observation)
+        return
+    for cell in range(size):
+        action = size * board + cell
+        for plane, cells in enumerate((mine, theirs, legal)):
+            observation[FEATURES * action + plane] = cells >> cell & 1
+            observation[FEATURES * action + 3 + plane] = grid[action, plane]
+
+
+@inline
+def _write_nine(
+    mine: int, theirs: int, legal: int, grid: Floats, first: int, out: Floats32
+) -> None:
+    write_block(mine & FULL | (theirs & FULL) << 9 | (legal & FULL) << 18, grid, first, out)
+
+
+@inline
+def write_observation(state: State, grid: Floats, observation: Floats32) -> None:
     for board in range(state.boards()):
-        mine, theirs = state.marks(board)
-        legal = legal_cells(state, board)
-        for cell in range(size):
-            action = size * board + cell
-            at = FEATURES * action
-            observation[at] = _holds(_FLOAT_BITS, mine, cell)
-            observation[at + 1] = _holds(_FLOAT_BITS, theirs, cell)
-            observation[at + 2] = _holds(_FLOAT_BITS, legal, cell)
-            observation[at + 3] = grid[action, 0]
-            observation[at + 4] = grid[action, 1]
-            observation[at + 5] = grid[action, 2]
+        write_planes(state, board, legal_cells(state, board), grid, observation)

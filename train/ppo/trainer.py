@@ -16,6 +16,7 @@ from agents.networks import Network
 from agents.ppo.agent import NetworkPlayer, NetworkScorer, games_of
 from ptt_env import dice
 from ptt_env.agent import Agent
+from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.batch import Batch
 from ptt_env.sb3 import TicTacToeVecEnv
 from ptt_support.errors import PttError, describe
@@ -38,7 +39,7 @@ class PPOTrainer(Trainer):
         np.empty(30 * 2**20, np.uint8)
         self.config, self.source, game = config, config.source(), config.get_game()
         self.opponents = config.opponents()
-        self.batch = Batch(config.envs, config.game, rule=config.rule, grid=self.source)
+        self.batch = Batch(config.envs, config.game, Arguments(rule=config.rule, grid=self.source))
         for opponent in filter(None, self.opponents):
             self.batch.set_opponent(opponent)  # refuses one that does not fit in memory
         self.env = TicTacToeVecEnv(self.batch)

@@ -1,0 +1,46 @@
+"""The arguments that every environment with an opponent takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ptt_env.envs.reports import read_version
+from ptt_env.envs.stepping import AGENT, COIN, OPPONENT
+from ptt_support.errors import PttError, unknown
+from ptt_support.settings import read_choice, read_count
+
+_STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
+
+
+@dataclass(kw_only=True)
+class Arguments:
+    """`TicTacToeEnv` explains them."""
+
+    opponent: Any = "random"
+    first: str = "random"
+    grid: Any = None
+    illegal: str = "lose"
+    observation: str = "flat"
+    rule: str = "standard"
+    version: int = 0
+    max_episode_steps: int | None = None
+
+    def __post_init__(self) -> None:
+        self.starter = _STARTERS[read_choice(self.first, _STARTERS, "first")]
+        read_choice(self.illegal, ("lose", "raise"), "illegal")
+        read_version(self.version)
+        if self.max_episode_steps is not None:
+            limit = read_count(self.max_episode_steps, "max_episode_steps")
+            if limit < 1 and limit != -1:  # `gym.make` reads −1 as no limit
+                raise PttError(f"max_episode_steps must be at least 1, not {limit}")
+            self.max_episode_steps = max(limit, 0)
+
+
+ARGUMENT_NAMES = tuple(field.name for field in fields(Arguments))
+
+
+def read_arguments(given: Mapping[str, Any]) -> Arguments:
+    for name in given:
+        if name not in ARGUMENT_NAMES:
+            raise unknown("argument", name, [*ARGUMENT_NAMES, "render_mode"])
+    return Arguments(**given)

@@ -1,0 +1,73 @@
+"""What the single, vector and Stable-Baselines3 environments offer alike."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ptt_env.envs.arguments import ARGUMENT_NAMES
+from ptt_env.envs.batch import Batch, Snapshot
+from ptt_env.render.modes import render
+from ptt_support.arrays import Bools
+from ptt_support.errors import PttError
+
+
+class Controls:
+    _batch: Batch
+    render_mode: str | None
+
+    @property
+    def opponent(self) -> Any:
+        """The agent, or the list of them. Assigning to it is `set_opponent`."""
+        if (opponents := self._batch.opponents) is None:
+            return None
+        return list(opponents.agents) if opponents.several else opponents.agents[0]
+
+    @opponent.setter
+    def opponent(self, opponent: Any) -> None:
+        self.set_opponent(opponent)
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Play this opponent from its next move on. From a list, each game draws one."""
+        self._batch.set_opponent(opponent)
+
+    def action_masks(self) -> Bools:
+        """Which actions are legal, for MaskablePPO. All true where the game is over."""
+        return self._batch.masks()
+
+    def get_state(self) -> Snapshot:
+        """A copy of the boards, the grids and the dice, for `set_state`."""
+        return self._batch.get_state()
+
+    def _render(self, rows: Iterable[int]) -> list[Any]:
+        mode = self.render_mode
+        return [mode and render(self._batch.scene(row), mode) for row in rows]
+
+    def _print(self, chosen: Bools | None = None) -> None:
+        """In the mode `human`, show these games or else all."""
+        if self.render_mode == "human":
+            self._render(range(self._batch.count) if chosen is None else np.flatnonzero(chosen))
+
+    def _require_changeable(self, name: str) -> None:
+        """A library's `set_attr` would store the value where nothing reads it."""
+        if name in ("game", *ARGUMENT_NAMES) and name != "opponent":
+            raise PttError(f"{name} is settled when the env is made; only opponent can be set")
+
+
+class GymnasiumControls(Controls):
+    """Gymnasium's `np_random`, which here seeds the dice too."""
+
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random  # type: ignore[misc, no-any-return]
+
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        if not isinstance(rng, np.random.Generator):
+            raise PttError("np_random must be a NumPy generator, such as default_rng(seed) gives")
+        self._np_random, self._np_random_seed = rng, -1  # Gymnasium's mark of an unknown seed
+        self._batch.seeded = False
+        self._batch.seed(rng, [])

@@ -1,0 +1,48 @@
+"""The grids of a batch of games, and the copies of them that opponents are shown."""
+
+from typing import Any
+
+import numpy as np
+
+from ptt_env.games import Game
+from ptt_env.grids.source import grid_source
+from ptt_env.positions import Positions
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Floats, Ints
+
+SHARED_POOL = 4096  # a larger pool is dealt by copying, lest all of it be solved and kept
+
+
+class Dealer:
+    """`grids` has a row for each game, which every deal overwrites, and then the shared pool."""
+
+    def __init__(self, game: Game, grid: Any, count: int) -> None:
+        self.source, self.count = grid_source(game, grid), count
+        pool = self.source.pool
+        shared = pool if pool is not None and len(pool) <= SHARED_POOL else ()
+        self.pool_size = len(shared)
+        self.in_kernel = bool(self.source.sampler or self.pool_size)  # or else Python deals
+        self.grids = np.zeros((count + self.pool_size, game.cells, 3))
+        self.grids[count:] = np.reshape(shared, (-1, game.cells, 3))
+        self.grid_batch = GridBatch(game, self.grids)
+        self._pool = _Copies(self.grid_batch, np.arange(count, len(self.grids)))
+
+    def positions(self, states: Ints, rows: Ints) -> Positions:
+        """Positions on these rows of the grids, which no later deal will change."""
+        if self.pool_size and rows.min() >= self.count:
+            return Positions(states, self._pool, rows - self.count)
+        return Positions(states, _Copies(self.grid_batch, rows), np.arange(len(rows)))
+
+
+class _Copies(GridBatch):
+    """Some rows of another batch. They share its solutions for as long as it holds their grids."""
+
+    def __init__(self, original: GridBatch, rows: Ints) -> None:
+        super().__init__(original.game, original.grids.take(rows, axis=0))
+        self._original, self._rows = original, rows
+
+    def move_values(self, states: Ints, grid_index: Ints) -> Floats:
+        rows = self._rows[grid_index]
+        if np.array_equal(self._original.grids[rows], self.grids[grid_index]):
+            return self._original.move_values(states, rows)
+        return super().move_values(states, grid_index)
