@@ -14,18 +14,22 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+PINS, PINS_NO_DEPS = "tests/pins.txt", "tests/pins-no-deps.txt"
 
 
-def prepare(folder: Path, *requirements: str) -> str:
+def prepare(folder: Path, testing: bool = False) -> str:
     """The Python of an environment that holds this checkout, installed again only after changes."""
     python = str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
-    lists = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "tests/pins.txt"))
+    lists = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", PINS, PINS_NO_DEPS))
     stamp, wanted = folder / "installed", hashlib.sha256(lists + bytes(ROOT)).hexdigest()
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing into {folder.name}; this takes a few minutes once.", file=sys.stderr)
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-        install = [python, "-m", "pip", "install", "--quiet", *requirements, "--editable", "."]
-        subprocess.run(install, cwd=ROOT, check=True)
+        install = [python, "-m", "pip", "install", "--quiet", *["--no-compile"] * testing]
+        pins = ["--requirement", PINS] * testing
+        subprocess.run([*install, *pins, "--editable", "."], cwd=ROOT, check=True)
+        if testing:
+            subprocess.run([*install, "--no-deps", "-r", PINS_NO_DEPS], cwd=ROOT, check=True)
         stamp.write_text(wanted)
     return python
 
@@ -39,7 +43,7 @@ def main() -> int:
         command = [prepare(ROOT / ".venv"), "-m", "train.td", *flags]
     elif job == "test":
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the few modules in use compile on import
-        python = prepare(ROOT / ".venv-test", "--no-compile", "--requirement", "tests/pins.txt")
+        python = prepare(ROOT / ".venv-test", testing=True)
         if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
             subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
         command = [python, "-m", "pytest", "--numprocesses=2", *flags]

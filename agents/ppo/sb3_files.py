@@ -1,8 +1,10 @@
 """A user's own Stable-Baselines3 model, as something that scores moves."""
 
+import base64
 import functools
 import io
 import json
+import pickletools
 import re
 import warnings
 import zipfile
@@ -35,24 +37,54 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
     require_extra("ppo", "torch", *(["sb3_contrib"] if trusted else []))
     with reading(path), zipfile.ZipFile(path) as archive:
         settings = json.loads(archive.read("data"))
-        scorer = _Unpickled(path, settings) if trusted else _Perceptron(path, settings, archive)
+        if ".recurrent." in settings["policy_class"]["__module__"]:
+            raise PttError(
+                f"{path} is a recurrent policy, which needs its game's history; "
+                "an agent is shown only the position"
+            )
+        scorer = _Unpickled(path) if trusted else _Perceptron(path, settings, archive)
+        wrapper = _wrapper_in_training(settings, scorer.cells)
     games = _games_with(scorer.cells)
     if not games:
         raise PttError(f"{path} has {scorer.cells} actions, so it was not trained on these games")
     if isinstance(scorer, _Unpickled):
         try:
             scorer(sample_position(get_game(games[0])))
+        except AttributeError:
+            kind = type(scorer.model).__name__
+            raise PttError(f"{path}: ptt cannot read a {kind}'s scores; use as_agent") from None
         except (ValueError, TypeError, KeyError, AssertionError):
             raise PttError(
                 f"{path} needs other observations than the environment's; {_WRAP}"
             ) from None
-    if settings.get("_last_original_obs"):
+    if wrapper:
         warnings.warn(
-            f"{path} was trained under VecNormalize, but plays on raw observations here; "
-            f"unless norm_obs was off, {_WRAP}",
+            f"{path} was trained under {wrapper}, but plays on raw observations here; {_WRAP}",
             stacklevel=1,
         )
     return dict.fromkeys(games, scorer)
+
+
+def _wrapper_in_training(settings: dict[str, Any], cells: int) -> str | None:
+    """What changed the observations in training, judged by their space and by the last of them."""
+    space = settings["observation_space"]
+    if "n" in space:  # the board's index
+        return None
+    boxes = re.findall(r"Box\(([^(]*), \(", str(space.get("spaces", "")))  # those of a Dict
+    bounds = " ".join([space.get("low", ""), space.get("high", ""), *boxes])
+    if {float(bound) for bound in re.findall(r"-?(?:inf|\d[\d.e+-]*)", bounds)} - {0, 1}:
+        return "a wrapper that changes the observation space, such as RescaleObservation"
+    if not settings.get("_last_obs") or "float64" in str(space.get("dtype")):
+        return None
+    # Listing a pickle's parts runs none of it. The longest run of bytes is the array's data.
+    parts = pickletools.genops(base64.b64decode(settings["_last_obs"][":serialized:"]))
+    data = max((part for _, part, _ in parts if isinstance(part, bytes | bytearray)), key=len)
+    if not cells or len(data) % (4 * FEATURES * cells):
+        return None
+    marks, odds = np.hsplit(np.frombuffer(data, np.float32).reshape(-1, FEATURES), 2)
+    if np.isin(marks, (0, 1)).all() and np.allclose(odds.sum(axis=1), 1, atol=1e-3):
+        return None
+    return "VecNormalize or another wrapper that changes the observations"
 
 
 def _games_with(actions: int) -> list[str]:
@@ -84,8 +116,9 @@ class _Perceptron:
             and (not _games_with(self.cells) or self.layers[0][0].shape[1] == self.cells * FEATURES)
         ):
             raise PttError(
-                f"{path} is not an MlpPolicy with Tanh or ReLU on flat observations, so its "
-                f"weights are not enough; if you trust its code, use ppo:run={path},trusted=true"
+                f"{path} is not an MlpPolicy of PPO, A2C or DQN with Tanh or ReLU on flat "
+                "observations, so its weights are not enough; "
+                f"if you trust its code, use ppo:run={path},trusted=true"
             )
 
     def __call__(self, positions: Positions) -> Any:
@@ -96,8 +129,8 @@ class _Perceptron:
 
 
 class _Unpickled:
-    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
-        self.content, self.is_dqn = path.read_bytes(), "exploration_rate" in settings
+    def __init__(self, path: Path) -> None:
+        self.content = path.read_bytes()
         self.cells = int(getattr(self.model.action_space, "n", 0))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -105,12 +138,16 @@ class _Unpickled:
 
     @functools.cached_property
     def model(self) -> Any:
+        from sb3_contrib.ars.policies import ARSPolicy
         from stable_baselines3.common.save_util import load_from_zip_file
 
         data, tensors, _ = load_from_zip_file(io.BytesIO(self.content), device="cpu")
         assert data
         spaces = data["observation_space"], data["action_space"]
-        policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+        options = dict(data["policy_kwargs"])
+        if not issubclass(data["policy_class"], ARSPolicy):  # which alone has no optimiser
+            options["lr_schedule"] = lambda _: 0.0
+        policy = data["policy_class"](*spaces, **options)
         policy.load_state_dict(tensors["policy"])
         return policy.eval().requires_grad_(False)
 
@@ -122,6 +159,11 @@ class _Unpickled:
             positions.observation.copy(), positions.legal.view(np.int8)
         )
         tensor, _ = self.model.obs_to_tensor(shown)
-        if self.is_dqn:
-            return self.model.q_net(tensor).numpy()
-        return self.model.get_distribution(tensor).distribution.logits.numpy()
+        model = self.model
+        if hasattr(model, "q_net"):  # DQN
+            return model.q_net(tensor).numpy()
+        if hasattr(model, "quantile_net"):  # QRDQN, whose shape is (batch, quantiles, actions)
+            return model.quantile_net(tensor).mean(dim=1).numpy()
+        if hasattr(model, "get_distribution"):  # PPO, A2C and TRPO
+            return model.get_distribution(tensor).distribution.logits.numpy()
+        return model.action_net(model.extract_features(tensor, model.features_extractor)).numpy()

@@ -23,6 +23,7 @@ from ptt_env.envs.stepping import (
     RESTART,
     WAIT,
     all_below,
+    gather_waiting,
     step_slots,
 )
 from ptt_env.games import get_game
@@ -79,6 +80,7 @@ class Batch:
         self._all_move, self._no_actions = np.full(count, MOVE, np.int8), np.zeros(count, np.int64)
         self._queues = np.zeros((3, stepping.BLOCK), np.uint32)
         self._step_slots, self._all_below = TypedKernel(step_slots), TypedKernel(all_below)
+        self._gather = TypedKernel(gather_waiting)
         self._several = self.started = self.seeded = False
         self.rng = np.random.default_rng()
         self.opponents: Opponents | None = None
@@ -107,8 +109,12 @@ class Batch:
     def seed(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
         """Give each game the dice of its seed. Games without one go on with the dice they have."""
         self.rng = rng
-        if not self.seeded:
-            self.slots["stream"][:, 0] = rng.integers(2**63, size=self.count)
+        # Drawn even if unused, so that the opponent's draws do not depend on earlier seeds.
+        # Version 0 keeps its seeded games, in which they do.
+        if not self.seeded or self.version or self._several:
+            streams = rng.integers(2**63, size=self.count)
+            if not self.seeded:
+                self.slots["stream"][:, 0] = streams
         rows = [row for row, seed in enumerate(seeds) if seed is not None]
         self.slots["stream"][rows, 0] = [_scramble(seeds[row]) for row in rows]
         self.seeded = True
@@ -160,14 +166,15 @@ class Batch:
     def _reply(self, commands: Bytes, frame: Frame) -> None:
         """Play the opponent's moves, and show all games that `commands` concerned."""
         assert self.opponents
+        rows, grid_rows, actions = np.zeros((3, self.count), np.int64)
+        states = np.empty((self.count, len(self.game.start)), np.int64)
+        replies = np.empty(self.count, np.int8)
+        count = self._gather(self.slots, commands, replies, rows, states, grid_rows)
+        rows = rows[:count]
         self._note_deals()
-        rows = np.flatnonzero(self.slots["turn"] == stepping.OPPONENT)
-        waiting = self.slots.take(rows)
-        positions = self.dealer.positions(waiting["state"].copy(), waiting["grid"].copy())
-        replies = np.where(commands == WAIT, commands, np.int8(LOOK))
-        actions = np.zeros(self.count, np.int64)
-        actions[rows] = self.opponents.reply(positions, self.lots[rows], self.rng)
-        replies[rows] = MOVE
+        positions = self.dealer.positions(states[:count], grid_rows[:count])
+        lots = self.lots[rows] if self._several else self.lots
+        actions[rows] = self.opponents.reply(positions, lots, self.rng)
         self._step_slots(*self._arguments(replies, actions, frame))
 
     def _note_deals(self) -> None:

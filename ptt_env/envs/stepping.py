@@ -244,3 +244,22 @@ def all_below(actions: Ints, limit: int) -> bool:
     for row in range(len(actions)):
         inside &= bool(np.uint64(actions[row]) < np.uint64(limit))
     return inside
+
+
+@kernel
+def gather_waiting(
+    slots: Slots, commands: Bytes, replies: Bytes, rows: Ints, states: Ints, grid_rows: Ints
+) -> int:
+    """List the games that wait on the opponent, and return how many they are.
+
+    `replies` gets the commands that play its moves, and then show what `commands` was to show.
+    """
+    count = 0
+    for row in range(len(slots)):
+        slot, at = slots[row], np.uint64(count)
+        rows[at], grid_rows[at] = row, slot.grid  # the next row overwrites one that does not wait
+        for field in range(len(slot.state)):
+            states[at, field] = slot.state[field]
+        count += slot.turn
+        replies[row] = MOVE if slot.turn == OPPONENT else WAIT if commands[row] == WAIT else LOOK
+    return count

@@ -46,18 +46,19 @@ def solver_of(game: Game) -> Solver:
 
 def best_moves(scores: Floats) -> Floats:
     """Overwrite each row with equal probabilities for its highest scores. NaN is never highest."""
-    _share_among_best(scores)
+    _share_among_best(scores, (0,) * scores.shape[1])
     return scores
 
 
 @kernel
-def _share_among_best(scores: Floats) -> None:
+def _share_among_best(scores: Floats, columns: tuple[int, ...]) -> None:
+    """A tuple's length is part of its type, so `columns` lets the compiler unroll the loops."""
     for row in range(len(scores)):
         best, tied = -np.inf, 0
-        for score in scores[row]:
-            best = score if score > best else best
-        for score in scores[row]:
-            tied += score >= best - TIE_TOLERANCE
+        for action in range(len(columns)):
+            best = scores[row, action] if scores[row, action] > best else best
+        for action in range(len(columns)):
+            tied += scores[row, action] >= best - TIE_TOLERANCE
         share = 1.0 / tied
-        for action in range(scores.shape[1]):
-            scores[row, action] = share * (scores[row, action] >= best - TIE_TOLERANCE)
+        for action in range(len(columns)):
+            scores[row, action] = share if scores[row, action] >= best - TIE_TOLERANCE else 0.0

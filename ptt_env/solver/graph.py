@@ -145,7 +145,10 @@ def _value_moves(
     values: Floats,
 ) -> None:
     for position in range(len(states)):
-        grid = grids[grid_index[position]]
-        table = tables[grid_index[position] if len(tables) > 1 else 0]
-        for row in rows_of(graph, graph.number[board_index(start.load(states[position]))]):
-            values[position, graph.moves[row, CELL]] = move_value(graph.moves[row], grid, table)
+        state, index = start.load(states[position]), np.uint64(grid_index[position])
+        grid, table = grids[index], tables[index if len(tables) > 1 else np.uint64(0)]
+        first = graph.first[graph.number[np.uint64(board_index(state))]]
+        # The state tells the loop's length at once; the graph would only after two cache misses.
+        for n in range(np.uint32(count_moves(state) if state.result() == LIVE else 0)):
+            move = graph.moves[first + n]
+            values[position, move[CELL]] = move_value(move, grid, table)

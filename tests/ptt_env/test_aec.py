@@ -11,14 +11,16 @@ pytest.importorskip("pettingzoo")
 from pettingzoo.test import api_test, seed_test
 
 from ptt_env import aec
+from ptt_env.codes import Reason, Winner
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against dict observations
 @pytest.mark.parametrize("observation", ["dict", "flat"])
 @pytest.mark.parametrize("game", ALL_GAMES)
-def test_pettingzoo_checks(game, observation):
-    api_test(aec.env(game, observation=observation), num_cycles=200)
-    seed_test(lambda: aec.env(game, observation=observation))
+@pytest.mark.parametrize("version", [0, 1])
+def test_pettingzoo_checks(game, observation, version):
+    api_test(aec.env(game, observation=observation, version=version), num_cycles=200)
+    seed_test(lambda: aec.env(game, observation=observation, version=version))
 
 
 @pytest.mark.parametrize(("starter", "other"), [("player_0", "player_1"), ("player_1", "player_0")])
@@ -58,3 +60,34 @@ def test_copies(game):
         for _ in range(3):
             twin.step(twin.last()[0]["action_mask"].argmax())
     assert len({twin.render() for twin in twins}) == 1
+
+
+@pytest.mark.parametrize(
+    ("board", "action", "winner", "reason"),
+    [
+        ("xx.oo....", 2, Winner.PLAYER_0, Reason.LINE),
+        ("xx.oo....", 0, Winner.PLAYER_1, Reason.ILLEGAL_MOVE),
+        ("xoxxooox.", 8, Winner.TIE, Reason.FULL_BOARD),
+    ],
+)
+def test_version_1_has_codes_and_one_mask(board, action, winner, reason):
+    env = aec.env("classic", version=1)
+    env.reset(options={"board": board})
+    assert env.last()[4] == dict.fromkeys(["last_action", "last_outcome", "winner", "reason"], -1)
+    env.step(action)
+    assert [(info["winner"], info["reason"]) for info in env.infos.values()] == [
+        (winner, reason)
+    ] * 2
+    flat = aec.env("classic", version=1, observation="flat")
+    flat.reset(options={"board": board})
+    assert flat.last()[4]["action_mask"].tolist() == [mark == "." for mark in board]
+
+
+@pytest.mark.parametrize("game", ALL_GAMES)
+def test_the_state_is_the_view_of_player_0_and_whose_turn_it_is(game):
+    env = aec.env(game, version=1, first="player_0")
+    env.reset(seed=0)
+    for turn in (0, 1, 0):
+        assert env.state() in env.state_space
+        assert env.state().tolist() == [*env.observe("player_0")["observation"], turn]
+        env.step(env.last()[0]["action_mask"].argmax())

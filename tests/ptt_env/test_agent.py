@@ -96,7 +96,7 @@ def test_specs(text, spec):
     [
         ("optimla", "did you mean 'optimal'"),
         ("td:rnu=3", "td: unknown option 'rnu'; did you mean 'run'"),
-        ("random:depth=3", "there are none"),
+        ("random:depth=3", "choose from epsilon"),
         ("runs/td-9", "no such run folder"),
         ("nobody.py", "no such file"),
         (".", "neither a .py file nor a folder with an agent.py"),

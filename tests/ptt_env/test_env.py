@@ -8,14 +8,17 @@ from gymnasium.utils.env_checker import check_env
 
 from evaluate import analyse
 from ptt_env import PttError, sample_grids
+from ptt_env.games import get_game
+from ptt_env.games.catalogue import env_ids
 from tests.support import ENV_IDS, GRID, GRID_FILE
 
 ID = ENV_IDS["probabilistic"]
+ALL_IDS = {id_: get_game(name) for name in ENV_IDS for id_ in env_ids(get_game(name))}
 FORMS = [
     (id_, form)
-    for id_ in ENV_IDS.values()
+    for id_, game in ALL_IDS.items()
     for form in ("flat", "dict", "index")
-    if form != "index" or "Ultimate" not in id_
+    if form != "index" or not game.drawing.nested
 ]
 
 
@@ -26,7 +29,7 @@ def grid_of(observation):
 def finish(env, info):
     """Play the lowest legal cell to the end, and return all that was seen."""
     seen = []
-    while "winner" not in info:
+    while info.get("winner", -1) == -1:
         observation, reward, _, _, info = env.step(info["action_mask"].argmax())
         seen.append((observation.tolist(), reward))
     return seen

@@ -1,11 +1,13 @@
 import copy
 import functools
+import io
 import pickle
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
+from ptt_env import PttError
 from tests.ptt_env.test_env import FORMS
 from tests.ptt_env.test_vector import assert_same, legal_actions
 from tests.support import ALL_GAMES, ENV_IDS
@@ -73,3 +75,37 @@ def test_masks_reach_maskable_ppo_through_wrappers():
     rewards, _ = evaluate_policy(model, env, 16, return_episode_rewards=True)
     assert set(rewards) <= {-1, 0}
     assert len(model.ep_info_buffer) > 8
+
+
+def test_a_step_limit_as_in_sb3s_own_vec_env(rng):
+    id_ = "ptt/ProbabilisticTicTacToe-v1"
+    theirs = DummyVecEnv([functools.partial(gym.make, id_, max_episode_steps=3)] * 3)
+    compare(make_vec_env(id_, 3, seed=3, max_episode_steps=3), theirs, rng)
+
+
+def test_set_attr_sets_the_opponent_or_refuses():
+    env = make_vec_env("classic", 2, first="opponent")
+    env.set_attr("opponent", [lambda position: 7])
+    assert env.reset().reshape(2, 9, 6)[:, 7, 1].all()
+    with pytest.raises(PttError, match="first is settled"):
+        env.set_attr("first", "agent")
+
+
+def test_the_human_mode_prints_every_board_under_cp1252(monkeypatch):
+    monkeypatch.setattr("sys.stdout", screen := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    env = make_vec_env("classic", render_mode="human", first="agent")
+    env.set_options({"board": "xx.oo...."})
+    env.reset()
+    env.step(np.array([2]))
+    screen.seek(0)
+    boards = screen.read().strip().split("\n\n")
+    assert ["x wins" in board for board in boards] == [False, True, False]
+    assert all(board.startswith("+--") for board in boards)
+
+
+def test_version_1_has_the_result_at_every_step():
+    env = make_vec_env("ptt_env:ptt/TicTacToe-v1", 2)
+    env.set_options([{"board": "xx.oo...."}, {"board": "........."}])
+    env.reset()
+    won, going_on = env.step(np.array([2, 2]))[3]
+    assert (won["winner"], won["reason"], going_on) == (0, 0, {"winner": -1, "reason": -1})

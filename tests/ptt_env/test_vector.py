@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode
 
 from evaluate import analyse
 from ptt_env import PttError, as_agent, sample_grids
+from ptt_env.envs.stepping import BLOCK
 from tests.ptt_env.test_env import FORMS, ID
 from tests.support import ENV_IDS
 
@@ -147,3 +148,48 @@ def test_gymnasiums_vector_wrappers(rng):
     for _ in range(30):
         *_, info = envs.step(legal_actions(info["action_mask"], rng))
     assert {-1, 1} <= set(envs.return_queue)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_step_limit_as_in_gymnasiums_own_vector_env(mode, rng):
+    id_, options = "ptt/ProbabilisticTicTacToe-v1", {"max_episode_steps": 4, "illegal": "raise"}
+    ours = gym.make_vec(id_, 5, autoreset_mode=mode, **options)
+    theirs = gym.make_vec(id_, 5, "sync", {"autoreset_mode": mode}, **options)
+    assert_same(ours.reset(seed=7), theirs.reset(seed=7))
+    cut_short = 0
+    for _ in range(40):
+        actions = legal_actions(ours.action_masks(), rng)
+        assert_same(step := ours.step(actions), theirs.step(actions))
+        cut_short += (step[3] & ~step[2]).sum()
+        if mode is AutoresetMode.DISABLED and (done := step[2] | step[3]).any():
+            assert_same(*(each.reset(options={"reset_mask": done}) for each in (ours, theirs)))
+    assert cut_short > 5
+
+
+def test_batches_of_several_blocks_play_as_single_envs(rng):
+    """The opponent moves alike in both, and only some blocks have a game that waits on it."""
+    first_cell = as_agent(lambda p: p.legal.argmax(axis=1), batched=True)
+    for opponent in "random", first_cell:
+        envs, env = gym.make_vec(ID, BLOCK + 1, opponent=opponent), gym.make(ID, opponent=opponent)
+        envs.reset(seed=0)
+        env.reset(seed=BLOCK)
+        over = False
+        for _ in range(20):
+            actions = legal_actions(envs.action_masks(), rng)
+            observation, _, over, *_ = (env.reset()[0], 0, False) if over else env.step(actions[-1])
+            assert_same(envs.step(actions)[0][-1], observation)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"oponent": "td"}, "did you mean 'opponent'"),
+        ({"max_episode_steps": 0}, "at least 1"),
+        ({"version": 2}, "must be 0 or 1"),
+        ({"opponent": []}, "is empty"),
+        ({"opponent": ["random", None]}, "None is not an agent"),
+    ],
+)
+def test_bad_arguments(arguments, cause):
+    with pytest.raises(PttError, match=cause):
+        gym.make_vec(ID, 2, **arguments)
