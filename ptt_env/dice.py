@@ -6,6 +6,7 @@ depends on nothing but the seed and the game's number.
 """
 
 import hashlib
+from typing import SupportsInt
 
 import numpy as np
 
@@ -19,6 +20,12 @@ def key(*parts: object) -> int:
     """A 63-bit key for a seed and a purpose, such as `key(seed, "grids")`."""
     digest = hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little") >> 1
+
+
+def scramble(seed: SupportsInt) -> int:
+    """Spread neighbouring seeds far apart in the stream."""
+    bits = int(seed)
+    return (bits ^ bits >> 64) * 0xD1342543DE82EF95 % 2**64
 
 
 def new_stream(rng: np.random.Generator) -> Stream:

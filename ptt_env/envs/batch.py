@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from ptt_env.dice import scramble
 from ptt_env.encoding import Encoding
 from ptt_env.envs import stepping
 from ptt_env.envs.arguments import Arguments
@@ -31,7 +32,6 @@ from ptt_env.grids.samplers import NO_SAMPLER
 from ptt_env.grids.source import grid_source
 from ptt_env.match import read_action, require_legal
 from ptt_env.positions import Positions
-from ptt_env.render.scene import Move, Scene
 from ptt_env.rules.base import LIVE
 from ptt_env.rules.moves import FEATURES
 from ptt_support.arrays import Bools, Bytes, Floats, Ints
@@ -115,8 +115,8 @@ class Batch:
             streams = rng.integers(2**63, size=self.count)
             if not self.seeded:
                 self.slots["stream"][:, 0] = streams
-        rows = [row for row, seed in enumerate(seeds) if seed is not None]
-        self.slots["stream"][rows, 0] = [_scramble(seeds[row]) for row in rows]
+        given = {row: scramble(seed) for row, seed in enumerate(seeds) if seed is not None}
+        self.slots["stream"][list(given), 0] = list(given.values())
         self.seeded = True
 
     def new_frame(self) -> Frame:
@@ -298,24 +298,3 @@ class Batch:
     @property
     def _kind(self) -> tuple[str, str, int]:
         return self.game.name, self.game.rule, self.count
-
-    def scene(self, row: int) -> Scene:
-        """One game, in which the agent is x."""
-        self.require_started()
-        slot = self.slots[row]
-        state, turn = self.game.start.load(slot["state"].tolist()), int(slot["turn"])
-        moves, last = slot["moves"].reshape(2, 2).tolist(), int(slot["last_mover"])
-        sides = [] if last < 0 else [last] if slot["ending"] != LIVE else [1 - last, last]
-        return Scene(
-            self.game,
-            state if turn == AGENT else state.turned(),
-            self.dealer.grids[slot["grid"]],
-            "xo"[turn],
-            tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
-        )
-
-
-def _scramble(seed: Any) -> int:
-    """Spread neighbouring seeds far apart in the stream."""
-    bits = int(seed)
-    return (bits ^ bits >> 64) * 0xD1342543DE82EF95 % 2**64

@@ -7,7 +7,10 @@ import numpy as np
 
 from ptt_env.envs.arguments import ARGUMENT_NAMES
 from ptt_env.envs.batch import Batch, Snapshot
+from ptt_env.envs.stepping import AGENT
 from ptt_env.render.modes import render
+from ptt_env.render.scene import Move, Scene
+from ptt_env.rules.base import LIVE
 from ptt_support.arrays import Bools
 from ptt_support.errors import PttError
 
@@ -41,7 +44,7 @@ class Controls:
 
     def _render(self, rows: Iterable[int]) -> list[Any]:
         mode = self.render_mode
-        return [mode and render(self._batch.scene(row), mode) for row in rows]
+        return [mode and render(_scene(self._batch, row), mode) for row in rows]
 
     def _print(self, chosen: Bools | None = None) -> None:
         """In the mode `human`, show these games or else all."""
@@ -71,3 +74,19 @@ class GymnasiumControls(Controls):
         self._np_random, self._np_random_seed = rng, -1  # Gymnasium's mark of an unknown seed
         self._batch.seeded = False
         self._batch.seed(rng, [])
+
+
+def _scene(batch: Batch, row: int) -> Scene:
+    """One game, in which the agent is x."""
+    batch.require_started()
+    slot = batch.slots[row]
+    state, turn = batch.game.start.load(slot["state"].tolist()), int(slot["turn"])
+    moves, last = slot["moves"].reshape(2, 2).tolist(), int(slot["last_mover"])
+    sides = [] if last < 0 else [last] if slot["ending"] != LIVE else [1 - last, last]
+    return Scene(
+        batch.game,
+        state if turn == AGENT else state.turned(),
+        batch.dealer.grids[slot["grid"]],
+        "xo"[turn],
+        tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
+    )
