@@ -17,10 +17,12 @@ EXAMPLES = {
     )
 }
 EXTRAS = {"sb3": "sb3_contrib", "baselines3": "sb3_contrib", "torch": "torch", "aec": "pettingzoo"}
+EXTRAS |= {library: library for library in ("tianshou", "torchrl", "minari")}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_example(name, monkeypatch):
+def test_example(name, monkeypatch, tmp_path):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     for word, module in EXTRAS.items():
         if word in EXAMPLES[name]:
             pytest.importorskip(module)
