@@ -21,7 +21,7 @@ class EpsilonGreedy(Agent):
         self.agent, self.epsilon = agent, EPSILON.read(epsilon)
         self.name = name or f"{agent}:epsilon={self.epsilon:g}"
         self.games, self.exact = agent.games, agent.exact
-        self.files, self.detail = agent.files, agent.detail
+        self.files, self.detail, self.version = agent.files, agent.detail, agent.version
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         own, uniform = ask(self.agent, positions, rng), Random().policy(positions, rng)
