@@ -6,6 +6,7 @@ depends on nothing but the seed and the game's number.
 """
 
 import hashlib
+from typing import SupportsInt
 
 import numpy as np
 
@@ -19,6 +20,12 @@ def key(*parts: object) -> int:
     """A 63-bit key for a seed and a purpose, such as `key(seed, "grids")`."""
     digest = hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little") >> 1
+
+
+def scramble(seed: SupportsInt) -> int:
+    """Spread neighbouring seeds far apart in the stream."""
+    bits = int(seed)
+    return (bits ^ bits >> 64) * 0xD1342543DE82EF95 % 2**64
 
 
 def new_stream(rng: np.random.Generator) -> Stream:
@@ -48,6 +55,22 @@ def start_streams(streams: Stream, stream_key: int, first: int) -> None:
 def draw_bits(stream: Stream) -> np.uint64:
     stream[0] += _STEP
     return _mix(stream[0])
+
+
+@inline
+def skip_draws(stream: Stream, count: int) -> np.uint64:
+    """Pass over some draws, and return the place from which `draw_after` gives them.
+
+    Made that way, no draw has to wait for the one before it.
+    """
+    place: np.uint64 = stream[0]
+    stream[0] = place + np.uint64(count) * _STEP
+    return place
+
+
+@inline
+def draw_after(place: np.uint64, earlier: int) -> np.uint64:
+    return _mix(place + np.uint64(earlier + 1) * _STEP)
 
 
 @inline
