@@ -84,11 +84,11 @@ def test_a_newer_format_is_refused_by_name(stored, refused):
 
 def test_the_public_names():
     names = "Agent Position Positions PttError as_agent "
-    names += "read_grids sample_grids solve symmetries transitions"
+    names += "read_grids sample_grids solve symmetries tabular transitions"
     for package, promised in (
         (ptt_env, names),
         (agents, "make names"),
-        (evaluate, "analyse run_tournament"),
+        (evaluate, "Tracker analyse plot_curves run_tournament"),
     ):
         assert package.__all__ == promised.split()
         assert all(callable(getattr(package, name)) for name in package.__all__)

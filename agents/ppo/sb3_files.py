@@ -152,18 +152,29 @@ class _Unpickled:
         return policy.eval().requires_grad_(False)
 
     def __call__(self, positions: Positions) -> Any:
-        space = self.model.observation_space
-        is_index = getattr(space, "n", 0) == 3**self.cells
-        kind = "flat" if space.shape else "index" if is_index else "dict"
-        shown = Encoding(positions.game, kind).present(
-            positions.observation.copy(), positions.legal.view(np.int8)
-        )
-        tensor, _ = self.model.obs_to_tensor(shown)
-        model = self.model
-        if hasattr(model, "q_net"):  # DQN
-            return model.q_net(tensor).numpy()
-        if hasattr(model, "quantile_net"):  # QRDQN, whose shape is (batch, quantiles, actions)
-            return model.quantile_net(tensor).mean(dim=1).numpy()
-        if hasattr(model, "get_distribution"):  # PPO, A2C and TRPO
-            return model.get_distribution(tensor).distribution.logits.numpy()
-        return model.action_net(model.extract_features(tensor, model.features_extractor)).numpy()
+        return policy_scores(self.model, positions)
+
+
+def policy_scores(
+    policy: Any, positions: Positions, scale: Callable[[Any], Any] | None = None
+) -> Any:
+    """What an SB3 policy thinks of each action. `scale` changes the observations first."""
+    import torch
+
+    space = policy.observation_space
+    is_index = getattr(space, "n", 0) == 3**positions.game.cells
+    kind = "flat" if space.shape else "index" if is_index else "dict"
+    shown = Encoding(positions.game, kind).present(
+        positions.observation.copy(), positions.legal.view(np.int8)
+    )
+    tensor, _ = policy.obs_to_tensor(scale(shown) if scale else shown)
+    with torch.no_grad():
+        if hasattr(policy, "q_net"):  # DQN
+            scores = policy.q_net(tensor)
+        elif hasattr(policy, "quantile_net"):  # QRDQN, whose shape is (batch, quantiles, actions)
+            scores = policy.quantile_net(tensor).mean(dim=1)
+        elif hasattr(policy, "get_distribution"):  # PPO, A2C and TRPO
+            scores = policy.get_distribution(tensor).distribution.logits
+        else:
+            scores = policy.action_net(policy.extract_features(tensor, policy.features_extractor))
+    return scores.cpu().numpy()

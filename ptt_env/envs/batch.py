@@ -96,7 +96,7 @@ class Batch:
             return
         opponents = Opponents(opponent, self.game)
         if opponents.solve_grids:
-            self.dealer.grid_batch.require_room()
+            self.dealer.require_room_for_solutions()
         self.opponents, self._several = opponents, opponents.several
         self.settings[stepping.REPLIER] = stepping.DICE if opponents.random else stepping.POLICY
         if opponents.several:

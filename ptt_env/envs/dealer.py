@@ -25,7 +25,11 @@ class Dealer:
         self.grids = np.zeros((count + self.pool_size, game.cells, 3))
         self.grids[count:] = np.reshape(shared, (-1, game.cells, 3))
         self.grid_batch = GridBatch(game, self.grids)
-        self._pool = _Copies(self.grid_batch, np.arange(count, len(self.grids)))
+        self._pool = GridBatch(game, self.grids[count:].copy())
+
+    def require_room_for_solutions(self) -> None:
+        advice = ", so use fewer envs, or a pool of at most that many grids, which all envs share"
+        (self._pool if self.pool_size else self.grid_batch).require_room(advice)
 
     def positions(self, states: Ints, rows: Ints) -> Positions:
         """Positions on these rows of the grids, which no later deal will change."""

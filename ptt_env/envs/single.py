@@ -13,6 +13,11 @@ from ptt_env.envs.stepping import LOOK, MOVE, RESTART
 from ptt_env.match import read_action
 from ptt_env.render.modes import METADATA, read_render_mode
 from ptt_support.arrays import Bools
+from ptt_support.errors import PttError
+
+
+class NoModel(PttError, AttributeError):
+    """Also an AttributeError, so that `hasattr(env, "P")` answers."""
 
 
 class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
@@ -52,6 +57,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         self._commands, self._actions = np.zeros(1, np.int8), np.zeros(1, np.int64)
         self._kernel = batch.bind(self._commands, self._actions, self._frame)
         self._winner = -1
+        self._model: tuple[Any, Any] | None = None  # an opponent, and `P` against it
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -80,6 +86,22 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         """Which actions are legal, for MaskablePPO. All true once the game is over."""
         self._batch.require_started()
         return self._frame.masks[0].astype(np.bool_)  # type: ignore[no-any-return]
+
+    @property
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        """`P[s][a]` lists (probability, next, reward, terminated), as in Gymnasium's FrozenLake."""
+        from ptt_env.decision_process import tabular  # late, since it imports SciPy
+
+        batch, opponent = self._batch, self.opponent
+        if self._model is None or self._model[0] is not opponent:
+            try:
+                if batch.encoding.kind != "index" or isinstance(opponent, list):
+                    raise PttError("it needs observation='index' and one opponent")
+                model = tabular(batch.dealer.source, opponent, game=batch.game.name)
+            except PttError as error:
+                raise NoModel(f"this env has no P: {error}") from None
+            self._model = opponent, model.P
+        return self._model[1]  # type: ignore[no-any-return]
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         self._require_changeable(name)

@@ -131,3 +131,19 @@ def test_mistakes(words, cause, refused):
 def test_what_cannot_fit_is_refused_with_what_would_work():
     with pytest.raises(PttError, match=r"344 MB each .* a pool of"):
         gym.make_vec("ptt/ProbabilisticTicTacToe4x4-v1", 100_000, opponent="optimal")
+
+
+def test_many_envs_share_the_solution_of_a_pool():
+    envs = gym.make_vec(
+        "ptt/ProbabilisticTicTacToe4x4-v1",
+        1000,
+        game="classic-4x4",
+        opponent="optimal",
+        first="opponent",
+    )
+    _, info = envs.reset(seed=0)
+    rewards = 0
+    for _ in range(2):
+        _, reward, _, _, info = envs.step(info["action_mask"].argmax(axis=1))
+        rewards += reward
+    assert rewards.max() <= 0 > rewards.min()

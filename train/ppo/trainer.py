@@ -21,6 +21,7 @@ from ptt_env.agent import Agent
 from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.batch import Batch
 from ptt_env.sb3 import TicTacToeVecEnv
+from ptt_support.arrays import reuse_freed_memory
 from ptt_support.errors import PttError, describe
 from ptt_support.storage import Arrays
 from train.networks import TorchNetwork
@@ -36,8 +37,7 @@ class PPOTrainer(Trainer):
 
     def __init__(self, config: Config) -> None:
         torch.set_num_threads(config.threads)
-        # Once it has freed one large block, glibc reuses smaller ones without page faults.
-        np.empty(30 * 2**20, np.uint8)
+        reuse_freed_memory()
         self.config, self.source, game = config, config.source(), config.get_game()
         self.opponents = config.opponents()
         self.batch = Batch(config.envs, config.game, Arguments(rule=config.rule, grid=self.source))
