@@ -59,7 +59,7 @@ def test_mistakes():
     tracker.record(5, "td")
     with pytest.raises(PttError, match="a new Tracker"):
         tracker.record(0, "td")
-    with pytest.raises(PttError, match="is missing"):
+    with pytest.raises(PttError, match="no such file"):
         plot_curves({"mine": ["nowhere"]}, "out.png")
 
 

@@ -17,7 +17,7 @@ from tests import plain
 from tests.support import DATA, GRID_FILE
 
 REFERENCE = json.loads((DATA / "larger-boards.json").read_text())  # from an independent solver
-SHAPES = [(3, 4, 3), (4, 4, 3), (4, 4, 4), (5, 3, 3), (2, 7, 2), (1, 13, 4), (2, 8, 5)]
+SHAPES = [(3, 4, 3), (4, 4, 3), (4, 4, 4), (5, 3, 3), (7, 2, 3), (1, 13, 4), (2, 8, 5)]
 BENCHMARKS = {"3x4": "c046f27b468c2b87", "4x4": "a27a3964a48c23f5", "4x4-4": "5f668aa1dfe27cfb"}
 
 
