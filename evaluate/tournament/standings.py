@@ -73,6 +73,8 @@ def standings(
             ratings[n] - ratings[below]
             <= tally.margin(spread[n, n] + spread[below, below] - 2 * spread[n, below])
         )
+        if is_tied and luck_free:  # near-perfect agents differ mostly against each other
+            is_tied = not luck_free.clearly_beats(n, below)
         fields = _conduct(plan, entries, entrant) | _regret(plan, entries, entrant)
         row = AgentResult(
             rank=rank,

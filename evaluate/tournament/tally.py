@@ -14,6 +14,7 @@ from ptt_support.arrays import Floats
 from ptt_support.intervals import RunningMean, critical_value
 
 ScoresOf = Callable[[Entry], Floats]  # the first agent's score on each grid of a duel
+_CLEAR_MARGINS = 1.5  # three standard errors, so that this second test adds few false alarms
 
 
 def counted_scores(entry: Entry) -> Floats:
@@ -58,6 +59,14 @@ class Tally:
     def of_pairing(self, a: int, b: int) -> tuple[float, float]:
         """The score of `a`, and its margin."""
         return self._figure(self._pairings[a, b], 1)
+
+    def clearly_beats(self, a: int, b: int) -> bool:
+        """Whether the games between the two leave no doubt that `a` scores more than half."""
+        pair = min(a, b), max(a, b)
+        if pair not in self._pairings:
+            return False
+        score, margin = self.of_pairing(*pair)
+        return (score - 0.5 if a < b else 0.5 - score) > _CLEAR_MARGINS * margin
 
     def of_agent(self, agent: int) -> tuple[float, float]:
         return self._figure(self._agents[agent], int(self._opponents[agent]))

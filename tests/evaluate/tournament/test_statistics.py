@@ -80,7 +80,7 @@ def test_a_mean_of_rare_events_is_covered(expected_events, rng):
 
 
 def test_without_the_luck_a_tournament_tells_ppo_from_optimal():
-    board = run_tournament(["ppo", "optimal", "td", "lookahead"], workers=1)
+    board = run_tournament(["ppo", "optimal", "tie-fast", "line-weights"], workers=1)
     best, ppo = board.agents[:2]
     assert (best.name, ppo.name, best.tied_with_next) == ("optimal", "ppo", False)
     direct = next(p for p in board.pairings if (p.a, p.b) == ("optimal", "ppo"))
