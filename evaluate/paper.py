@@ -12,7 +12,7 @@ import loky
 import numpy as np
 
 from evaluate.analysis.chunks import chunks
-from evaluate.duels import RATES, Block, block_ranges, play_duel
+from evaluate.duels import ONE_GAME, RATES, Block, block_ranges, play_duel
 from ptt_env.games import get_game
 from ptt_env.grids.source import BENCHMARK, sample_grids
 from ptt_env.registry import make_agent
@@ -23,7 +23,7 @@ from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
 from ptt_support.flags import Json, Seed, Workers, read_flags
 from ptt_support.folders import Contents, FolderFlags, claim_folder
-from ptt_support.intervals import margin
+from ptt_support.intervals import RunningMean, margin
 from ptt_support.lanes import WIDTH
 from ptt_support.plots import new_axes, save_plot
 from ptt_support.settings import Option
@@ -113,8 +113,9 @@ def _compare(pairing: Published, played: Floats, exact: Floats) -> dict[str, Any
         claimed, ours = pairing.percents[column] / 100, float(exact[:, column].mean())
         error = math.sqrt(claimed * (1 - claimed) / pairing.games)
         row["published"][name] = {"rate": claimed, "margin": 1.96 * error}
-        for source, rates in ("played", played[:, column]), ("exact", exact[:, column]):
-            row[source][name] = {"rate": float(rates.mean()), "margin": margin(rates)}
+        half = RunningMean.of([played[:, column]], ONE_GAME).margin()
+        row["played"][name] = {"rate": float(played[:, column].mean()), "margin": half}
+        row["exact"][name] = {"rate": ours, "margin": margin(exact[:, column])}
         if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(
             error, row["exact"][name]["margin"] / 1.96
         ):

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -40,6 +41,13 @@ class RunningMean:
         self.event, self.count = event, 0
         self._sums = np.zeros(3)  # of the first three powers of the distance from the origin
         self._origin, self._changes = 0.0, 0
+
+    @classmethod
+    def of(cls, parts: Iterable[Floats], event: float) -> "RunningMean":
+        mean = cls(event)
+        for samples in parts:
+            mean.add(samples)
+        return mean
 
     def add(self, samples: Floats) -> None:
         if not self.count:

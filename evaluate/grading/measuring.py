@@ -19,7 +19,6 @@ from evaluate.tournament.tasks import Deal, agent_of, unpack
 from evaluate.tournament.trial import try_out
 from ptt_env.guests.host import Guest
 from ptt_env.guests.messages import ERROR, ILLEGAL, KINDS, TIMEOUT, Source
-from ptt_support.arrays import Floats
 from ptt_support.commands import printable
 from ptt_support.intervals import RunningMean
 
@@ -72,7 +71,7 @@ def _play(referee: Referee, task: GradeTask, grade: Grade) -> None:
     for opponent, played in zip(task.opponents, duels, strict=True):
         grade.against.append(_meeting(opponent.label, played))
         if opponent.is_optimal:
-            regret = _mean([duel.regret for duel in played if duel.regret is not None])
+            regret = RunningMean.of((d.regret for d in played if d.regret is not None), ONE_GAME)
             grade.regret, grade.regret_margin = min(regret.mean, 0.5), regret.margin()
     conducts = [duel.conduct[0] for played in duels for duel in played]
     faults = {kind: sum(conduct.faults[kind] for conduct in conducts) for kind in KINDS}
@@ -85,14 +84,7 @@ def _play(referee: Referee, task: GradeTask, grade: Grade) -> None:
 def _meeting(opponent: str, duels: list[Duel]) -> Meeting:
     counts = sum(np.bincount(duel.outcomes.ravel(), minlength=3) for duel in duels)
     wins, losses, ties = np.take(counts, [WIN, LOSS, TIE]).tolist()
-    score = _mean(
-        [d.outcomes.mean(axis=1) / 2 if d.luck_free is None else d.luck_free for d in duels]
-    )
+    scores = (d.outcomes.mean(axis=1) / 2 if d.luck_free is None else d.luck_free for d in duels)
+    score = RunningMean.of(scores, ONE_GAME)
     figures = {"score": as_score(score.mean), "score_margin": score.margin()}
     return Meeting(opponent=opponent, wins=wins, losses=losses, ties=ties, **figures)
-
-
-def _mean(by_block: list[Floats]) -> RunningMean:
-    mean = RunningMean(ONE_GAME)
-    mean.add(np.concatenate(by_block))
-    return mean

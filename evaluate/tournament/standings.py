@@ -160,9 +160,7 @@ def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Field
         known = 0.0 if plan.for_regret else None  # only `optimal` itself is not judged
         return {"regret": known, "regret_margin": known, "blunders": []}
     found = [entries[pairing.key(block)] for block in plan.blocks]
-    regret = RunningMean(ONE_GAME)
-    for entry in found:
-        regret.add(entry.arrays["regret"])
+    regret = RunningMean.of((entry.arrays["regret"] for entry in found), ONE_GAME)
     blunders = (entry.facts["conduct"][pairing.judged]["blunder"] for entry in found)
     return {
         "regret": regret.mean,

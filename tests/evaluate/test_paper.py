@@ -21,3 +21,10 @@ def test_played_and_exact_rates_agree_and_disagreements_are_marked(ptt):
 def test_the_table_names_the_engine(ptt):
     assert "engine=compiled" in ptt("paper", "--grids", 2, "--games", 4, "--workers", 1)
     assert "win-fast played with engine=compiled" in ptt("exact", "win-fast", "--grids", 1)
+
+
+def test_a_few_games_claim_no_certainty(ptt):
+    printed = ptt("paper", "--grids", 2, "--games", 4, "--workers", 1, "--json")
+    played = [rate for row in json.loads(printed)["pairings"] for rate in row["played"].values()]
+    assert any(rate["rate"] == 0 for rate in played)
+    assert all(rate["margin"] > 0.1 for rate in played)
