@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ptt_env.games import Game
 from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, State
-from ptt_env.rules.moves import board_index, count_moves, nth_move, store
+from ptt_env.rules.moves import board_index, count_moves, legal_cells, nth_move, store
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError
@@ -21,6 +21,9 @@ from ptt_support.errors import PttError
 MOST_CELLS = 12
 FINAL_SCORES = (1.0, 0.0, 0.5)  # of the three finished boards
 CELL = 3  # the column of a move that holds its cell
+
+_POWERS = 3 ** np.arange(MOST_CELLS)
+_ONE_IF_LEGAL = np.array([np.nan, 1.0])
 
 # Unsigned indices spare compiled code the test for negative ones, and short ones spare the cache.
 Indices = NDArray[Any]
@@ -129,15 +132,15 @@ def move_values(
     game: Game, states: Ints, grids: Floats, grid_index: Ints, tables: Floats
 ) -> Floats:
     """Shape (states, cells), NaN where illegal. There is a table a grid, or one for all."""
-    values = np.full((len(states), game.cells), np.nan)
-    _value_moves(game.start, graph_of(game), states, grids, grid_index, tables, values)
+    values = np.empty((len(states), game.cells))
+    _value_moves(game.start, graph_of(game).number, states, grids, grid_index, tables, values)
     return values
 
 
 @kernel
 def _value_moves(
     start: State,
-    graph: Graph,
+    number: Indices,
     states: Ints,
     grids: Floats,
     grid_index: Ints,
@@ -146,9 +149,21 @@ def _value_moves(
 ) -> None:
     for position in range(len(states)):
         state, index = start.load(states[position]), np.uint64(grid_index[position])
-        grid, table = grids[index], tables[index if len(tables) > 1 else np.uint64(0)]
-        first = graph.first[graph.number[np.uint64(board_index(state))]]
-        # The state tells the loop's length at once; the graph would only after two cache misses.
-        for n in range(np.uint32(count_moves(state) if state.result() == LIVE else 0)):
-            move = graph.moves[first + n]
-            values[position, move[CELL]] = move_value(move, grid, table)
+        table = tables[index if len(tables) > 1 else np.uint64(0)]
+        write_move_values(state, number, grids[index], table, values[position])
+
+
+@inline
+def write_move_values(
+    state: State, number: Indices, grid: Floats, table: Floats, values: Floats
+) -> None:
+    """Valuing taken cells too, as NaN, is quicker than a loop whose length cannot be foreseen."""
+    twin, legal = board_index(state.turned()), legal_cells(state, 0)
+    passed = table[number[np.uint64(twin)]]
+    for cell in range(state.board_cells()):
+        is_legal = legal >> cell & 1
+        digit, odds = _POWERS[cell] * is_legal, grid[cell]
+        good = table[number[np.uint64(twin + 2 * digit)]]
+        bad = table[number[np.uint64(twin + digit)]]
+        theirs = odds[GOOD] * good + odds[NEUTRAL] * passed + odds[BAD] * bad
+        values[cell] = _ONE_IF_LEGAL[np.uint64(is_legal)] - theirs
