@@ -46,4 +46,4 @@ def digest_of_play(name):
 
 @pytest.mark.parametrize("name", agent_classes())
 def test_play_is_that_of_the_declared_version(name):
-    assert digest_of_play(name) == PLAY[name, vars(agent_classes()[name])["version"]]
+    assert digest_of_play(name) == PLAY[name, agent_classes()[name].version]
