@@ -13,11 +13,12 @@ from evaluate.referee import Guard, StartOver
 from ptt_env import dice
 from ptt_env.agent import Agent, ask, draw_actions
 from ptt_env.dice import draw_outcome
+from ptt_env.games import Game
 from ptt_env.guests.messages import KINDS, Fault
 from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE, LOST, TIED, State
 from ptt_env.rules.moves import store
-from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.arrays import Bytes, Floats, Ints, Stream
 from ptt_support.compiled import kernel
 
@@ -25,6 +26,7 @@ FORFEIT = -1
 LOSS, TIE, WIN = range(3)  # an outcome is twice the score
 RATES = {"win": WIN, "loss": LOSS, "tie": TIE}
 ONE_GAME = 0.5  # the most that one of its two games adds to a grid's score
+BLOCK_BYTES = 2**28
 TRACED_GRIDS = 500  # the first games of a pairing show well enough whether they repeat
 _TRACE_FACTOR = 6364136223846793005  # any large odd number, since the product wraps round
 
@@ -39,14 +41,19 @@ class Block:
     openings: int = 0  # random plies that start each game, the same from both seats
 
 
-def block_ranges(grids: int) -> Iterator[range]:
+def largest_block(game: Game) -> int:
+    """In grids. A block's solutions are held together, so a 4×4 grid is a block by itself."""
+    return min(2500, grids_that_fit(game, BLOCK_BYTES)) if game.solvable else 2500
+
+
+def block_ranges(game: Game, grids: int) -> Iterator[range]:
     """Small blocks first, to share a short run among workers; then large ones, which are quicker.
 
     The bounds do not depend on the total, so a longer run begins with the same games.
     """
-    first = 0
+    first, largest = 0, largest_block(game)
     while first < grids:
-        size = 50 if first < 500 else 500 if first < 5000 else 2500
+        size = min(50 if first < 500 else 500 if first < 5000 else largest, largest)
         yield range(first, min(first + size, grids))
         first += size
 

@@ -76,7 +76,9 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
         (agent, make_agent(pairing.against)),
         sample_grids(games // 2, pairing.sampler, seed=seed),
     )
-    blocks = (Block(seed, r.start, GridBatch(GAME, grids[r])) for r in block_ranges(len(grids)))
+    blocks = (
+        Block(seed, r.start, GridBatch(GAME, grids[r])) for r in block_ranges(GAME, len(grids))
+    )
     outcomes = np.concatenate([play_duel(block, agents).outcomes for block in blocks])
     return (outcomes[:, :, None] == [*RATES.values()]).mean(axis=1)  # type: ignore[no-any-return]
 
@@ -87,8 +89,8 @@ def _exact_part(task: tuple[str, int, Floats]) -> tuple[int, dict[Published, Flo
     agents = {name: make_agent(name) for p in pairings for name in (p.agent, p.against)}
     (chunk,) = chunks(GAME, grids)
     policies = {name: chunk.policy(agent) for name, agent in agents.items()}
-    rates = {p: chunk.rates(policies[p.agent], policies[p.against]).mean(axis=1) for p in pairings}
-    return first, rates
+    met = {p: chunk.meet(policies[p.agent], policies[p.against]) for p in pairings}
+    return first, {pairing: meeting.mean_rates for pairing, meeting in met.items()}
 
 
 def exact_rates(count: int, workers: int, shown: bool) -> dict[Published, Floats]:

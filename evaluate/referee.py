@@ -6,6 +6,7 @@ import contextlib
 import numpy as np
 
 from ptt_env.agent import Agent
+from ptt_env.epsilon import with_random_moves
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.guests.answering import answer_each, checked
@@ -60,6 +61,7 @@ class Referee(Guard):
     def __init__(self, guest: Guest, move_time: float) -> None:
         self.guest, self.move_time, self.name = guest, move_time, str(guest)
         self.reloads = True  # whether a guest with memory gets a new process for each duel
+        self.epsilon = 0.0  # the share of its moves that are made at random
         self._timeouts = self._games = 0
         self.begin_duel(0, False)
 
@@ -67,7 +69,7 @@ class Referee(Guard):
         self.guest.prepare(game)
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        return self.guest.policy(positions, rng)
+        return with_random_moves(self.guest.policy(positions, rng), positions, self.epsilon)
 
     def close(self) -> None:
         self.guest.close()
@@ -85,6 +87,11 @@ class Referee(Guard):
         self.guest.starts_a_game = self.has_memory
 
     def try_policy(self, positions: Positions, rng: np.random.Generator) -> Answers:
+        answers = self._ask(positions, rng)
+        mixed = with_random_moves(answers.probabilities, positions, self.epsilon)
+        return answers._replace(probabilities=mixed)
+
+    def _ask(self, positions: Positions, rng: np.random.Generator) -> Answers:
         if not (self.out or self._one_by_one):
             before = rng.bit_generator.state
             try:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ptt_env.agent import Agent, ask
-from ptt_env.baselines import Random
 from ptt_env.games import Game
 from ptt_env.positions import Positions
 from ptt_support.arrays import Floats
@@ -24,8 +23,7 @@ class EpsilonGreedy(Agent):
         self.files, self.detail, self.version = agent.files, agent.detail, agent.version
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        own, uniform = ask(self.agent, positions, rng), Random().policy(positions, rng)
-        return (1 - self.epsilon) * own + self.epsilon * uniform  # type: ignore[no-any-return]
+        return with_random_moves(ask(self.agent, positions, rng), positions, self.epsilon)
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         return self.agent.scores(positions, rng)
@@ -36,6 +34,13 @@ class EpsilonGreedy(Agent):
 
     def close(self) -> None:
         self.agent.close()
+
+
+def with_random_moves(probabilities: Floats, positions: Positions, epsilon: float) -> Floats:
+    if not epsilon:
+        return probabilities
+    uniform = positions.legal / positions.legal.sum(axis=1, keepdims=True)
+    return (1 - epsilon) * probabilities + epsilon * uniform  # type: ignore[no-any-return]
 
 
 def without_epsilon(agent: Agent) -> Agent:

@@ -1,8 +1,11 @@
 """Checking that an agent's answers are its true probabilities, before figures rest on them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ptt_env.agent import SUM_TOLERANCE, Agent, FunctionAgent, as_agent, ask
+from ptt_env.epsilon import without_epsilon
 from ptt_env.errors import AgentError
 from ptt_env.guests.host import Guest
 from ptt_env.positions import Positions
@@ -11,9 +14,17 @@ from ptt_support.arrays import Floats
 CHECKED_BOARDS = 64
 
 
+def reset_of(agent: Agent) -> Callable[[], object] | None:
+    """What to call before each game, if the agent has a `reset` and so remembers its game."""
+    agent = without_epsilon(agent)
+    if isinstance(agent, Guest):
+        return (lambda: setattr(agent, "starts_a_game", True)) if agent.has_reset else None
+    return getattr(getattr(agent, "function", agent), "reset", None)
+
+
 def declared_exact(agent: Agent) -> Agent:
     """A user's function or file, marked as exact. An `Agent` subclass speaks for itself."""
-    is_plain = isinstance(agent, FunctionAgent | Guest)
+    is_plain = isinstance(without_epsilon(agent), FunctionAgent | Guest) and not reset_of(agent)
     return as_agent(agent, exact=True) if is_plain and not agent.exact else agent
 
 

@@ -57,11 +57,9 @@ class _Sheet:
     def add(self, played: Meeting, judged: Meeting) -> None:
         """`played` is against the chosen opponent, and `judged` against `optimal`."""
         first = sum(map(len, self.samples))
-        for costs in judged.costs if self.search else ():
-            assert self.search
-            self.search.add(costs._replace(grid=costs.grid + first))
-        worst = np.nan if judged.worst is None else judged.worst
-        gaps = judged.best - judged.score, judged.best - worst
+        if self.search:
+            self.search.add(judged.costs, first)
+        gaps = np.moveaxis(judged.gaps, -1, 0)
         figures = np.broadcast_arrays(*np.moveaxis(played.rates, -1, 0), played.score, *gaps)
         self.samples.append(np.stack(figures, axis=-1))
         self.estimated |= played.estimated or judged.estimated

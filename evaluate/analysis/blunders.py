@@ -62,6 +62,10 @@ class Costs(NamedTuple):
     visits: Floats  # the agent's turns a game there, on that grid
     grid: Ints  # that grid's number
 
+    @classmethod
+    def joined(cls, parts: Sequence["Costs"]) -> "Costs":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
     def take(self, rows: Ints) -> "Costs":
         return Costs._make(field[rows] for field in self)
 
@@ -74,7 +78,10 @@ class BlunderSearch:
         self.by_marks = np.zeros(game.cells)  # all costs, by how many cells were marked
         self._parts: list[Costs] = []
 
-    def add(self, costs: Costs) -> None:
+    def add(self, parts: Sequence[Costs], first_grid: int) -> None:
+        """The parts number their grids from 0, where the search numbers them from `first_grid`."""
+        costs = Costs.joined(parts)
+        costs = costs._replace(grid=costs.grid + first_grid)
         costs = costs.take(np.flatnonzero(costs.worst > NEGLIGIBLE))
         marks = np.count_nonzero(boards_of(self.game, costs.states), axis=1)
         self.by_marks += np.bincount(marks, costs.total, self.game.cells)
@@ -84,7 +91,7 @@ class BlunderSearch:
 
     def _ranked(self) -> Costs:
         """One row a board, the costliest first."""
-        costs = Costs(*map(np.concatenate, zip(*self._parts, strict=True)))
+        costs = Costs.joined(self._parts)
         costs = costs.take(np.argsort(-costs.worst.round(12), kind="stable"))
         digits = boards_of(self.game, costs.states) % 3
         _, worst, board = np.unique(

@@ -4,12 +4,15 @@ A game's result is the starting value, less what our moves gave away, plus what 
 plus what the draws gave. The last has mean zero, so the rest estimates the score without bias.
 """
 
+import itertools
+
 import numpy as np
 
 from evaluate.analysis.blunders import Costs
 from evaluate.analysis.meeting import SEATS, Meeting, given_away, seat_scores
 from ptt_env.agent import Agent, ask, draw_actions
 from ptt_env.dice import draw_outcome, new_stream
+from ptt_env.exactness import reset_of
 from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE, WON, State
 from ptt_env.rules.moves import store
@@ -26,8 +29,13 @@ def meet_in_sampled_games(
     grid_of = np.arange(len(grid_batch)).repeat(rounds)
     score, results = best[grid_of, 0], np.empty((len(grid_of), SEATS), np.int64)
     costs, stream = [], new_stream(rng)
-    for seat in range(SEATS):
-        live, ours = np.arange(len(grid_of)), seat == 0
+    resets = [reset for reset in map(reset_of, (agent, opponent)) if reset]
+    every = np.arange(len(grid_of))
+    # An agent that remembers its game is shown one at a time.
+    for seat, live in itertools.product(range(SEATS), every[:, None] if resets else [every]):
+        for reset in resets:
+            reset()
+        ours = seat == 0
         states = np.tile(np.array(game.start), (len(live), 1))
         while len(live):
             positions = Positions(states, grid_batch, grid_of[live])

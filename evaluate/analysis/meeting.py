@@ -22,6 +22,17 @@ class Meeting:
     worst: Floats | None = None  # the score against the best reply
     estimated: bool = False
 
+    @property
+    def mean_rates(self) -> Floats:
+        """Shape (grids, 3), with a fair coin for the first move."""
+        return self.rates.mean(axis=(1, 2))  # type: ignore[no-any-return]
+
+    @property
+    def gaps(self) -> Floats:
+        """Regret and exploitability along a last axis, if the opponent was `optimal`."""
+        worst = np.nan if self.worst is None else self.worst
+        return np.stack(np.broadcast_arrays(self.best - self.score, self.best - worst), axis=-1)
+
 
 def score_of(rates: Floats) -> Floats:
     return rates @ [1, 0, 0.5]

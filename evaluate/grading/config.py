@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from evaluate.tournament.config import DuelFlags
+from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError
 from ptt_support.settings import Option
 
@@ -16,9 +17,14 @@ class Config(DuelFlags):
         Option("the opponents; by default random, and optimal or else alphabeta"),
     ] = ()
     games: Annotated[int, Option("games against each opponent", low=4, high=10**6)] = 400
+    exact: Annotated[
+        bool, Option("give exact regret on the grids played, where that can be had")
+    ] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.exact:
+            require_solvable(self.get_game())
         if not self.dir:
             raise PttError("name the folder of submissions, as in `ptt grade class --out grades`")
 

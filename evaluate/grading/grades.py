@@ -18,6 +18,7 @@ class Grade(Record):
     forfeits: int | None = None
     regret: float | None = None
     regret_margin: float | None = None
+    regret_is_exact: bool | None = None  # on each grid that it played, and not an estimate
     against: list[dict[str, Any]] | None = None  # each with the fields of a `Meeting`
     blunders: list[dict[str, Any]] | None = None
     has_memory: bool | None = None

@@ -1,13 +1,15 @@
-"""What a worker does: load one submission once, in a copy of its files, and play all its games."""
+"""What a worker does: load a submission once, in a copy of its files, and play all its games."""
 
 import contextlib
+import dataclasses
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from evaluate.duels import LOSS, ONE_GAME, TIE, WIN, Duel, play_duel
+from evaluate.analysis.reach import TooManyBoards, meet_where_reachable
+from evaluate.duels import LOSS, ONE_GAME, TIE, WIN, Block, Duel, play_duel
 from evaluate.grading.config import Config
 from evaluate.grading.grades import OK, Grade, Meeting
 from evaluate.referee import Referee
@@ -17,10 +19,12 @@ from evaluate.tournament.store import log_as_text
 from evaluate.tournament.tally import as_score
 from evaluate.tournament.tasks import Deal, agent_of, unpack
 from evaluate.tournament.trial import try_out
+from ptt_env.baselines import Optimal
+from ptt_env.errors import AgentError
 from ptt_env.guests.host import Guest
 from ptt_env.guests.messages import ERROR, ILLEGAL, KINDS, TIMEOUT, Source
 from ptt_support.commands import printable
-from ptt_support.intervals import RunningMean
+from ptt_support.intervals import RunningMean, margin
 
 SHOWN_OUTPUT = 4000  # bytes
 CAUSES = {ILLEGAL: "illegal moves", ERROR: "errors", TIMEOUT: "too slow"}
@@ -38,35 +42,73 @@ class GradeTask:
     opponents: list[Entrant]
 
 
-def measure(task: GradeTask) -> Grade:
-    config, source = task.config, Source.of_code(str(task.agent_file), "agent")
-    referee = Referee(guest := Guest(source, _NAME, config.load_time), config.move_time)
-    referee.reloads = False
-    files = list(map(printable, task.files))
-    grade = Grade(name=task.name, fingerprint=task.fingerprint, status=OK, reasons=[], files=files)
-    with unpack(guest, task.files), contextlib.closing(referee):
-        trial = try_out(referee, task.deals[0].game)
-        if trial.duel is None:
+def measure(tasks: list[GradeTask]) -> list[Grade]:
+    """These go through the blocks together, so that each block is solved once for all."""
+    with contextlib.ExitStack() as stack:
+        sittings = [_Sitting(task, stack) for task in tasks]
+        loaded = [sitting for sitting in sittings if sitting.trial.duel]
+        solved = None
+        for block in (deal.block() for deal in tasks[0].deals if loaded):
+            if solved and np.array_equal(solved.grids, block.grid_batch.grids):
+                block = dataclasses.replace(block, grid_batch=solved)
+            solved = block.grid_batch
+            for sitting in loaded:
+                sitting.play(block)
+        return [sitting.grade() for sitting in sittings]
+
+
+class _Sitting:
+    """One submission, loaded once in a process of its own until `stack` closes."""
+
+    def __init__(self, task: GradeTask, stack: contextlib.ExitStack) -> None:
+        config, source = task.config, Source.of_code(str(task.agent_file), "agent")
+        self.task, self.game = task, task.deals[0].game
+        self.referee = referee = Referee(Guest(source, _NAME, config.load_time), config.move_time)
+        referee.reloads = False
+        stack.enter_context(unpack(referee.guest, task.files))
+        stack.callback(referee.close)
+        self.trial = try_out(referee, self.game)
+        self.duels: list[list[Duel]] = [[] for _ in task.opponents]
+        may_be_exact = referee.guest.exact or config.declare_exact
+        is_exact = config.exact and may_be_exact and not (referee.has_memory or referee.out)
+        self.exact_regrets: list[Floats] | None = [] if is_exact else None  # by block
+
+    def play(self, block: Block) -> None:
+        solvable = self.game.solvable
+        for opponent, played in zip(self.task.opponents, self.duels, strict=True):
+            agents = self.referee, agent_of(opponent, self.game)
+            played.append(play_duel(block, agents, 0 if solvable else None, luck_free=solvable))
+        if self.exact_regrets is not None:
+            try:
+                meeting = meet_where_reachable(self.referee, Optimal(), block.grid_batch)
+                self.exact_regrets.append(meeting.gaps[..., 0].mean(axis=(1, 2)))
+            except (AgentError, TooManyBoards):  # its games still give an estimate
+                self.exact_regrets = None
+
+    def grade(self) -> Grade:
+        task, referee, guest = self.task, self.referee, self.referee.guest
+        files = list(map(printable, task.files))
+        grade = Grade(
+            name=task.name, fingerprint=task.fingerprint, status=OK, reasons=[], files=files
+        )
+        if self.trial.duel is None:
             assert referee.out
             grade.status, grade.reasons = "does not load", [referee.out.reason]
         else:
-            _play(referee, task, grade)
+            _sum_up(self.duels, task, grade)
             grade.has_memory, grade.uses = referee.has_memory, guest.inspect().uses
-        output = log_as_text(trial.log + guest.take_log(), SHOWN_OUTPUT)
-    copy = guest.source.folder + os.sep  # which means nothing to the student
-    grade.reasons = [reason.replace(copy, "") for reason in grade.reasons]
-    grade.output = output.replace(copy, "")
-    return grade
+        if self.exact_regrets:
+            by_grid = np.concatenate(self.exact_regrets)
+            grade.regret, grade.regret_margin = max(float(by_grid.mean()), 0.0), margin(by_grid)
+            grade.regret_is_exact = True
+        output = log_as_text(self.trial.log + guest.take_log(), SHOWN_OUTPUT)
+        copy = guest.source.folder + os.sep  # which means nothing to the student
+        grade.reasons = [reason.replace(copy, "") for reason in grade.reasons]
+        grade.output = output.replace(copy, "")
+        return grade
 
 
-def _play(referee: Referee, task: GradeTask, grade: Grade) -> None:
-    game = task.deals[0].game
-    judged = 0 if game.solvable else None
-    duels: list[list[Duel]] = [[] for _ in task.opponents]
-    for block in (deal.block() for deal in task.deals):
-        for opponent, played in zip(task.opponents, duels, strict=True):
-            agents = referee, agent_of(opponent, game)
-            played.append(play_duel(block, agents, judged, luck_free=game.solvable))
+def _sum_up(duels: list[list[Duel]], task: GradeTask, grade: Grade) -> None:
     grade.against = []
     for opponent, played in zip(task.opponents, duels, strict=True):
         grade.against.append(_meeting(opponent.label, played))

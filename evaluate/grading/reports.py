@@ -38,6 +38,9 @@ def _row(grade: Grade, grading: Grading) -> Row:
     if grading.config.get_game().solvable:
         figures = {"regret": grade.regret, "regret_margin": grade.regret_margin} | figures
     notes = [f"uses ptt's {' and '.join(grade.uses)}"] if grade.uses else []
+    notes += ["regret is an estimate"] * (
+        grading.config.exact and grade.regret is not None and not grade.regret_is_exact
+    )
     return {
         "name": grade.name,
         "status": grade.status,

@@ -2,10 +2,11 @@
 
 import contextlib
 import hashlib
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from evaluate.duels import block_ranges
+from evaluate.duels import block_ranges, largest_block
 from evaluate.grading.config import Config
 from evaluate.grading.folder import (
     FEEDBACK,
@@ -21,16 +22,21 @@ from evaluate.grading.grades import Grade
 from evaluate.grading.handed_in import Ungradable, read_submission
 from evaluate.grading.measuring import GradeTask, measure
 from evaluate.tournament.config import FIXED
-from evaluate.tournament.entrants import admit, as_player, default_workers
+from evaluate.tournament.entrants import admit, as_player, count_workers
 from evaluate.tournament.folder import digest_of_grids
 from evaluate.tournament.submissions import HandedIn, list_handed_in
 from evaluate.tournament.tasks import Deal, unload_agents
+from ptt_env.guests.limits import most_live
 from ptt_support.commands import note, printable
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
 from ptt_support.folders import quoted
 from ptt_support.storage import write_record
 from ptt_support.terminal import progress
+
+# Where a grid is slow to solve, this many submissions share each solution, if they fit in memory.
+TOGETHER = 16
+LARGE_GUEST = 2**29  # bytes, as with torch
 
 
 class Grading:
@@ -53,8 +59,15 @@ class Grading:
                 raise PttError(f"the opponent {opponent.label} cannot play: {opponent.out.reason}")
             if labels.count(opponent.label) > 1:
                 raise PttError(f"two opponents are named {opponent.label!r}")
-        self._deals = [Deal.of(config, source, block) for block in block_ranges(config.games // 2)]
+        game, pool = config.get_game(), source.pool
+        blocks = list(block_ranges(game, config.games // 2))
+        self._has_large_grids = largest_block(game) == 1
+        if self._has_large_grids and pool is not None:  # a grid's repeats then share its solution
+            blocks.sort(key=lambda block: block.start % len(pool))
+        self._deals = [Deal.of(config, source, block) for block in blocks]
+        self._workers = count_workers(config, with_guests=True)
         deciding = [getattr(config, key) for key in (*FIXED, "games", "move_time", "load_time")]
+        deciding += ["exact", config.declare_exact] * config.exact
         identities = [opponent.identity for opponent in self.opponents]
         self._recipe = repr((deciding, digest_of_grids(source), identities))
 
@@ -76,15 +89,21 @@ class Grading:
         config, finished = self.config, 0
         # Each task is made as a worker comes free, so only a few submissions are ever in memory.
         tasks: Iterator[GradeTask] = filter(None, (self._task(item, folder) for item in items))
-        workers = min(config.workers or default_workers(with_guests=True), len(items))
-        results = run_tasks(measure, tasks, workers, config.scheduler, unload_agents)
+        workers = min(self._workers, len(items))
+        together = (
+            min(-(-len(items) // workers), TOGETHER, most_live(LARGE_GUEST))
+            if self._has_large_grids
+            else 1
+        )
+        groups = iter(lambda: list(itertools.islice(tasks, together)), [])
+        results = run_tasks(measure, groups, workers, config.scheduler, unload_agents)
         shown = progress("grading", len(items), not config.quiet)
         try:
             with shown as report, contextlib.closing(results):
-                for grade in results:
-                    if grade:
+                for grades in results:
+                    for grade in grades or ():
                         write_grade(folder, grade)
-                    report(finished := finished + bool(grade), "")
+                    report(finished := finished + len(grades or ()), "")
         except KeyboardInterrupt:
             note(f"Stopped and saved. To go on:\n  ptt grade --resume --out {quoted(folder)}")
             raise

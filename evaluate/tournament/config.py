@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from evaluate.analysis.analysing import DeclareExact, Exploitability
 from ptt_env.flags import GameFlags, Grid, GridCount, Rule
 from ptt_env.grids.source import GridSource, grid_source, grids_key
 from ptt_support.errors import PttError
@@ -33,6 +34,7 @@ class DuelFlags(FolderFlags, PlayFlags):
     openings: Annotated[
         int | None, Option("random plies that start each game; 2 on ultimate, else 0", low=0)
     ] = None
+    declare_exact: DeclareExact = False
     workers: Workers = None
     scheduler: Scheduler = None
     json: Json = False
@@ -64,3 +66,4 @@ class Config(DuelFlags):
         bool, Option("on solved games, value every move, for regret and luck-free scores")
     ] = True
     exact: Annotated[bool, Option("on solved games, add exact figures over the benchmark")] = False
+    exploitability: Exploitability = None

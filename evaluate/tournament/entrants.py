@@ -14,18 +14,23 @@ from typing import Any
 import cloudpickle
 import loky
 
+from evaluate.duels import largest_block
 from evaluate.referee import Catcher, Referee
-from evaluate.tournament.config import PlayFlags
+from evaluate.tournament.config import DuelFlags, PlayFlags
 from evaluate.tournament.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
 from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal
+from ptt_env.epsilon import EPSILON, without_epsilon
 from ptt_env.guests.host import Guest, digest
 from ptt_env.guests.messages import Fault, Source
 from ptt_env.registry import Spec, build, make_agent, parse_spec
+from ptt_env.solver.grid_batch import solution_bytes
 from ptt_support.errors import PttError, describe
+from ptt_support.memory import free_memory, require_memory
 
 _OURS = ("agents.", "ptt_env.baselines")
 WORKERS_WITH_GUESTS = 4  # by default, since each keeps guest processes
+WORKER_BYTES = 2**28  # beside its solutions
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,17 @@ class Entrant:
         return f"{self.label} {self.fingerprint}"
 
 
-def default_workers(with_guests: bool) -> int:
-    return min(int(loky.cpu_count()), WORKERS_WITH_GUESTS if with_guests else 256)
+def count_workers(flags: DuelFlags, with_guests: bool) -> int:
+    """One a core by default, but no more than the free memory holds. More than that are refused."""
+    game = flags.get_game()
+    solutions = largest_block(game) * solution_bytes(game) if game.solvable else 0
+    size = WORKER_BYTES + solutions
+    if flags.workers:
+        if largest_block(game) == 1:  # on smaller boards, a short run needs far less than this
+            require_memory(flags.workers * size, f"{flags.workers} workers on {game}")
+        return flags.workers
+    by_memory = max(1, free_memory() // size)
+    return min(int(loky.cpu_count()), by_memory, WORKERS_WITH_GUESTS if with_guests else 256)
 
 
 def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
@@ -61,11 +75,14 @@ def as_player(given: Any, flags: PlayFlags) -> tuple[Agent, str]:
         given = parse_spec(os.fspath(given))
     if isinstance(given, Spec):
         if given.code:
-            return refereed(Source.of_code(given.code, given.member), given.label), given.member
+            referee = refereed(Source.of_code(given.code, given.member), given.label)
+            referee.epsilon = EPSILON.read(given.options.get(EPSILON.name, 0))
+            return referee, given.member + f"{referee.epsilon or ''}"
         agent = build(given)
         options = {key: value for key, value in given.options.items() if key != "run"}
         recipe = f"{given.name}{sorted(options.items())}"
-        home = getattr(agent, "function", type(agent)).__module__
+        player = without_epsilon(agent)
+        home = getattr(player, "function", type(player)).__module__
         if not home.startswith(_OURS):  # another package's agent, which may be under development
             recipe += digest(Path(str(sys.modules[home].__file__)))
             agent.prepare(flags.get_game())
@@ -104,13 +121,14 @@ def admit(
         elif agent.version != 1:  # the first version is left out, as in tournaments without any
             recipe += f"version {agent.version}"
         contents = "".join([recipe, *sorted(map(digest, agent.files))])
+        is_declared = isinstance(agent, Guest) and getattr(flags, "declare_exact", False)
         return Entrant(
             label=str(agent),
             fingerprint=hashlib.sha256(contents.encode()).hexdigest()[:16],
             pickled=cloudpickle.dumps(entered),
             is_guest=isinstance(agent, Guest),
             is_optimal=type(agent) is Optimal,
-            exact=agent.exact and not (out or has_memory),
+            exact=(agent.exact or is_declared) and not (out or has_memory),
             detail=agent.detail,
             out=out,
             cautions=(HAS_MEMORY,) * has_memory + (UNSTEADY,) * trial.is_unsteady,

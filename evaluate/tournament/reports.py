@@ -13,6 +13,7 @@ from evaluate.tournament.notes import notes
 from evaluate.tournament.page import as_html
 from evaluate.tournament.results import AgentResult, PairingResult, Results
 from ptt_support.storage import side_file, write_file, write_record
+from ptt_support.tables import markdown_table, markdown_text
 from ptt_support.terminal import print_table
 
 REPORT_FILES = ("results.json", "leaderboard.md", "leaderboard.csv", "leaderboard.html")
@@ -54,25 +55,11 @@ class Leaderboard:
                 write_file(path, render(self.results))
 
 
-def _escaped(text: str) -> str:
-    """Text that Markdown shows as it is."""
-    text = re.sub(
-        r"[\\`*_\[\]|~$!@]|(?<=:)/|(?<=www)\.|^[-+#=]", lambda found: "\\" + found[0], text
-    )
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def _markdown_table(rows: list[list[str]], left: int) -> str:
-    rule = ["---" if column < left else "---:" for column in range(len(rows[0]))]
-    escaped = [[_escaped(cell) for cell in row] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (escaped[0], rule, *escaped[1:]))
-
-
 def as_markdown(results: Results) -> str:
     shown, agents = columns(results), results.agents
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
-    parts = [f"# {_escaped(title(results.config))}", _markdown_table(ranking, left=2)]
-    parts.append("\n".join(f"- {_escaped(line)}" for line in notes(results)))
+    parts = [f"# {markdown_text(title(results.config))}", markdown_table(ranking, left=2)]
+    parts.append("\n".join(f"- {markdown_text(line)}" for line in notes(results)))
     for heading, exact in (
         ("Score of the row against the column", False),
         ("The same, exactly", True),
@@ -82,7 +69,7 @@ def as_markdown(results: Results) -> str:
             for agent, scores in zip(agents, table, strict=True):
                 cells = ("" if score is None else f"{score:.3f}" for score in scores)
                 rows.append([f"{agent.rank} {agent.name}", *cells])
-            parts += [f"## {heading}", _markdown_table(rows, left=1)]
+            parts += [f"## {heading}", markdown_table(rows, left=1)]
     return "\n\n".join(parts) + "\n"
 
 

@@ -20,8 +20,8 @@ class ExactGaps(Record):
     grids: int
     regret: float
     regret_margin: float | None
-    exploitability: float
-    exploitability_margin: float | None
+    exploitability: float | None = None
+    exploitability_margin: float | None = None
 
 
 class AgentResult(Record):

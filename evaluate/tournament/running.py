@@ -4,9 +4,10 @@ import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from evaluate.analysis.analyst import wants_exploitability
 from evaluate.referee import Referee
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import Entrant, admit, default_workers
+from evaluate.tournament.entrants import Entrant, admit, count_workers
 from evaluate.tournament.folder import (
     CONTENTS,
     SETUP_FILE,
@@ -20,10 +21,9 @@ from evaluate.tournament.results import Results
 from evaluate.tournament.roster import default_roster, gather_players, joined, storable
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
-from evaluate.tournament.tasks import DuelTask, ExactTask, run_task, unload_agents
+from evaluate.tournament.tasks import Task, run_task, unload_agents
 from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal
-from ptt_env.solver.base import require_solvable
 from ptt_support.commands import note
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
@@ -56,12 +56,12 @@ def hold_tournament(
         challenger = settings["challenger"] if challenger is None else challenger
     config = Config(**settings)
     if config.exact:
-        require_solvable(config.get_game())
+        wants_exploitability(config.get_game(), config.exploitability)  # or else refuse now
     source = config.grid_source()
     roster = roster or [("", name) for name in default_roster(config)]
     players, not_entered = gather_players(config, roster, challenger)
     has_guests = any(isinstance(agent, Referee) for agent, _ in players)
-    workers = config.workers or default_workers(has_guests)
+    workers = count_workers(config, has_guests)
     with claim_folder(config, "tournament", CONTENTS) as folder:
         stored = config.stored() | {"agents": storable(roster)}
         stored |= {"challenger": challenger if isinstance(challenger, str) else None}
@@ -117,7 +117,7 @@ def _admit(
 def _play(plan: Plan, store: Store, workers: int) -> None:
     config = plan.config
 
-    def work(title: str, tasks: Iterable[DuelTask | ExactTask], count: int, total: int) -> None:
+    def work(title: str, tasks: Iterable[Task], count: int, total: int) -> None:
         width, finished = min(workers, count), 0
         results = run_tasks(run_task, tasks, width, config.scheduler, unload_agents)
         with progress(title, total, not config.quiet) as report, contextlib.closing(results):
@@ -129,8 +129,10 @@ def _play(plan: Plan, store: Store, workers: int) -> None:
 
     try:
         if duels := plan.missing_duels(store.entries):
-            games = sum(2 * len(block) * len(pairings) for block, pairings in duels)
-            work("playing", (plan.duel_task(*duel) for duel in duels), len(duels), games)
+            games = sum(
+                2 * len(block) * len(pairings) for bouts in duels for block, pairings in bouts
+            )
+            work("playing", map(plan.duel_task, duels), len(duels), games)
         if exact := list(plan.exact_tasks(store.entries)):
             work("exact analysis", exact, len(exact), sum(len(task.numbers) for task in exact))
     except KeyboardInterrupt:

@@ -21,7 +21,7 @@ from evaluate.tournament.results import (
 )
 from evaluate.tournament.store import Entry
 from evaluate.tournament.tally import Tally, as_score, counted_scores, luck_free_scores
-from evaluate.tournament.tasks import BLUNDERS, Pairing, exact_key
+from evaluate.tournament.tasks import BLUNDERS, Pairing
 from ptt_env.guests.messages import KINDS
 from ptt_support.arrays import Ints
 from ptt_support.commands import printable
@@ -172,12 +172,14 @@ def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Field
 def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields:
     if not (plan.exact_ranges and entrant.exact):
         return {}
-    found = [entries[exact_key(entrant, numbers)] for numbers in plan.exact_ranges]
+    found = [entries[plan.exact_key(entrant, numbers)] for numbers in plan.exact_ranges]
     if failures := [entry.facts["failure"] for entry in found if "failure" in entry.facts]:
         return {"exact_failure": printable(failures[0])}
     exact: dict[str, Any] = {"grids": plan.exact_ranges[-1].stop}
     gaps = np.concatenate([entry.arrays["gaps"] for entry in found])
-    for name, by_grid in zip(("regret", "exploitability"), gaps.T, strict=True):
+    for name, by_grid in zip(
+        ("regret", "exploitability"), gaps.T[: 1 + plan.exploitability], strict=False
+    ):
         exact |= {name: max(float(by_grid.mean()), 0.0), f"{name}_margin": margin(by_grid)}
     blunders = worst_blunders(blunder for entry in found for blunder in entry.facts["blunders"])
     return {"exact": ExactGaps(**exact), "blunders": blunders}

@@ -1,4 +1,4 @@
-"""What a worker does: all of a block's duels, or the exact figures on a few grids."""
+"""What a worker does: play a block's duels, with agents that it keeps from task to task."""
 
 import contextlib
 import pickle
@@ -6,19 +6,18 @@ import tempfile
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from evaluate.analysis.blunders import BlunderSearch
-from evaluate.analysis.chunks import chunks
-from evaluate.duels import Block, play_duel
+from evaluate.duels import Block, largest_block, play_duel
 from evaluate.referee import Referee
 from evaluate.tournament.config import DuelFlags
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.store import Entry
 from ptt_env.agent import Agent, ask
 from ptt_env.baselines import Optimal
+from ptt_env.epsilon import without_epsilon
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.grids.source import GridSource, grids_key
@@ -42,10 +41,6 @@ class Pairing(NamedTuple):
     def key(self, grids: range, kind: str = "duel") -> str:
         kind = "luck-free " * self.luck_free + kind
         return repr((kind, self.a.identity, self.b.identity, self.judged, grids.start, grids.stop))
-
-
-def exact_key(entrant: Entrant, grids: range) -> str:
-    return repr(("exact agent", entrant.identity, grids.start, grids.stop))
 
 
 @dataclass
@@ -82,12 +77,20 @@ class Deal:
 
 @dataclass(frozen=True)
 class DuelTask:
-    deal: Deal
-    pairings: list[Pairing]
+    """Blocks with their pairings. Several blocks have the same grids, which are solved once."""
+
+    bouts: list[tuple[Deal, list[Pairing]]]
 
     def run(self) -> Done:
-        block, game, numbers, done = self.deal.block(), self.deal.game, self.deal.numbers, Done()
-        for pairing in self.pairings:
+        done, grid_batch = Done(), self.bouts[0][0].block().grid_batch
+        for deal, pairings in self.bouts:
+            block = Block(deal.seed, deal.numbers.start, grid_batch, deal.openings)
+            self._play(block, deal.numbers, pairings, done)
+        return done
+
+    def _play(self, block: Block, numbers: range, pairings: list[Pairing], done: Done) -> None:
+        game = block.grid_batch.game
+        for pairing in pairings:
             agents = agent_of(pairing.a, game), agent_of(pairing.b, game)
             duel = play_duel(block, agents, pairing.judged, pairing.luck_free)
             arrays = {name: a for name, a in vars(duel).items() if isinstance(a, np.ndarray)}
@@ -97,48 +100,13 @@ class DuelTask:
             for guest in (agent.guest for agent in agents if isinstance(agent, Referee)):
                 printed = done.logs.get(str(guest), b"") + guest.take_log()
                 done.logs[str(guest)] = printed[:LOG_LIMIT]
-        return done
 
 
-@dataclass(frozen=True)
-class ExactTask:
-    game: Game
-    numbers: range
-    grids: Floats
-    entrants: list[Entrant]
-    pairings: list[Pairing]
-
-    def run(self) -> Done:
-        parts, done = list(chunks(self.game, self.grids)), Done(len(self.numbers))
-        optimal = [chunk.policy(Optimal()) for chunk in parts]
-        involved = [
-            *self.entrants,
-            *(e for pairing in self.pairings for e in (pairing.a, pairing.b)),
-        ]
-        policies: dict[str, list[Floats]] = {}
-        for entrant in {entrant.identity: entrant for entrant in involved}.values():
-            agent, key = agent_of(entrant, self.game), exact_key(entrant, self.numbers)
-            try:
-                own = policies[entrant.identity] = [chunk.policy(agent) for chunk in parts]
-            except AgentError as error:
-                done.entries[key] = Entry({"failure": str(error)}, {})
-                continue
-            search, gaps = BlunderSearch(self.game), []
-            for chunk, policy, best in zip(parts, own, optimal, strict=True):
-                gaps.append(chunk.gaps(policy, best))
-                search.add(*chunk.visits_and_costs(policy, best))
-            blunders = [vars(b) for b in search.worst(agent, self.grids, BLUNDERS)]
-            done.entries[key] = Entry({"blunders": blunders}, {"gaps": np.concatenate(gaps)})
-        for pairing in self.pairings:
-            a, b, arrays = policies.get(pairing.a.identity), policies.get(pairing.b.identity), {}
-            if a and b:
-                rates = [chunk.rates(*pair) for chunk, *pair in zip(parts, a, b, strict=True)]
-                arrays["rates"] = np.concatenate(rates).mean(axis=1)
-            done.entries[pairing.key(self.numbers, "exact")] = Entry({}, arrays)
-        return done
+class Task(Protocol):
+    def run(self) -> Done: ...
 
 
-def run_task(task: DuelTask | ExactTask) -> Done:
+def run_task(task: Task) -> Done:
     return task.run()
 
 
@@ -153,11 +121,16 @@ def agent_of(entrant: Entrant, game: Game) -> Agent:
         if isinstance(agent, Referee):
             agent.guest.keep_log()
             folder = None if entrant.files is None else unpack(agent.guest, entrant.files)
-        elif "problog" not in agent.detail:  # load its kernels, lest that count as thinking
+        elif "problog" not in agent.detail and not _solves_large_grids(agent, game):
+            # Load its kernels, lest that count as thinking.
             with contextlib.suppress(AgentError):  # its games will show that
                 ask(agent, sample_position(game), np.random.default_rng(0))
         _loaded[key] = agent, folder
     return _loaded[key][0]
+
+
+def _solves_large_grids(agent: Agent, game: Game) -> bool:
+    return isinstance(without_epsilon(agent), Optimal) and largest_block(game) == 1
 
 
 def unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:

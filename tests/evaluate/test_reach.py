@@ -129,3 +129,16 @@ def test_the_command_marks_estimates_and_compares(ptt):
 def test_an_analysis_shows_as_a_table_in_which_names_stay_text():
     shown = analyse("<b>=td", grids=2)._repr_html_()
     assert "<td>&lt;b&gt;</td><td>either</td>" in shown
+
+
+def test_an_agent_with_a_reset_is_shown_one_game_at_a_time():
+    class Opener:
+        def reset(self):
+            self.turn = 0
+
+        def __call__(self, position):
+            self.turn += 1
+            assert (self.turn == 1) == (np.count_nonzero(position.board) <= 1)
+            return position.legal.argmax()
+
+    assert analyse(Opener(), game="classic", games=10, blunders=0, declare_exact=True).estimated

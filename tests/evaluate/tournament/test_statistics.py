@@ -44,7 +44,7 @@ def coverage(game, games):
         config, entries = Config(game=game, games=games, seed=seed), {}
         plan = Plan(config, source, entrants, None, entrants[0])
         for duel in plan.missing_duels(entries):
-            entries |= plan.duel_task(*duel).run().entries
+            entries |= plan.duel_task(duel).run().entries
         ranked, pairings = standings(plan, entries)
         td = next(agent for agent in ranked if agent.name == "td")
         covered["rating"] += abs(td.rating - ratings[2]) <= td.rating_margin
@@ -136,5 +136,10 @@ def test_both_seats_meet_the_same_dice_and_openings(openings):
 
 
 def test_a_longer_run_begins_with_the_same_blocks():
-    assert list(block_ranges(5000)) == list(block_ranges(9000))[:19]
-    assert [n for block in block_ranges(7777) for n in block] == list(range(7777))
+    assert (
+        list(block_ranges(get_game("classic"), 5000))
+        == list(block_ranges(get_game("classic"), 9000))[:19]
+    )
+    assert [n for block in block_ranges(get_game("classic"), 7777) for n in block] == list(
+        range(7777)
+    )
