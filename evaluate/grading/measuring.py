@@ -23,6 +23,7 @@ from ptt_env.baselines import Optimal
 from ptt_env.errors import AgentError
 from ptt_env.guests.host import Guest
 from ptt_env.guests.messages import ERROR, ILLEGAL, KINDS, TIMEOUT, Source
+from ptt_support.arrays import Floats
 from ptt_support.commands import printable
 from ptt_support.intervals import RunningMean, margin
 

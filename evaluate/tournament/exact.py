@@ -59,7 +59,8 @@ class _Findings:
 
     def __init__(self, agents: dict[str, Agent], pairs: list[tuple[str, str]]) -> None:
         self.agents, self.pairs = agents, pairs
-        self.meetings: dict[Key, list[Meeting]] = {key: [] for key in (*agents, *pairs)}
+        keys: list[Key] = [*agents, *pairs]
+        self.meetings: dict[Key, list[Meeting]] = {key: [] for key in keys}
         self.failures: dict[Key, str] = {}
 
     def sweep(self, game: Game, grids: Floats) -> None:

@@ -101,7 +101,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
             except PttError as error:
                 raise NoModel(f"this env has no P: {error}") from None
             self._model = opponent, model.P
-        return self._model[1]  # type: ignore[no-any-return]
+        return self._model[1]
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         self._require_changeable(name)
