@@ -8,7 +8,16 @@ import sys
 import time
 import urllib.request
 
-from benchmarks.measure import PTT, at_most, run
+from benchmarks.measure import (
+    PTT,
+    RELEASE,
+    Measurement,
+    at_most,
+    beside_the_release,
+    figure,
+    run,
+    use_cores,
+)
 
 FIRST_STEP = (
     "import gymnasium as gym; env = gym.make('ptt_env:ptt/ProbabilisticTicTacToe-v0'); "
@@ -51,3 +60,7 @@ def rows():
         "`ptt exact td` over the benchmark", run(*PTT, "exact", "td", rounds=5)[0], 3, " s"
     )
     yield at_most("A 3×3 reply in the browser, from the slowest agent", slowest_reply(), 100, " ms")
+    use_cores(2)
+    now, then = beside_the_release(sys.executable, "-m", "train.td", "--quiet", rounds=5)
+    measured = f"{figure(now)} s, {figure(then / now)}× as fast as {RELEASE}"
+    yield Measurement("`train.td --episodes 1e6` on two cores", measured, "≥ 2×", then >= 2 * now)

@@ -4,12 +4,9 @@ import contextlib
 import functools
 import os
 import random
-import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import gymnasium as gym
 import jax
@@ -19,13 +16,20 @@ import pyspiel
 from open_spiel.python import rl_environment
 from pgx.experimental import auto_reset
 
-from benchmarks.measure import Measurement, at_most, figure, rates, versus
+from benchmarks.measure import (
+    RELEASE,
+    ROOT,
+    Measurement,
+    at_most,
+    figure,
+    first_release,
+    rates,
+    versus,
+)
 from benchmarks.step_timer import BATCH, STEPS, pick
 from ptt_env.games import get_game
 from ptt_env.games.catalogue import env_ids
 
-ROOT = Path(__file__).parent.parent
-RELEASE = "491ced9"
 SMALL = ("classic", "probabilistic")
 
 
@@ -143,11 +147,8 @@ def step_rates(*jobs, rounds=15):
 
 
 def step_alone():
-    """Beside the first release, taken from this clone's history, and beside the limit."""
-    with tempfile.TemporaryDirectory() as release:
-        archive = Path(release, "release.zip")
-        subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
-        shutil.unpack_archive(archive, release)
+    """Beside the first release, and beside the limit."""
+    with first_release() as release:
         for game in SMALL:
             now = ROOT, env_id(game)
             ours, then, limit = step_rates(now, (release, env_id(game, 0)), (*now, "--copy"))
@@ -171,6 +172,8 @@ def rows():
     *speeds, peer = rates(single("classic"), single("probabilistic"), open_spiel_env)
     for game, speed in zip(("classic", "probabilistic"), speeds, strict=True):
         yield versus(f"One `{game}` env", speed, "OpenSpiel's `rl_environment`", peer, 3)
+    large, small = rates(vector("probabilistic-4x4"), vector("probabilistic"), rounds=9)
+    yield versus("Vector `probabilistic-4x4`", large, "3×3", small, 0.4)
     (speed,) = rates(vector("probabilistic", steps=10, opponent="optimal"), rounds=3)
     yield Measurement("Vector `probabilistic` against `optimal`", figure(speed))
     for game in ("probabilistic", "classic", "ultimate", "probabilistic-ultimate"):

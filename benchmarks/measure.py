@@ -1,18 +1,22 @@
 """What the benchmarks share: timing, and the rows of the table."""
 
+import contextlib
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
+ROOT = Path(__file__).parent.parent
+RELEASE = "491ced9"
 PTT = [str(Path(sys.executable).with_name("ptt"))]
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
@@ -28,6 +32,16 @@ def use_cores(count: int) -> None:
     """Pin this process and its children, where the system can."""
     if CORES:
         os.sched_setaffinity(0, CORES[:count])
+
+
+@contextlib.contextmanager
+def first_release() -> Iterator[str]:
+    """A folder with the source of the first release, taken from this clone's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "release.zip")
+        subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, folder)
+        yield folder
 
 
 def rates(*jobs: Callable[[], float], rounds: int = 5) -> list[float]:
@@ -55,6 +69,16 @@ def versus(what: str, ours: float, peer: str, theirs: float, times: float) -> Me
     return Measurement(what, measured, f"≥ {times:,}×", ours >= times * theirs)
 
 
+def beside_the_release(*command: str, rounds: int = 3) -> tuple[float, float]:
+    """A command's median seconds now and in the first release, which take turns after a warm-up."""
+    with first_release() as release:
+        times = [
+            [run(*command, source=each)[0] for each in ("", release)] for _ in range(rounds + 1)
+        ]
+    now, then = map(statistics.median, zip(*times[1:], strict=True))
+    return now, then
+
+
 def at_most(what: str, value: float, limit: float, unit: str) -> Measurement:
     return Measurement(what, f"{figure(value)}{unit}", f"≤ {limit:,}{unit}", value <= limit)
 
@@ -63,15 +87,18 @@ def at_least(what: str, value: float, limit: float, unit: str = "") -> Measureme
     return Measurement(what, f"{figure(value)}{unit}", f"≥ {limit:,}{unit}", value >= limit)
 
 
-def run(*command: str, cold: bool = False, rounds: int = 1) -> tuple[float, float]:
+def run(
+    *command: str, cold: bool = False, source: str = "", rounds: int = 1
+) -> tuple[float, float]:
     """A command's median seconds, and its peak MB with its children's, in an empty folder.
 
-    `cold` gives it an empty compile cache.
+    `cold` gives it an empty compile cache, and `source` another version of ptt.
     """
     seconds, peak = [], 0
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as folder:
             environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
+            environment |= {"PYTHONPATH": source} if source else {}
             began = time.perf_counter()
             process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
             while process.poll() is None:

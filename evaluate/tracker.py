@@ -106,5 +106,7 @@ def play_yardstick(
     """The outcomes of a fixed set of games, for the games that are not solved."""
     key, player = dice.key(purpose), copy.copy(agent)
     player.name = "learner"  # the dice depend on the names, and must not on a run's folder
-    block = Block(key, 0, GridBatch(game, source.numbered(key, 0, YARDSTICK_GAMES // 2)))
+    block = Block(
+        key, 0, GridBatch(game, source.numbered(key, 0, YARDSTICK_GAMES // 2)), game.openings
+    )
     return play_duel(block, (player, opponent)).outcomes

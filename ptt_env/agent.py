@@ -24,7 +24,7 @@ SUM_TOLERANCE = 1e-4  # admits a float32 softmax
 
 
 class Agent(Checked, abc.ABC):
-    """A player. It keeps no memory between calls and draws only from the `rng` that it is given."""
+    """A player. As a rule it keeps no memory between calls, and draws only from the given `rng`."""
 
     games: Collection[str] = ANY_GAME  # what it needs of a game, or the names of its games
     exact: bool = False  # whether `policy` gives its true probabilities, not one draw of a search

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from agents.learned import games_of, shipped_games, shipped_weights
+from agents.learned import SHIPPED, games_of, shipped_games, shipped_weights
 from agents.networks import Network, NumPy
 from agents.ppo.sb3_files import read_zip
 from ptt_env.agent import Agent
-from ptt_env.games import get_game
+from ptt_env.games import Game, get_game
 from ptt_env.positions import Positions
 from ptt_env.rules.moves import FEATURES
 from ptt_env.run_files import weights_path
@@ -26,6 +26,12 @@ _CELLS_A_CALL = 2304  # so that a layer's output stays in the processor's cache
 _TIE = 1e-4  # float32 rounding, which depends on the batch, must not pick among equal moves
 
 _threads = functools.cache(ThreadpoolController)
+
+# Stored results are filed under the digests of an agent's `files`. So weights for any other game
+# are listed only when that game is played, and shipping them leaves those results standing.
+_ALWAYS_LISTED = tuple(
+    SHIPPED / f"ppo-{game}.npz" for game in ("probabilistic-ultimate", "probabilistic", "ultimate")
+)
 
 Scorer = Callable[[Positions], Any]
 
@@ -95,13 +101,19 @@ class PPO(NetworkPlayer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        shipped = shipped_weights("ppo").values()
-        self.files = (weights_path(self.run),) if self.run else tuple(shipped)
+        self._shipped = {} if self.run else shipped_weights("ppo")
+        self.files = (weights_path(self.run),) if self.run else _ALWAYS_LISTED
         if self.trusted and self.files[0].suffix != ".zip":
             raise PttError("trusted is only for a Stable-Baselines3 .zip")
         scorers: dict[str, Scorer] = {}
-        for path in self.files:
+        for path in self._shipped.values() or self.files:
             scorers |= (
                 read_zip(path, self.trusted) if path.suffix == ".zip" else _read_weights(path)
             )
         super().__init__(scorers)
+
+    def prepare(self, game: Game) -> None:
+        super().prepare(game)
+        path = self._shipped.get(game.name) or self._shipped.get(str(game.counterpart))
+        if path and path not in self.files:
+            self.files = (*self.files, path)

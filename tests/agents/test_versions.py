@@ -7,6 +7,8 @@ import pytest
 
 import agents
 from evaluate.duels import Block, play_duel
+from evaluate.tournament.config import Config
+from evaluate.tournament.entrants import admit, as_player
 from ptt_env import sample_grids
 from ptt_env.games import get_game
 from ptt_env.registry import agent_classes
@@ -47,3 +49,11 @@ def digest_of_play(name):
 @pytest.mark.parametrize("name", agent_classes())
 def test_play_is_that_of_the_declared_version(name):
     assert digest_of_play(name) == PLAY[name, agent_classes()[name].version]
+
+
+def test_weights_for_further_games_leave_ppos_stored_results_standing():
+    config, agent = Config(), agents.make("ppo")
+    ((entrant, _),) = admit([as_player("ppo", config)], config, 1, False)
+    assert entrant.fingerprint == "0cdd54d72dba28d1"  # as the first release stored it
+    agent.prepare(get_game("classic-4x4"))
+    assert agent.files[-1].name == "ppo-probabilistic-4x4.npz"
