@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from evaluate.duels import largest_block
 from ptt_env import Positions, sample_grids
 from ptt_env.games import get_game
 from ptt_env.solver.grid_batch import GridBatch
 
 
 def random_positions(name, count, seed=0, rule="standard", fewest=0, under=None):
-    """Live positions from random play, each on a grid of its own."""
+    """Live positions from random play, each on a grid of its own unless those are large."""
     game, rng = get_game(name, rule), np.random.default_rng(seed)
     states = []
     while len(states) < count:
@@ -20,5 +21,5 @@ def random_positions(name, count, seed=0, rule="standard", fewest=0, under=None)
                 break
         else:
             states.append(state)
-    grids = GridBatch(game, sample_grids(count, seed=seed, game=name))
-    return Positions(np.array(states, np.int64), grids, np.arange(count))
+    grids = GridBatch(game, sample_grids(min(count, largest_block(game)), seed=seed, game=name))
+    return Positions(np.array(states, np.int64), grids, np.arange(count) % len(grids))

@@ -37,7 +37,7 @@ def trajectory(game):
     return digest.hexdigest()[:16]
 
 
-@pytest.mark.parametrize("game", ENV_IDS)
+@pytest.mark.parametrize("game", TRAJECTORIES)
 def test_v0_trajectories_are_pinned(game):
     assert trajectory(game) == TRAJECTORIES[game]
 

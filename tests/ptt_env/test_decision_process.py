@@ -35,7 +35,8 @@ def test_a_courses_value_iteration_runs_on_p(model):
         for action in range(9)
         for outcome in table[state][action]
     ]
-    pair, chance, after, reward, terminated = map(np.array, zip(*rows, strict=True))
+    pair, chance, after, reward, terminated = np.array(rows).T
+    pair, after, terminated = pair.astype(int), after.astype(int), terminated.astype(bool)
     np.testing.assert_allclose(np.bincount(pair, chance), 1)
     for ends in terminated, np.zeros_like(terminated):  # many courses ignore the flag
         for _ in range(30):

@@ -32,7 +32,7 @@ def test_symmetries_commute_with_play(game):
     positions = random_positions(game, 6)
     for each in symmetries(game):
         for board, legal, grid in zip(
-            positions.board, positions.legal, positions.grids, strict=True
+            positions.board, positions.legal, positions.grids[positions.grid_index], strict=True
         ):
             action = legal.argmax()
             before = transitions(board, action, grid, game=game)

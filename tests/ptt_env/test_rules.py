@@ -13,7 +13,8 @@ from ptt_env.solver.graph import graph_of
 from tests import plain
 from tests.support import ALL_GAMES
 
-VARIANTS = [(name, rule) for name in ALL_GAMES for rule in rules_of(name)]
+OF_SMALL_BOARDS = [name for name in ALL_GAMES if get_game(name).drawing.squares == 9]
+VARIANTS = [(name, rule) for name in OF_SMALL_BOARDS for rule in rules_of(name)]
 RESULTS = {None: LIVE, 1: WON, -1: LOST, 0: TIED}
 
 

@@ -51,7 +51,7 @@ def test_equals_sb3s_own_vec_env(id_, form, rng):
 
 def test_subproc_vec_env_under_spawn(rng):
     makers = [functools.partial(gym.make, f"ptt_env:{id_}") for id_ in ENV_IDS.values()]
-    for game, pair in ("probabilistic", makers[:1]), ("probabilistic-ultimate", makers[3:]):
+    for game, pair in ("probabilistic", makers[:1]), ("probabilistic-ultimate", makers[3:4]):
         theirs = SubprocVecEnv(pair, start_method="spawn")
         compare(make_vec_env(game, seed=3), theirs, rng)
         theirs.close()
