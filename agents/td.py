@@ -31,6 +31,11 @@ class TablePlayer(ScoringAgent):
         if not np.isfinite(self.values).all():
             raise ValueError("the table holds values that are not finite")
 
+    @property
+    def greedy_table(self) -> Floats | None:
+        own = type(self).scores is TablePlayer.scores and type(self).policy is TablePlayer.policy
+        return self.values if own else None  # a subclass may play otherwise
+
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
         shown = positions.states, positions.grid_batch.grids, positions.grid_index

@@ -41,6 +41,12 @@ class Agent(Checked, abc.ABC):
         """What the agent thinks of each move, in its own units; NaN for moves it passes over."""
         return np.where(positions.legal, self.policy(positions, rng), np.nan)
 
+    @property
+    def greedy_table(self) -> Floats | None:
+        """If it always takes the best moves under one table of values for the game's `Graph`, that
+        table, of shape (1, boards). Kernels then work out its moves without asking it."""
+        return None
+
     def prepare(self, game: Game) -> None:
         """Called before play: refuse a game that this agent cannot play, and load what it needs."""
         if not includes(self.games, game):

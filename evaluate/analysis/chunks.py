@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agents.td import TD, TablePlayer
 from evaluate.analysis import sweeps
 from evaluate.analysis.blunders import Costs
 from evaluate.analysis.meeting import Meeting, score_of, seat_scores
@@ -28,7 +27,7 @@ def needs_no_asking(agent: Agent) -> bool:
 
     A subclass may play otherwise, so it is asked.
     """
-    return type(agent) in (Optimal, Random, TablePlayer, TD)
+    return type(agent) in (Optimal, Random) or agent.greedy_table is not None
 
 
 @functools.lru_cache(maxsize=4)
@@ -58,8 +57,8 @@ class Chunk:
     def policy(self, agent: Agent) -> Floats:
         if not needs_no_asking(agent):
             return self._asked(agent)
-        if isinstance(agent, TablePlayer):
-            return self._greedy(lanes.spread(agent.values))
+        if (table := agent.greedy_table) is not None:
+            return self._greedy(lanes.spread(table))
         return self.optimal if isinstance(agent, Optimal) else _uniform_policy(self.game)
 
     def _greedy(self, values: Floats) -> Floats:

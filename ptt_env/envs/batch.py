@@ -13,6 +13,7 @@ from ptt_env.encoding import Encoding
 from ptt_env.envs import stepping
 from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.dealer import Dealer
+from ptt_env.envs.greedy import greedy_replies
 from ptt_env.envs.opponents import Opponents
 from ptt_env.envs.reports import Frame
 from ptt_env.envs.stepping import (
@@ -170,11 +171,15 @@ class Batch:
         states = np.empty((self.count, len(self.game.start)), np.int64)
         replies = np.empty(self.count, np.int8)
         count = self._gather(self.slots, commands, replies, rows, states, grid_rows)
-        rows = rows[:count]
-        self._note_deals()
-        positions = self.dealer.positions(states[:count], grid_rows[:count])
-        lots = self.lots[rows] if self._several else self.lots
-        actions[rows] = self.opponents.reply(positions, lots, self.rng)
+        rows, states, grid_rows = rows[:count], states[:count], grid_rows[:count]
+        if (table := self.opponents.table) is not None:
+            shown = states, self.dealer.grids, grid_rows
+            actions[rows] = greedy_replies(self.game, table, *shown, self.rng.random(count))
+        else:
+            self._note_deals()
+            lots = self.lots[rows] if self._several else self.lots
+            positions = self.dealer.positions(states, grid_rows)
+            actions[rows] = self.opponents.reply(positions, lots, self.rng)
         self._step_slots(*self._arguments(replies, actions, frame))
 
     def _note_deals(self) -> None:

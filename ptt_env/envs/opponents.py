@@ -28,6 +28,7 @@ class Opponents:
                 made[id(entry)].prepare(game)
         self.agents = [made[id(entry)] for entry in listed]
         self.several = len(self.agents) > 1
+        self.table = None if self.several else self.agents[0].greedy_table
 
     @property
     def random(self) -> bool:

@@ -57,6 +57,13 @@ def count_cells(cells: int) -> int:
 
 
 @inline
+def nth_cell(cells: int, n: int) -> int:
+    if cells > FULL and n >= COUNT[cells & FULL]:
+        return int(9 + NTH[cells >> 9, n - COUNT[cells & FULL]])
+    return int(_NTH[cells & FULL, np.uint64(n)])
+
+
+@inline
 def count_moves(state: State) -> int:
     """How many moves a live state has."""
     if state.boards() == 1:
@@ -79,9 +86,7 @@ def nth_move(state: State, n: int) -> int:
         if not boards or n < count_cells(cells):
             break
         n -= count_cells(cells)
-    if size > 9 and n >= COUNT[cells & FULL]:
-        return int(size * board + 9 + NTH[cells >> 9, n - COUNT[cells & FULL]])
-    return int(size * board + int(_NTH[cells & FULL, np.uint64(n)]))
+    return int(size * board + nth_cell(cells, n))
 
 
 @inline

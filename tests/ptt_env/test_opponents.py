@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 import agents
+from agents.td import TablePlayer
 from evaluate import analyse
 from ptt_env import Agent, Positions, PttError, as_agent, sample_grids, transitions
 from ptt_env.baselines import Optimal
 from ptt_env.codes import Reason, Winner
+from ptt_env.games import get_game
 from ptt_env.registry import parse_spec
+from ptt_env.solver.graph import graph_of
 from tests.ptt_env.test_vector import assert_same, legal_actions
 from tests.support import GRID
 
@@ -178,3 +181,16 @@ def test_self_play_an_illegal_move_and_misuse():
     for misuse in lambda: envs.set_opponent("random"), lambda: gym.make(CLASSIC, opponent=None):
         with pytest.raises(PttError, match="opponent=None"):
             misuse()
+
+
+@pytest.mark.parametrize("game", ["probabilistic", "classic", "classic-2x5"])
+def test_a_table_replies_as_it_would_if_it_were_asked(game, rng):
+    rules = get_game(game)
+    player = TablePlayer(rng.integers(3, size=graph_of(rules).boards) / 2, rules)  # with many ties
+    asked = as_agent(lambda positions: player.policy(positions, None), batched=True)
+    pair = [gym.make_vec("ptt/TicTacToe-v1", 200, game=game, opponent=o) for o in (player, asked)]
+    infos = [envs.reset(seed=0)[1] for envs in pair]
+    for _ in range(10):
+        assert (infos[0]["opponent_action"] == infos[1]["opponent_action"]).all()
+        actions = infos[0]["action_mask"].argmax(axis=1)
+        infos = [envs.step(actions)[4] for envs in pair]
