@@ -95,7 +95,17 @@ def test_a_toy_game_plays_everywhere_by_registration_alone(install):
 
 def test_an_entry_point_brings_a_game_to_the_commands_and_it_can_be_solved(install):
     run = install("[ptt.games]\navoid = toy_game\n")
-    words = ("exact", "optimal", "random", "--game", "avoid-solved", "--grids", "2", "--json")
+    words = (
+        "exact",
+        "optimal",
+        "random",
+        "--game",
+        "avoid-solved",
+        "--grids",
+        "2",
+        "--json",
+        "--exploitability",
+    )
     optimal, random = json.loads(run(*PTT, *words).stdout)
     assert optimal["exploitability"] == pytest.approx(0, abs=1e-12)
     assert random["regret"] > 0.1
