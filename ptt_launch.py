@@ -13,6 +13,7 @@ from pathlib import Path
 
 COMMANDS = {
     "train td": ("train.td", "train a tabular learner and measure its regret"),
+    "train td-net": ("train.td_net", "train a value network by self-play TD"),
     "train ppo": ("train.ppo", "train a network by masked PPO"),
     "sweep": ("train.sweep", "run many trainings from a config, and compare them"),
     "tournament": ("evaluate.tournament", "a round robin and its leaderboard"),
@@ -55,7 +56,7 @@ def main() -> None:
     if words in ([], ["-h"], ["--help"], ["train", "-h"], ["train", "--help"]):
         print("usage: ptt COMMAND [options]\n\nProbabilistic Tic-Tac-Toe\n\ncommands:")
         for name, (_, summary) in COMMANDS.items():
-            print(f"  {name:<12}{summary}")
+            print(f"  {name:<14}{summary}")
         print("\n`ptt COMMAND --help` lists a command's options.")
         return
     if words == ["--version"]:

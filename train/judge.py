@@ -42,6 +42,12 @@ class FinalResult(Record):
     estimated: bool | None = None
 
 
+def next_round_number(done: int) -> int:
+    """The next of 100, 200, 300, 500, 1,000 and so on, which a logarithmic axis spaces evenly."""
+    marks = (step * 10**power for power in range(2, 20) for step in (1, 2, 3, 5))
+    return int(next(mark for mark in marks if mark > done))
+
+
 def validation_source(game: Game, grid: str | None, source: GridSource) -> GridSource:
     """A learner on sampled grids is judged on unseen ones; one on a file's grids, on those."""
     is_sampled = game.solvable and game.has_odds and (grid or DEFAULT_SAMPLER) in SAMPLERS

@@ -4,6 +4,7 @@ import torch
 
 from agents.networks import Backend, Network, Tensor, line_matrices
 from ptt_env.rules.moves import FEATURES
+from ptt_support.errors import PttError, describe
 from ptt_support.storage import Arrays
 
 _SMALL_AT_FIRST = ("logits", "value")
@@ -48,3 +49,10 @@ class TorchNetwork(torch.nn.Module, Backend):
 
     def load_arrays(self, arrays: Arrays) -> None:
         self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+
+
+def usable_device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).cpu().new_zeros(1, device=name).device
+    except Exception as error:  # torch raises several kinds
+        raise PttError(f"the device {name!r} cannot be used: {describe(error)[:100]}") from None

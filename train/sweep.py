@@ -24,7 +24,7 @@ from ptt_support.intervals import margin
 from ptt_support.settings import Option, known_keys, read_choice, settings_of
 from ptt_support.storage import holds, read_record, reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table, progress, with_margin
-from train import ppo, td
+from train import ppo, td, td_net
 from train.runs import (
     CHECKPOINT_FILE,
     RunConfig,
@@ -35,7 +35,7 @@ from train.runs import (
     refuse_other_inputs,
 )
 
-ALGORITHMS: dict[str, Any] = {"td": td, "ppo": ppo}
+ALGORITHMS: dict[str, Any] = {"td": td, "td-net": td_net, "ppo": ppo}
 FILES = ("sweep.json", "sweep.png", "runs")
 MOST_RUNS = 10_000
 UNSET = ("default", "unlimited")  # TOML has no null
@@ -108,7 +108,10 @@ def _is_finished(config: RunConfig) -> bool:
     if not (file := Path(str(config.out), RUN_FILE)).exists():
         return False
     record = read_record(file, "run")
-    same = read_settings(type(config), record["config"], str(file)) == config.stored()
+    # A setting that is newer than the run had its default there.
+    settings = read_settings(type(config), record["config"], str(file))
+    defaults = {name: setting.default for name, setting in settings_of(type(config)).items()}
+    same = all(value == settings.get(key, defaults[key]) for key, value in config.stored().items())
     return same and bool(record["results"])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from agents.alphabeta.evaluation import FINISHED, weight_sums
 from agents.alphabeta.search import Search, search_all, search_all_with
 from agents.searching import in_slices
-from ptt_env.agent import Agent
+from agents.value_network.guided import EvaluatorOption, Guided
 from ptt_env.games import Game
 from ptt_env.guests.loading import load_member
 from ptt_env.positions import Positions
@@ -21,7 +21,7 @@ from ptt_support.settings import Option
 
 
 @dataclass
-class AlphaBeta(Agent):
+class AlphaBeta(Guided):
     """Depth-limited alpha-beta, or expectiminimax where there are odds."""
 
     name = "alphabeta"
@@ -36,9 +36,12 @@ class AlphaBeta(Agent):
     evaluation: Annotated[
         Any, Option("file.py:function that scores a board for the mover, within ±500")
     ] = None
+    evaluator: EvaluatorOption = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.evaluation is not None and self.evaluator is not None:
+            raise PttError("give an evaluation or an evaluator, not both")
         if isinstance(self.evaluation, str):
             code, _, member = self.evaluation.rpartition(":")
             if not code:
@@ -49,6 +52,7 @@ class AlphaBeta(Agent):
             raise PttError(f"evaluation must be a function, not {brief(self.evaluation)}")
 
     def prepare(self, game: Game) -> None:
+        super().prepare(game)
         self._depth(game)
 
     def _depth(self, game: Game) -> int:
@@ -69,11 +73,12 @@ class AlphaBeta(Agent):
         values, shape = np.full(positions.legal.shape, np.nan), (depth + 1, game.cells)
         scratch = np.empty(shape, np.int64), np.empty(shape), np.zeros(1, np.int64)
         search = Search(game.has_odds, self.ordering, self.pruning, weight_sums(game), *scratch)
-        run = search_all
+        run, evaluator = search_all, self.evaluator_for(game)
+        grids = positions.grid_batch.grids
         if self.evaluation:
             run = search_all_with(lambda state, _: self._evaluate(game, state))
         for part in in_slices(positions, values, 10**7 // (game.cells + 9) ** min(depth, 4)):
-            run(game.start, search, depth, every_move, positions.grid_batch.grids, *part)
+            run(game.start, search, evaluator, depth, every_move, grids, *part)
         return values, int(search.visited[0])
 
     def _evaluate(self, game: Game, state: State) -> float:

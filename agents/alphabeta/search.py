@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.alphabeta.evaluation import FINISHED, evaluate
+from agents.value_network.evaluator import Evaluator, use_grid, value_of
 from ptt_env.rules.base import GOOD, LIVE, LOST, WON, State
 from ptt_env.rules.moves import count_moves, nth_move
 from ptt_support.arrays import Floats, Ints
@@ -29,6 +30,7 @@ class Search(NamedTuple):
 def search_all(
     start: State,
     search: Search,
+    evaluator: Evaluator | None,
     depth: int,
     every_move: bool,
     grids: Floats,
@@ -39,11 +41,12 @@ def search_all(
     """Write the value of the first best move, or with `every_move` the value of each."""
     for row in range(len(states)):
         state, grid = start.load(states[row]), grids[grid_index[row]]
+        use_grid(evaluator, grid_index[row])
         best, chosen = -np.inf, 0
-        for n in range(_list_moves(search, state, grid, depth)):
+        for n in range(_list_moves(search, evaluator, state, grid, depth)):
             action = search.moves[depth, n]
             alpha = -np.inf if every_move else best
-            value = _move_value(search, state, grid, action, depth, alpha, np.inf)
+            value = _move_value(search, evaluator, state, grid, action, depth, alpha, np.inf)
             if every_move:
                 values[row, action] = value
             if value > best + _MARGIN:
@@ -53,7 +56,14 @@ def search_all(
 
 @kernel
 def _move_value(
-    search: Search, state: State, grid: Floats, action: int, depth: int, alpha: float, beta: float
+    search: Search,
+    evaluator: Evaluator | None,
+    state: State,
+    grid: Floats,
+    action: int,
+    depth: int,
+    alpha: float,
+    beta: float,
 ) -> float:
     """Exact if it lies between alpha and beta; otherwise a bound on the far side of them."""
     if not search.pruning:
@@ -69,12 +79,13 @@ def _move_value(
         after = state.play(action, outcome)
         search.visited[0] += 1
         if depth == 1 or after.result() != LIVE:
-            reply = _static_value(search, after, depth - 1)
+            reply = _static_value(search, evaluator, after, grid, depth - 1)
         else:
             reply = -np.inf
-            for n in range(_list_moves(search, after, grid, depth - 1)):
+            for n in range(_list_moves(search, evaluator, after, grid, depth - 1)):
                 answer, floor = search.moves[depth - 1, n], max(-high, reply)
-                reply = max(reply, _move_value(search, after, grid, answer, depth - 1, floor, -low))
+                value = _move_value(search, evaluator, after, grid, answer, depth - 1, floor, -low)
+                reply = max(reply, value)
                 if reply >= -low:
                     break
         total -= chance * reply
@@ -86,25 +97,30 @@ def _move_value(
 
 
 @inline
-def _static_value(search: Search, state: State, depth_left: int) -> float:
+def _static_value(
+    search: Search, evaluator: Evaluator | None, state: State, grid: Floats, depth_left: int
+) -> float:
     if state.result() == LIVE:
-        return evaluate(state, search.weight_sums)
+        if evaluator is None:  # which is settled in compiling, and costs nothing
+            return evaluate(state, search.weight_sums)
+        return FINISHED * value_of(evaluator, state, grid)
     # With odds, a bonus for quick wins would trade winning chances for speed.
     worth = FINISHED * (1 if search.has_odds else 1 + depth_left)
     return worth * (int(state.result() == WON) - int(state.result() == LOST))
 
 
 @inline
-def _list_moves(search: Search, state: State, grid: Floats, depth: int) -> int:
+def _list_moves(
+    search: Search, evaluator: Evaluator | None, state: State, grid: Floats, depth: int
+) -> int:
     """Most promising first, by the static value of their successors."""
     moves, promise, count = search.moves[depth], search.promise[depth], count_moves(state)
     for n in range(count):
         action, key, at = nth_move(state, n), 0.0, n
         if search.ordering and depth > 1:
             for outcome in range(3 if search.has_odds else GOOD + 1):
-                key -= grid[action, outcome] * _static_value(
-                    search, state.play(action, outcome), depth
-                )
+                after = state.play(action, outcome)
+                key -= grid[action, outcome] * _static_value(search, evaluator, after, grid, depth)
         while at and promise[at - 1] < key:
             moves[at], promise[at] = moves[at - 1], promise[at - 1]
             at -= 1

@@ -1,0 +1,97 @@
+"""The value network's weights, and where an agent finds them."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from agents.learned import games_of, shipped_weights
+from agents.value_network.evaluator import Evaluator
+from agents.value_network.features import feature_shape, geometry_of
+from ptt_env.games import Game, get_game
+from ptt_env.run_files import weights_path
+from ptt_support.arrays import Floats32
+from ptt_support.storage import Arrays, read_arrays, reading
+
+LEARNER = "td-net"
+NARROWEST = 8
+_REMEMBERED_BYTES = 2**19  # about what a core's own cache holds
+_KEY_BYTES = 16
+
+
+def _widths(game: Game, width: int) -> tuple[list[int], list[int]]:
+    """Of the layers that each board passes through, and of those over all boards together."""
+    if game.start.boards() == 1:
+        return [width, width // 2, width // 4], [1]
+    return [width // 4, width // 8], [width, width // 4, 1]
+
+
+def layer_shapes(game: Game, width: int) -> list[tuple[int, int]]:
+    """Each layer is a matrix with a row for each input, and a last row of biases."""
+    each, joint = _widths(game, width)
+    pairs = [
+        *itertools.pairwise([math.prod(feature_shape(game)), *each]),
+        *itertools.pairwise([game.start.boards() * each[-1], *joint]),
+    ]
+    return [(inputs + 1, outputs) for inputs, outputs in pairs]
+
+
+class ValueNetwork:
+    """A perceptron with ReLUs, from a position's features to its value between −1 and 1."""
+
+    def __init__(self, game: Game, width: int, arrays: Arrays) -> None:
+        layers = [arrays[f"layer{number}"] for number in range(len(arrays))]
+        if width < NARROWEST or [layer.shape for layer in layers] != layer_shapes(game, width):
+            raise ValueError(f"its layers do not fit {game} and the width {width}")
+        self.game, self.join = game, len(_widths(game, width)[0])
+        self.weights = np.concatenate([layer.ravel() for layer in layers], dtype=np.float32)
+        firsts = np.cumsum([0, *(layer.size for layer in layers[:-1])])
+        sizes = np.array([layer.shape for layer in layers]) - (1, 0)
+        self.layers = np.column_stack([firsts, sizes]).astype(np.int64)
+
+    def evaluator(self) -> Evaluator:
+        """A new one, which remembers nothing."""
+        shape, widest = feature_shape(self.game), int(self.layers[:, 1:].max())
+        signals = np.zeros((len(self.layers) + 1, widest), np.float32)
+        joined = int(self.layers[self.join, -1])
+        slots = 2 ** round(math.log2(_REMEMBERED_BYTES / (4 * joined + _KEY_BYTES)))
+        return Evaluator(
+            self.weights,
+            self.layers,
+            self.join,
+            geometry_of(self.game),
+            signals[0, : math.prod(shape)].reshape(shape),
+            signals,
+            np.empty(widest, np.int64),
+            np.empty((slots, joined), np.float32),
+            np.full((slots, 2), -1, np.int64),
+            np.zeros(1, np.int64),
+        )
+
+
+def named_layers(layers: Sequence[Floats32]) -> Arrays:
+    return {f"layer{number}": layer for number, layer in enumerate(layers)}
+
+
+def weight_files(run: str) -> tuple[Path, ...]:
+    """The learner's own name stands for the shipped weights."""
+    return tuple(shipped_weights(LEARNER).values()) if run == LEARNER else (weights_path(run),)
+
+
+def read_networks(files: Sequence[Path]) -> dict[str, ValueNetwork]:
+    """By the games that they play. A later file takes the place of an earlier one."""
+    networks = map(_read_network, files)
+    return {name: network for network in networks for name in games_of(network.game)}
+
+
+def _read_network(path: Path) -> ValueNetwork:
+    with reading(path):
+        record, arrays = read_arrays(path, f"{LEARNER} weights")
+        network = ValueNetwork(
+            get_game(record["config"]["game"]), record["config"]["width"], arrays
+        )
+        if not np.isfinite(network.weights).all():
+            raise ValueError("the weights are not finite")
+        return network

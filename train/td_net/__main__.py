@@ -1,0 +1,3 @@
+from train.td_net import main
+
+main()

@@ -1,0 +1,43 @@
+"""The settings of `train.td_net`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from agents.value_network.network import NARROWEST
+from ptt_env.agent import Agent
+from ptt_env.flags import Rule
+from ptt_support.settings import Option
+from train.runs import RunConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    algorithm = "td-net"
+    unit = "episodes"
+    may_change = ("device", "threads")
+
+    episodes: Annotated[int, Option("games to learn from", low=1)] = 100_000
+    rule: Rule = "standard"
+    epsilon: Annotated[float, Option("chance of an exploratory move", low=0, high=1)] = 0.2
+    td_lambda: Annotated[
+        float, Option("how much of the next turn's error a target takes on", low=0, high=1)
+    ] = 0.5
+
+    width: Annotated[
+        int, Option("of the widest layer; the others follow it", low=NARROWEST, high=2048)
+    ] = 128
+
+    round: Annotated[
+        int, Option("about how many turns are played between updates", low=1, high=10**6)
+    ] = 8192
+    epochs: Annotated[int, Option("passes over each round's turns", low=1, high=1000)] = 3
+    batch: Annotated[int, Option("turns in a gradient step", low=1, high=2**16)] = 512
+    learning_rate: Annotated[float, Option("at first; it falls linearly to 0", low=0, high=1)] = (
+        7e-3
+    )
+
+    device: Annotated[str, Option("torch's device, such as cpu or cuda")] = "cpu"
+    threads: Annotated[int, Option("torch's threads", low=1, high=256)] = 1
+
+    def opponents(self) -> list[Agent | None]:
+        return [None]

@@ -1,0 +1,72 @@
+"""The games that the value network plays against itself, and the targets that they give it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.value_network.evaluator import Evaluator, use_grid, value_of
+from ptt_env.dice import draw_outcome, uniform
+from ptt_env.rules.base import LIVE, State
+from ptt_env.rules.moves import count_moves, nth_move, random_move, store
+from ptt_support.arrays import Floats, Ints, Stream
+from ptt_support.compiled import inline, kernel
+
+
+class Turns(NamedTuple):
+    """A row for each turn played. Values are the mover's, between −1 and 1."""
+
+    states: Ints
+    games: Ints  # which is also the number of its grid
+    targets: Floats
+    estimates: Floats  # what the network made of the state
+    traces: Floats  # λ after a greedy move, and 0 after an exploratory one
+
+    @classmethod
+    def empty(cls, start: State, rows: int) -> "Turns":
+        states, games = np.empty((rows, len(start)), np.int64), np.empty(rows, np.int64)
+        return cls(states, games, np.empty(rows), np.empty(rows), np.empty(rows))
+
+
+@kernel
+def self_play(
+    start: State,
+    evaluator: Evaluator,
+    grids: Floats,
+    streams: Stream,
+    epsilon: float,
+    td_lambda: float,
+    turns: Turns,
+) -> int:
+    """Play a game on each grid, and return how many rows of `turns` that filled."""
+    row, longest = 0, len(turns.states) // len(grids)
+    for game in range(len(grids)):
+        state, grid, stream, first = start, grids[game], streams[game], row
+        use_grid(evaluator, game)
+        while state.result() == LIVE and row - first < longest:
+            store(state, turns.states[row])
+            turns.games[row], turns.estimates[row] = game, value_of(evaluator, state, grid)
+            action, turns.targets[row] = best_move(evaluator, state, grid)
+            turns.traces[row] = td_lambda
+            if uniform(stream) < epsilon:
+                action, turns.traces[row] = random_move(state, stream), 0.0
+            state = state.play(action, draw_outcome(stream, grid[action]))
+            row += 1
+        # Passing back the next turn's error, and not its value, keeps the dice out of the target.
+        for turn in range(row - 2, first - 1, -1):
+            error = turns.targets[turn + 1] - turns.estimates[turn + 1]
+            turns.targets[turn] -= turns.traces[turn] * error
+    return row
+
+
+@inline
+def best_move(evaluator: Evaluator, state: State, grid: Floats) -> tuple[int, float]:
+    """The move with the best expected successor, and that expectation."""
+    best, chosen = -np.inf, nth_move(state, 0)
+    for n in range(count_moves(state)):
+        action, value = nth_move(state, n), 0.0
+        for outcome in range(3):
+            if grid[action, outcome] > 0:
+                after = state.play(action, outcome)
+                value -= grid[action, outcome] * value_of(evaluator, after, grid)
+        best, chosen = (value, action) if value > best else (best, chosen)
+    return chosen, best
