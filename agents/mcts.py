@@ -64,7 +64,8 @@ class MCTS(Guided, ScoringAgent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.exact = self.evaluator is not None
+        if self.evaluator is not None:
+            self.exact = True
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         """Each move's share of the visits, plus 1 for a proven win, minus 1 for a proven loss.

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from agents.learned import SHIPPED, games_on_the_board_of
+from agents.odds_table import odds_table, score_moves
 from ptt_env.agent import ScoringAgent
 from ptt_env.games import Game, Needs, get_game
 from ptt_env.positions import Positions
@@ -27,14 +28,28 @@ class TablePlayer(ScoringAgent):
     def __init__(self, values: Floats, trained_on: Game) -> None:
         """`values` is what each board of the game's `Graph` is worth to whoever moves on it."""
         self.games = games_on_the_board_of(trained_on)
-        self.values = np.array(values, np.float64).reshape(1, graph_of(trained_on).boards)
+        self.values = np.array(values, np.float64).reshape(self._shape(trained_on))
         if not np.isfinite(self.values).all():
             raise ValueError("the table holds values that are not finite")
+
+    def _shape(self, game: Game) -> tuple[int, ...]:
+        return 1, graph_of(game).boards
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
         shown = positions.states, positions.grid_batch.grids, positions.grid_index
         return move_values(positions.game, *shown, self.values)
+
+
+class OddsPlayer(TablePlayer):
+    """Its `values` are the weights of an `OddsTable`."""
+
+    def _shape(self, game: Game) -> tuple[int, ...]:
+        return odds_table(game).weights.shape
+
+    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        self.prepare(positions.game)
+        return score_moves(self.values, positions)
 
 
 @dataclass
@@ -54,4 +69,10 @@ class TD(TablePlayer):
         self.files = (path,)
         with reading(path):
             record, arrays = read_arrays(path, "td weights")
+            if record["config"].get("features") == "odds":
+                self.__class__ = _OddsTD  # exact analysis reads a plain TD's moves off its table
             super().__init__(arrays["values"], get_game(record["config"]["game"]))
+
+
+class _OddsTD(TD, OddsPlayer):
+    """What `TD` is, given a run with `--features odds`."""

@@ -68,4 +68,8 @@ def rows():
     yield at_most("The same once compiled", seconds, 8, " s")
     yield at_most("Its peak memory", max(memory, first_memory), 500, " MB")
     yield at_most("Memory at 2e7 episodes over 1e6", run(*MAIN_JOB, "2e7")[1] / memory, 1.1, "×")
+    odds, _ = run(*MAIN_JOB, "1e6", "--features", "odds", rounds=3)
+    yield at_most("With `--features odds`, over the plain table's time", odds / seconds, 3, "×")
+    network, _ = run(sys.executable, "-m", "train.td_net", "--quiet", cold=True)
+    yield at_most("`train.td_net` with its defaults, the first time", network, 180, " s")
     yield at_most("PPO's time in stepping the env, the opponent aside", ppo_env_share(), 10, "%")

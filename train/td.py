@@ -25,9 +25,12 @@ from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.commands import command
 from ptt_support.compiled import inline, kernel
+from ptt_support.errors import PttError
 from ptt_support.settings import Option
 from ptt_support.storage import Arrays
+from train.judge import next_round_number
 from train.runs import Run, RunConfig, Trainer, config_from_flags, print_run, run_training
+from train.td_odds import OddsTrainer
 
 __all__ = ["Config", "train"]
 
@@ -56,11 +59,17 @@ class Config(RunConfig):
     backup: Annotated[
         Literal["drawn", "expected"], Option("learn from the drawn or the expected successor")
     ] = "drawn"
+    features: Annotated[
+        Literal["none", "odds"],
+        Option("a value for each board, or weights over its odds, which have their own backup"),
+    ] = "none"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_solvable(self.get_game())
         graph_of(self.get_game())  # refuses a board that no table can hold
+        if self.features == "odds" and self.opponent != "self":
+            raise PttError("features = odds learns by self-play only, so leave the opponent out")
 
 
 class Learner(NamedTuple):
@@ -220,8 +229,7 @@ class TDTrainer(Trainer):
             cells[live] = choose(self.opponent, positions, rng)
 
     def next_measurement(self) -> int:
-        marks = (step * 10**power for power in range(2, 20) for step in (1, 2, 3, 5))
-        return int(next(mark for mark in marks if mark > self.done))
+        return next_round_number(self.done)
 
     def agent(self) -> Agent:
         return TablePlayer(self.learner.V[OPPONENT], self.game)
@@ -240,7 +248,7 @@ class TDTrainer(Trainer):
 
 def train(config: Config) -> Run:
     """Train, save the run folder, and return it with the curve and the exact results."""
-    return run_training(config, TDTrainer(config))
+    return run_training(config, (OddsTrainer if config.features == "odds" else TDTrainer)(config))
 
 
 @command()

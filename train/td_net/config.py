@@ -16,7 +16,7 @@ class Config(RunConfig):
     unit = "episodes"
     may_change = ("device", "threads")
 
-    episodes: Annotated[int, Option("games to learn from", low=1)] = 100_000
+    episodes: Annotated[int, Option("games to learn from", low=1)] = 80_000
     rule: Rule = "standard"
     epsilon: Annotated[float, Option("chance of an exploratory move", low=0, high=1)] = 0.2
     td_lambda: Annotated[
