@@ -75,7 +75,7 @@ class TD(TablePlayer):
         with reading(path):
             record, arrays = read_arrays(path, "td weights")
             if record["config"].get("features") == "odds":
-                self.__class__ = _OddsTD  # exact analysis reads a plain TD's moves off its table
+                self.__class__ = _OddsTD
             super().__init__(arrays["values"], get_game(record["config"]["game"]))
 
 

@@ -22,9 +22,9 @@ from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.batch import Batch
 from ptt_env.sb3 import TicTacToeVecEnv
 from ptt_support.arrays import reuse_freed_memory
-from ptt_support.errors import PttError, describe
+from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
-from train.networks import TorchNetwork
+from train.networks import TorchNetwork, usable_device
 from train.ppo.config import Config
 from train.ppo.policy import PastSelf, Policy
 from train.runs import TENSORBOARD, Trainer
@@ -57,7 +57,7 @@ class PPOTrainer(Trainer):
             vf_coef=config.value_weight,
             policy_kwargs={"network": shape},
             seed=dice.key(config.seed) % 2**31,
-            device=_device(config.device),
+            device=usable_device(config.device),
         )
         self.model.set_logger(Logger(None, []))
         self.network: TorchNetwork = self.model.policy.mlp_extractor  # type: ignore[assignment]
@@ -142,10 +142,3 @@ class PPOTrainer(Trainer):
         for figure in list(point)[1:]:
             self.model.logger.record(f"validation/{figure}", point[figure])
         self.model.logger.dump(self.done)
-
-
-def _device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).cpu().new_zeros(1, device=name).device
-    except Exception as error:  # torch raises several kinds
-        raise PttError(f"the device {name!r} cannot be used: {describe(error)[:100]}") from None
