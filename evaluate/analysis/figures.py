@@ -13,6 +13,7 @@ from ptt_support.intervals import margin
 from ptt_support.tables import html_table
 from ptt_support.terminal import percent, with_margin
 
+ROUNDING = 1e-13  # a smaller figure is no regret, but the error of floating point
 FIGURES = ("win", "loss", "tie", "score", "regret", "exploitability")
 HEADERS = ("win", "loss", "tie", "regret", "exploitability")
 ESTIMATE_NOTE = (
@@ -96,7 +97,7 @@ class Analysis(Figures):
 
 def summarise(samples: Floats) -> dict[str, Any]:
     """The fields of `Figures`. The interval is over the grids, or on one grid over its rounds."""
-    samples = np.where(np.abs(samples) < 1e-13, 0.0, samples)  # rounding is not regret
+    samples = np.where(np.abs(samples) < ROUNDING, 0.0, samples)
     units = samples[0] if len(samples) == 1 else samples.mean(axis=1)
     known = {
         name: each for name, each in zip(FIGURES, units.T, strict=True) if not np.isnan(each).any()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evaluate.analysis.figures import ROUNDING
 from evaluate.duels import LOSS, ONE_GAME, TIE, TRACED_GRIDS, WIN
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.plan import Plan
@@ -177,6 +178,7 @@ def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields
         return {"exact_failure": printable(failures[0])}
     exact: dict[str, Any] = {"grids": plan.exact_ranges[-1].stop}
     gaps = np.concatenate([entry.arrays["gaps"] for entry in found])
+    gaps[np.abs(gaps) < ROUNDING] = 0
     for name, by_grid in zip(
         ("regret", "exploitability"), gaps.T[: 1 + plan.exploitability], strict=False
     ):
