@@ -1,10 +1,11 @@
 """What `report.json` holds, and how it is measured."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,9 @@ from ptt_env.grids.samplers import SHIFTED
 from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, TEST_SET_VERSION
 from ptt_env.run_files import WEIGHTS_FILE
 from ptt_support.arrays import Floats
+from ptt_support.executors import run_tasks
 from ptt_support.records import Record
-from ptt_support.terminal import with_margin
+from ptt_support.terminal import progress, with_margin
 
 BLUNDERS = WORST_GRIDS = 4
 
@@ -83,26 +85,59 @@ def grids_by_test(game: Game, most: int | None) -> dict[str, Floats]:
 
 
 def fill_in(
-    card: Card, game: Game, tests: dict[str, Floats], players: Sequence[Agent], shown: bool
+    card: Card,
+    game: Game,
+    tests: dict[str, Floats],
+    players: Sequence[Agent],
+    shown: bool,
+    scheduler: str | None = None,
 ) -> Iterator[None]:
     """Measure each test that the card lacks, and pause after each so that it can be saved."""
-    for name, grids in list(tests.items())[len(card.tests) :]:
-        is_first = not card.tests
-        analyst = Analyst(game, grids, exploitability=False)
-        found = analyst.analyse(players, blunders=BLUNDERS * is_first, shown=shown, title=name)
-        regrets = {
-            each.agent: Regret(
-                regret=each.regret, margin=each.margins["regret"], estimated=each.estimated
-            )
-            for each in found
-        }
-        card.tests.append(
-            Test(name=name, grids=len(grids), digest=found[0].grids_digest, regrets=regrets)
+    order, done = [*tests], {test["name"] for test in card.tests}
+    tasks = [
+        _Task(game, name, grids, players, card.agents * (name == order[0]), shown and not scheduler)
+        for name, grids in tests.items()
+        if name not in done
+    ]
+    results = run_tasks(_measure, tasks, 1, scheduler)
+    with (
+        progress("test sets", len(tests), shown and bool(scheduler)) as report,
+        contextlib.closing(results),
+    ):
+        for test, details in filter(None, results):
+            card.tests.append(test)
+            card.tests.sort(key=lambda each: order.index(each["name"]))
+            card.details.update(details)
+            report(len(card.tests), "")
+            yield
+
+
+class _Task(NamedTuple):
+    game: Game
+    name: str
+    grids: Floats
+    players: Sequence[Agent]
+    detailed: list[str]  # the agents to look at closely
+    shown: bool
+
+
+def _measure(task: _Task) -> tuple[Test, dict[str, Details]]:
+    analyst = Analyst(task.game, task.grids, exploitability=False)
+    blunders = BLUNDERS if task.detailed else 0
+    found = analyst.analyse(task.players, blunders=blunders, shown=task.shown, title=task.name)
+    regrets = {
+        each.agent: Regret(
+            regret=each.regret, margin=each.margins["regret"], estimated=each.estimated
         )
-        for agent, each in zip(players, found, strict=True):
-            if is_first and each.agent in card.agents:
-                card.details[each.agent] = _details(agent, each, grids)
-        yield
+        for each in found
+    }
+    details = {
+        each.agent: _details(agent, each, task.grids)
+        for agent, each in zip(task.players, found, strict=True)
+        if each.agent in task.detailed
+    }
+    digest = found[0].grids_digest
+    return Test(name=task.name, grids=len(task.grids), digest=digest, regrets=regrets), details
 
 
 def _details(agent: Agent, analysis: Analysis, grids: Floats) -> Details:

@@ -17,7 +17,7 @@ from ptt_env.guests.host import digest
 from ptt_env.registry import make_agent, names_for
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
-from ptt_support.flags import Json, read_flags
+from ptt_support.flags import Json, Scheduler, read_flags
 from ptt_support.folders import Contents, FolderFlags, claim_folder
 from ptt_support.settings import Option
 from ptt_support.storage import holds, read_record, reading, side_file, write_file, write_record
@@ -38,6 +38,7 @@ class Flags(FolderFlags):
         None
     )
     declare_exact: DeclareExact = False
+    scheduler: Scheduler = None
     json: Json = False
 
 
@@ -90,7 +91,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             else new_card(game, agents, references)
         )
         write_record(file, "report", stamp | card)
-        for _ in fill_in(card, game, tests, players, not flags.quiet):
+        for _ in fill_in(card, game, tests, players, not flags.quiet, flags.scheduler):
             write_record(file, "report", stamp | card)
         with side_file(page):
             write_file(page, as_html(card))

@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
+import distributed
 import numpy as np
 import pytest
 
@@ -88,6 +89,16 @@ def test_a_stopped_report_goes_on_where_it_was(ptt, refused, monkeypatch):
     assert ptt(*words, "--out", "cut", "--resume") == whole
     assert titles[3:] == ["sticky", "sharp", "wild"]
     assert "other agents or settings" in refused("report", "td", "--out", "cut", "--resume")
+
+
+def test_a_cluster_gives_the_same_card(ptt):
+    Path("first.py").write_text("def agent(position):\n    return position.legal.argmax()\n")
+    words = ("report", "td", "first.py", "--references", "random", "--grids", 2, "--json")
+    place = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, processes=False, **place) as cluster:
+        there = ptt(*words, "--scheduler", cluster.scheduler_address)
+        assert cluster.workers[0].state.executed_count == 5
+    assert there == ptt(*words)
 
 
 def test_a_stored_report_opens_whole(ptt, monkeypatch):
