@@ -71,7 +71,8 @@ def test_importing_the_environments_loads_nothing_heavy(installed):
 def test_unknown_commands_get_a_suggestion(installed):
     failed = installed("ptt", "slove")
     assert (failed.returncode, failed.stderr) == (2, "error: unknown command 'slove'; try: solve\n")
-    assert installed("ptt", "train", "--episodes").stderr.endswith("try: train td, train ppo\n")
+    suggestion = "try: train td, train td-net, train ppo\n"
+    assert installed("ptt", "train", "--episodes").stderr.endswith(suggestion)
 
 
 def test_the_zoo_is_found_by_a_python_that_was_running_during_the_install(installed):

@@ -107,7 +107,10 @@ def test_flags_win_over_the_config_file(ptt):
     assert (config["episodes"], config["game"], config["seed"]) == (1000, "classic", 2)
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("configs/td*.toml")), ids=lambda f: f.name)
+TABLE_CONFIGS = {*ROOT.glob("configs/td*.toml")} - {*ROOT.glob("configs/td-net*")}
+
+
+@pytest.mark.parametrize("file", sorted(TABLE_CONFIGS), ids=lambda f: f.name)
 def test_shipped_configs_run(file, ptt):
     assert "regret" in ptt("train td", "--config", file, "--episodes", 100)
 

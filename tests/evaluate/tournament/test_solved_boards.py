@@ -51,7 +51,7 @@ def test_a_large_grid_is_solved_once_for_all_its_games(solved):
 
 
 def test_an_agent_that_reaches_too_many_boards_keeps_its_estimate(monkeypatch):
-    monkeypatch.setattr("evaluate.analysis.reach.MOST_MOVES", 20_000)
+    monkeypatch.setattr("evaluate.analysis.reach.MOST_MOVES", 200_000)
     settings = {"game": LARGE, "games": 4, "grids": 1, "exact": True, "workers": 1}
     found = {a.name: a for a in run_tournament(["random", "line-weights"], **settings).agents}
     assert "too many boards" in found["random"].exact_failure
