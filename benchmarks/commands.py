@@ -20,7 +20,7 @@ from benchmarks.measure import (
 )
 
 FIRST_STEP = (
-    "import gymnasium as gym; env = gym.make('ptt_env:ptt/ProbabilisticTicTacToe-v0'); "
+    "import gymnasium as gym; env = gym.make('ptt_env:ptt/ProbabilisticTicTacToe-v1'); "
     "env.step(env.reset()[1]['action_mask'].argmax())"
 )
 
