@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from agents.td_net import TDNet
 from evaluate.analysis.analysing import choose_grids, sampled_grids
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import FIGURES
@@ -85,13 +86,14 @@ def _against_yardsticks(
 ) -> list[FinalResult]:
     """For the games that are not solved, where only play can tell."""
     results: list[FinalResult] = []
-    with progress("playing the yardsticks", len(YARDSTICKS), shown) as report:
-        for name in YARDSTICKS:
-            outcomes = play_yardstick(game, source, agent, make_agent(name), "test")
+    yardsticks = [*map(make_agent, YARDSTICKS), *([TDNet()] if game.name in TDNet.games else [])]
+    with progress("playing the yardsticks", len(yardsticks), shown) as report:
+        for yardstick in yardsticks:
+            outcomes = play_yardstick(game, source, agent, yardstick, "test")
             scores = outcomes.mean(axis=1) / 2
             result = FinalResult(
                 agent=str(agent),
-                against=name,
+                against=str(yardstick),
                 games=outcomes.size,
                 win=float((outcomes == WIN).mean()),
                 loss=float((outcomes == LOSS).mean()),

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.mcts import MCTS
+from agents.td_net import TDNet
 from evaluate.play.session import Session
 from ptt_env.baselines import Optimal
 from ptt_env.match import Match
 from ptt_env.render.scene import TIE, Move
 
-HINT_SIMULATIONS = 10_000
+HINT_POSITIONS = 20_000
+HINT_SIMULATIONS = 10_000  # for a game that has no network
 WHOLE = 1000  # a review counts in whole thousandths, so that the figures shown add up exactly
 
 
@@ -30,8 +32,10 @@ def _move_values(match: Match) -> dict[int, float]:
 def hint(session: Session) -> Hint:
     match, rng = session.match, session.rng("hint")
     if not match.game.solvable:
-        action = int(MCTS(simulations=HINT_SIMULATIONS).policy(match.positions, rng).argmax())
-        text = f"Try {match.game.move_name(action)}. This is an estimate by mcts, not a proof."
+        has_network = match.game.name in TDNet.games
+        tutor = TDNet(positions=HINT_POSITIONS) if has_network else MCTS(HINT_SIMULATIONS)
+        action = int(tutor.policy(match.positions, rng).argmax())
+        text = f"Try {match.game.move_name(action)}. This is an estimate by {tutor}, not a proof."
         return Hint([action], {}, text)
     values = _move_values(match)
     best = np.flatnonzero(Optimal().policy(match.positions, rng)[0]).tolist()
