@@ -1,6 +1,7 @@
 """One game that people can play, take back and replay."""
 
 import functools
+import hashlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -57,6 +58,17 @@ class Session:
     @property
     def mover(self) -> Agent | None:
         return self.players[self.match.to_move]
+
+    @property
+    def lone_human(self) -> str | None:
+        """The mark of the person who plays against an agent. Only they can be called "you"."""
+        humans = [mark for mark, player in self.players.items() if player is None]
+        return humans[0] if len(humans) == 1 else None
+
+    @property
+    def grid_digest(self) -> str:
+        """Tells apart the grids that one seed gives under different `--grid` flags."""
+        return hashlib.sha256(self.match.grid.tobytes()).hexdigest()[:8]
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(dice.key(self.seed, len(self.history), purpose))

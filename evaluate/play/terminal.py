@@ -77,7 +77,7 @@ def _play(session: Session, tutoring: bool) -> None:
         session.let_agent_play() if session.mover else _human_turn(session)
     _show(session, with_values=False)
     if session.match.game.solvable:
-        _print_review(tutor.review(session))
+        _print_review(session)
 
 
 def _human_turn(session: Session) -> None:
@@ -116,11 +116,14 @@ def _read_move(typed: str, session: Session) -> int:
     raise PttError(f"{brief(typed)} is not {_how_to_move(game)}, nor hint, undo or quit")
 
 
-def _print_review(review: tutor.Review) -> None:
+def _print_review(session: Session) -> None:
     def share(thousandths: int) -> str:
         return f"{thousandths / 10:+.1f}" if thousandths else ""
 
-    print("\nReview: how x's expected score changed, in percentage points\n")
+    side = session.lone_human or "x"
+    review = tutor.review(session, side)
+    score = f"your expected score as {side}" if session.lone_human else "x's expected score"
+    print(f"\nReview: how {score} changed, in percentage points\n")
     rows = (
         [
             f"{step.move.player} played {step.move.action + 1}",

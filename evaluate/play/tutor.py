@@ -48,7 +48,7 @@ def hint(session: Session) -> Hint:
 
 @dataclass(frozen=True)
 class Step:
-    """How one turn changed x's expected score."""
+    """How one turn changed the expected score of the side under review."""
 
     move: Move
     best: int  # the action that would have given nothing away
@@ -58,7 +58,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Review:
-    """In thousandths of x's score: `start` plus every step's two shares is `result`."""
+    """In thousandths of one side's score: `start` plus every step's two shares is `result`."""
 
     start: int
     steps: list[Step]
@@ -73,8 +73,8 @@ class Review:
         return {"at the start": self.start, **by_player, "the dice": dice, "result": self.result}
 
 
-def review(session: Session) -> Review:
-    """Of a finished 3×3 game."""
+def review(session: Session, side: str = "x") -> Review:
+    """Of a finished game that can be solved, following the expected score of `side`."""
     moves, worth, bests = session.match.moves, [], []
     for match, move in zip(session.history, moves, strict=False):
         values = _move_values(match)
@@ -82,6 +82,8 @@ def review(session: Session) -> Review:
         for score in values[bests[-1]], values[move.action]:  # before the choice, before the draw
             worth.append(round(WHOLE * (score if move.player == "x" else 1 - score)))
     worth.append({"x": WHOLE, TIE: WHOLE // 2, "o": 0}[str(session.winner)])
+    if side == "o":
+        worth = [WHOLE - share for share in worth]
     changes = [after - before for before, after in itertools.pairwise(worth)]
     steps = [Step(*parts) for parts in zip(moves, bests, changes[::2], changes[1::2], strict=True)]
     return Review(worth[0], steps, worth[-1])

@@ -10,13 +10,14 @@ import logging
 import socket
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import flask
 import waitress
 from werkzeug.exceptions import BadRequest, Conflict, HTTPException
 
-from evaluate.play import tutor
+from evaluate.play import explain, tutor
 from evaluate.play.session import HUMAN, Session, default_opponent, name_of
 from ptt_env.agent import Agent
 from ptt_env.errors import AgentError
@@ -32,19 +33,27 @@ HOST = "127.0.0.1"
 MOST_BYTES = 32_768
 MOST_MOVES = 5000
 ORDERS = ("look", "move", "agent", "undo", "hint")
+STATIC = Path(__file__).parent / "static"
+# Python would ask the machine, and some Windows registries call scripts text/plain, which
+# browsers refuse to run.
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict[str, Any]) -> Any:
     """The page may choose among `specs`, by default the zoo. `source` gives `game` its grids."""
     named = [make_agent(spec) for spec in specs if spec != HUMAN]
     agents = {str(agent): agent for agent in named} or zoo_for()
-    app = flask.Flask(__name__)
+    app = flask.Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, TRUSTED_HOSTS=[HOST, "localhost"])
     app.json.sort_keys = False  # type: ignore[attr-defined]
 
     @app.get("/")
     def page() -> Any:
-        return app.send_static_file("index.html")
+        return static_file("index.html")
+
+    @app.get("/static/<name>")
+    def static_file(name: str) -> Any:
+        return flask.send_from_directory(STATIC, name, mimetype=MEDIA_TYPES.get(Path(name).suffix))
 
     @app.get("/api/choices")
     def choices() -> Any:
@@ -80,7 +89,7 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
 
     @app.errorhandler(PttError)
     @app.errorhandler(RecursionError)
-    def explain(error: Exception) -> Any:
+    def name_the_fault(error: Exception) -> Any:
         return {"error": str(error)}, 502 if isinstance(error, _AgentFailed) else 400
 
     @app.after_request
@@ -110,6 +119,11 @@ def _replay(
         agent.prepare(game)
     first = read_choice(body.get("first", "random"), ("random", "x", "o"), "first")
     session = Session(game, source, players, seed, first)
+    if body.get("gridDigest") not in (None, session.grid_digest):
+        raise PttError(
+            "that game had other odds than this server gives its seed;"
+            " start the server with the --game and --grid that it was played with"
+        )
     for move in moves:
         session.play(read_action(move, game.cells))
     return session
@@ -159,13 +173,25 @@ def _view(session: Session, with_hint: bool) -> dict[str, Any]:
         "winner": scene.winner,
         "waitsFor": None if scene.winner else "agent" if session.mover else HUMAN,
         "canUndo": bool(session.human_turns()),
+        "you": session.lone_human,
+        "watching": None not in session.players.values(),
+        "forcedBoard": None if scene.winner else match.game.forced_board(match.state),
+        "gridDigest": session.grid_digest,
+        "title": explain.title(match.game),
+        "goal": explain.goal(match.game),
+        "rules": explain.rules(match.game),
     }
     if with_hint and not scene.winner:
         view["hint"] = dataclasses.asdict(tutor.hint(session))
     if scene.winner and match.game.solvable:
-        review = tutor.review(session)
-        view["review"] = dataclasses.asdict(review) | {"totals": review.totals()}
+        view["review"] = _review(session, "x")
+        view["yourReview"] = _review(session, session.lone_human or "x")
     return view
+
+
+def _review(session: Session, side: str) -> dict[str, Any]:
+    review = tutor.review(session, side)
+    return dataclasses.asdict(review) | {"totals": review.totals()}
 
 
 def serve(app: Any, port: int) -> None:

@@ -2,15 +2,18 @@ import io
 import re
 import socket
 import sys
+from dataclasses import replace
 
 import pexpect
 import pytest
 
 import agents
-from evaluate.play import tutor
+from evaluate.play import explain, tutor
 from evaluate.play.session import Session
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
+from ptt_env.rules.base import LOST, WON
+from ptt_env.rules.small import Small
 from tests.support import ALL_GAMES, GRID, GRID_FILE, PTT, REFERENCE
 
 
@@ -40,6 +43,49 @@ def test_the_review_adds_up_and_blames_only_the_careless():
 def test_without_odds_the_dice_get_no_share():
     review = tutor.review(finished("random", "random", 0, "classic", None))
     assert not any(step.dice for step in review.steps)
+
+
+def test_the_review_follows_the_human_who_plays_o(ptt, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join("123456789" * 2)))
+    printed = ptt("play", "optimal", "human", "--game", "classic", "--games", 1, "--seed", 0)
+    assert "x wins" in printed
+    assert "your expected score as o" in printed
+    assert "x's choices +0.0, o's choices -50.0, the dice +0.0 = 0.0" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "said", "unsaid"),
+    [
+        ("classic", "standard", "three marks in a row wins", "dice|small board"),
+        ("probabilistic", "standard", "dice.*across, down or diagonally", "small board"),
+        ("probabilistic-4x4", "standard", "4×4.*three marks in a row", "four"),
+        ("probabilistic-4x4-4", "standard", "four marks in a row", "three"),
+        ("classic-3x4-4", "standard", "3×4.*only across", "diagonal"),
+        ("ultimate", "standard", "three small boards in a row wins.*sends", "dice"),
+        ("ultimate", "free", "any open board on every turn", "dice|sends"),
+        ("probabilistic-ultimate", "standard", "sends.*whatever the dice say", "every turn"),
+        ("probabilistic-ultimate", "free", "dice.*any open board on every turn", "sends"),
+    ],
+)
+def test_each_game_has_its_own_rules(name, rule, said, unsaid):
+    game = replace(get_game(name, rule), name="nameless", rule="nameless")
+    text = " ".join([explain.title(game), explain.goal(game), *explain.rules(game)])
+    assert re.search(said, text)
+    assert not re.search(unsaid, text)
+
+
+def test_the_rules_notice_a_line_that_loses():
+    class Misere(Small):
+        def play(self, action, outcome):
+            return Misere(*super().play(action, outcome))
+
+        def turned(self):
+            return Misere(*super().turned())
+
+        def result(self):
+            return {WON: LOST, LOST: WON}.get(super().result(), super().result())
+
+    assert explain.goal(replace(get_game("classic"), start=Misere(0, 0))).endswith("row loses.")
 
 
 def terminal(*words):

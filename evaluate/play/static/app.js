@@ -1,129 +1,176 @@
-// Sends the player's wishes to the server, which alone knows the rules, and shows its answers.
+// Runs the game: sends the player's wishes to the server, which alone knows the rules, and has
+// its answers shown. Nothing changes until an answer comes, so a failed request loses nothing.
 
-import * as draw from "./draw.js";
+import * as address from "./address.js";
+import * as board from "./board.js";
+import * as commentary from "./commentary.js";
+import * as cursor from "./cursor.js";
+import { $, write } from "./elements.js";
+import * as help from "./help.js";
+import { clearError, showError, showPending } from "./notice.js";
+import * as server from "./server.js";
+import * as form from "./setup.js";
 
-const $ = id => document.getElementById(id);
-const fields = $("setup").elements;
-const PAUSE = matchMedia("(prefers-reduced-motion: reduce)").matches ? 50 : 700; // to see the draw
-const choices = await (await fetch("/api/choices")).json();
-const results = new Map(); // by game number, so that undoing a finished game takes its result back
+// Milliseconds before an agent moves. A reply waits only for the animation of the dice.
+const WATCHING_DELAY = 900;
+const REPLY_DELAY = matchMedia("(prefers-reduced-motion: reduce)").matches ? 50 : 700;
 
-let setup, view, timer, gameNumber = 0, latest = 0, busy = false, cursor = 4;
+let choices;
+let game; // its setup, the server's latest view of it, and the earlierWinners of the same pairing
+let pending = false, latestRequest = 0, paused = false, agentTimer;
 
-async function send(order, action) {
-  const request = ++latest, moves = view?.moves ?? [];
-  clearTimeout(timer);
-  busy = true;
-  let answer;
-  try {
-    const body = JSON.stringify({ ...setup, moves, order, action, tutor: $("tutor").checked });
-    const headers = { "Content-Type": "application/json" };
-    answer = await (await fetch("/api/game", { method: "POST", headers, body })).json();
-  } catch {
-    answer = { error: "The server does not answer. Is ptt play --web still running?" };
+// The answer, or nothing if another game was opened in the meantime.
+async function request(body, waitingText) {
+  const number = ++latestRequest, tutor = $("tutor").checked;
+  clearTimeout(agentTimer);
+  setPending(waitingText);
+  let answer = await server.game({ ...body, tutor });
+  if (!answer.error && !tutor && $("tutor").checked) { // it was switched on while we waited
+    const tutored = await server.game({ ...body, moves: answer.moves, order: "look", tutor: true });
+    if (!tutored.error) answer = tutored;
   }
-  if (request !== latest) return;
-  busy = false;
-  $("error").textContent = answer.error ?? "";
-  if (answer.error) return;
-  view = answer;
-  show(view.moves.length > moves.length);
-  if (view.waitsFor === "agent") timer = setTimeout(send, PAUSE, "agent");
+  if (number !== latestRequest) return undefined;
+  setPending(null);
+  return answer;
 }
 
-function show(fresh) {
-  const hadFocus = $("board").contains(document.activeElement);
-  $("table").classList.toggle("large", view.drawing.nested);
-  $("board").style.setProperty("--columns", view.drawing.columns);
-  $("board").replaceChildren(...draw.board(view, fresh));
-  $("draws").replaceChildren(...draw.draws(view, fresh));
-  $("status").textContent = view.status;
-  results.set(gameNumber, view.winner);
-  const [x, o, ties] = ["x", "o", "tie"].map(who => [...results.values()].filter(winner => winner === who).length);
-  $("score").textContent = `x ${view.players.x}: ${x} · o ${view.players.o}: ${o} · ties: ${ties}`;
-  $("advice").textContent = view.hint?.text ?? "";
-  $("hint").disabled = view.waitsFor !== "human";
-  $("undo").disabled = !view.canUndo;
-  $("tutor-label").hidden = !view.solved;
-  $("review").hidden = !view.review;
-  if (view.review) {
-    $("totals").replaceChildren(...draw.totals(view.review));
-    $("steps").replaceChildren(...draw.steps(view));
+function setPending(text) {
+  pending = Boolean(text);
+  showPending(text);
+  showControls();
+}
+
+function waitingText(order) {
+  if (order === "agent") return "The agent is thinking";
+  return order === "hint" ? "Working out a hint" : "Waiting for the server";
+}
+
+// One order at a time: a second would be sent with the old moves, and so drop the first.
+async function send(order, { action, moves, byTimer = false } = {}) {
+  if (pending || !game) return;
+  if (!byTimer) clearError();
+  const before = game.view;
+  const body = { ...game.setup, gridDigest: before.gridDigest, moves: moves ?? before.moves, order, action };
+  const answer = await request(body, waitingText(order));
+  if (!answer) return;
+  if (answer.error) {
+    const blocking = order === "agent", retry = () => send(order, { action, moves });
+    showError(answer.error, { retry: (blocking || !answer.refused) && retry, blocking });
+    if (!blocking) scheduleAgent();
+    return;
   }
-  point(view.legal[cursor] ? cursor : Math.max(view.legal.indexOf(true), 0), hadFocus);
+  game.view = answer;
+  if (order === "move") $("left").hidden = true;
+  show({ fresh: answer.moves.length > before.moves.length, hintAsked: order === "hint" });
 }
 
-// The board is one stop for Tab, and the arrows move within it.
-function point(action, focus) {
-  const cells = $("board").querySelectorAll(".cell");
-  cells.forEach((cell, n) => { cell.tabIndex = n === action ? 0 : -1; });
-  cursor = action;
-  if (focus) cells[action].focus();
+function scheduleAgent() {
+  clearTimeout(agentTimer);
+  if (game?.view.waitsFor !== "agent" || paused || pending) return;
+  agentTimer = setTimeout(() => send("agent", { byTimer: true }), game.view.watching ? WATCHING_DELAY : REPLY_DELAY);
 }
 
-function play(action) {
-  if (!busy && view?.waitsFor === "human") send("move", action);
+function show({ fresh = false, hintAsked = false, isNewGame = false, isNewEntry = false }) {
+  const isOpponentsTurn = game.view.you && game.view.waitsFor === "agent";
+  const withHint = hintAsked || ($("tutor").checked && !isOpponentsTurn);
+  const view = withHint ? game.view : { ...game.view, hint: undefined };
+  const focus = $("board").contains(document.activeElement);
+  if (isNewGame) help.draw(view);
+  board.draw(view, fresh);
+  cursor.follow(view, { isNewGame, focus });
+  commentary.draw(view, fresh, game.earlierWinners);
+  showControls();
+  address.write(game, $("tutor").checked, isNewEntry);
+  scheduleAgent();
 }
 
-function start(seed = Math.floor(Math.random() * 1e6)) {
-  fields.seed.value = seed;
-  setup = { ...Object.fromEntries(new FormData($("setup"))), seed: Number(seed) };
-  view = undefined;
-  gameNumber++;
-  send("look");
+// A disabled button would lose the keyboard's focus at every request, so these only say that they are.
+function showControls() {
+  if (!game) return;
+  const { view } = game;
+  const usable = {
+    hint: view.waitsFor === "human" && !pending,
+    undo: view.canUndo && !pending,
+    pause: !view.winner,
+    step: !view.winner && !pending,
+    "step-back": view.moves.length > 0 && !pending,
+  };
+  for (const [id, isUsable] of Object.entries(usable)) $(id).ariaDisabled = String(!isUsable);
+  $("playing").hidden = view.watching;
+  $("watching").hidden = !view.watching;
+  write("pause", paused ? "Resume" : "Pause");
+  commentary.drawSides(view, paused);
 }
 
-function offer(select, names, usual) {
-  const kept = names.includes(select.value) ? select.value : usual;
-  select.replaceChildren(...names.map(name => new Option(name, name, false, name === kept)));
+function setPaused(value) {
+  paused = value;
+  clearError();
+  showControls();
+  scheduleAgent();
 }
 
-function offerPlayers(rule = "standard") {
-  const game = choices.games[fields.game.value];
-  offer(fields.x, game.players, "human");
-  offer(fields.o, game.players, game.opponent);
-  offer(fields.rule, game.rules, rule);
-  fields.rule.disabled = game.rules.length === 1;
+// Returns the answer if it is an error, and then the game on the board stays as it is.
+async function open({ setup, moves, gridDigest }, earlierWinners, isNewEntry) {
+  form.fill(setup);
+  const view = await request({ ...setup, gridDigest, moves, order: "look" }, "Setting up the game");
+  if (!view || view.error) return view;
+  $("left").hidden = !(isNewEntry && game?.view.moves.length && !game.view.winner);
+  game = { setup, view, earlierWinners };
+  paused = view.watching && (paused || moves.length > 0); // a link shows the position that was shared
+  form.markInUse(setup);
+  show({ isNewGame: true, isNewEntry });
+  return undefined;
 }
 
-$("board").onclick = event => {
-  const cell = event.target.closest(".cell");
-  if (cell) play(cursor = Number(cell.dataset.action));
-};
-$("board").onkeydown = event => {
-  const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
-  if (!move || !view) return;
-  event.preventDefault();
-  const places = [...view.marks].map((_, action) => draw.place(view, action));
-  const target = places[cursor].map((at, axis) => {
-    const extent = places.at(-1)[axis] + 1;
-    return (at + move[axis] + extent) % extent;
-  });
-  point(places.findIndex(([row, column]) => row === target[0] && column === target[1]), true);
-};
-document.onkeydown = event => {
-  if (/^[1-9]$/.test(event.key) && !event.target.matches("select, [name=seed]") && !(event.ctrlKey || event.metaKey || event.altKey)) {
-    if (view && event.key <= draw.squares(view)) play(cursor - cursor % draw.squares(view) + Number(event.key) - 1);
+async function start(setup) {
+  const isSamePairing = game && ["game", "rule", "x", "o"].every(name => game.setup[name] === setup[name]);
+  clearError();
+  scrollTo(0, 0); // on a phone, the form is far below the board
+  const failure = await open({ setup, moves: [] }, isSamePairing ? [...game.earlierWinners, game.view.winner] : [], true);
+  if (!failure) return;
+  showError(failure.error, { retry: !failure.refused && (() => start(setup)), blocking: !game });
+  scheduleAgent();
+}
+
+async function openQuery(query) {
+  const wanted = address.read(query, choices);
+  if (wanted.error) return { ...wanted, refused: true };
+  $("tutor").checked = wanted.tutor;
+  return open(wanted, address.earlierWinners(), false);
+}
+
+async function followLink(query) {
+  const retry = () => followLink(query);
+  game = undefined; // a move in it would overwrite the history entry of the game that is wanted
+  clearError();
+  let failure = await openQuery(query);
+  if (failure?.refused && query) {
+    showError(`This link cannot be opened, so here is a new game. The reason: ${failure.error}`, { retry });
+    failure = await openQuery("");
   }
-};
-$("new").onclick = () => start();
-$("hint").onclick = () => send("hint");
-$("undo").onclick = () => send("undo");
+  if (failure) showError(failure.error, { retry, blocking: true });
+}
+
+function onClick(id, act) {
+  $(id).onclick = () => { if (game && $(id).ariaDisabled !== "true") act(); };
+}
+
+async function load() {
+  clearError();
+  showPending("Waiting for the server");
+  choices = await server.choices();
+  showPending(null);
+  if (choices.error) return showError(choices.error, { retry: load, blocking: true });
+  form.connect(choices.games, start);
+  onpopstate = () => followLink(location.search);
+  return followLink(location.search);
+}
+
+cursor.connect(action => { if (game?.view.waitsFor === "human") send("move", { action }); });
+onClick("hint", () => send("hint"));
+onClick("undo", () => send("undo"));
+onClick("pause", () => setPaused(!paused));
+onClick("step", () => { setPaused(true); send("agent"); });
+onClick("step-back", () => { setPaused(true); send("look", { moves: game.view.moves.slice(0, -1) }); });
 $("tutor").onchange = () => send("look");
-$("setup").onsubmit = event => {
-  event.preventDefault();
-  fields.seed.blur();  // so that digits play cells again
-  start(fields.seed.value);
-};
-$("setup").onchange = event => {
-  if (event.target === fields.seed) return;
-  offerPlayers();
-  results.clear();
-  start();
-};
-
-offer(fields.game, Object.keys(choices.games), choices.opening.game);
-offerPlayers(choices.opening.rule);
-fields.first.value = choices.opening.first;
-$("tutor").checked = choices.opening.tutor;
-start(choices.opening.seed ?? undefined);
+load();
