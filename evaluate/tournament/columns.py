@@ -4,10 +4,27 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from evaluate.duels import RATES
-from evaluate.tournament.results import AgentResult, Results
+from evaluate.tournament.results import LUCK_FREE, AgentResult, Results
 from ptt_env.guests.messages import KINDS
 from ptt_support.commands import printable
 from ptt_support.terminal import percent, share_with_margin, with_margin
+
+
+MEANINGS = {
+    "rating": "Strength on the Elo scale, fitted to all the pairings.",
+    "score": "The share of games won, plus half the share tied.",
+    "luck-free": "The score with the luck of the dice taken out, which makes it more precise.",
+    "as first": "The score in the games that the agent started.",
+    "regret": (
+        "The score that it gives away against a perfect player, estimated from games. "
+        "0 is perfect, and 0.5 loses every game."
+    ),
+    "exact regret": "The regret computed over every way that a game can go, without sampling.",
+    "exploitability": (
+        "The score that it gives away against the opponent that best uses its weaknesses. "
+        "It is never less than the exact regret."
+    ),
+}
 
 
 class Column(NamedTuple):
@@ -45,7 +62,7 @@ def columns(results: Results) -> list[Column]:
     """Those for which some agent has something to show."""
     has_faults = any(agent.reasons for agent in results.agents)
     every = [
-        Column("#", lambda a: a.rank, lambda a: f"{a.rank}{' ≈' * a.tied_with_next}"),
+        Column("#", lambda a: a.rank, lambda a: f"{a.rank}" + f" ≈ {a.rank + 1}" * a.tied_with_next),
         _plain("name", header="agent"),
         _figure("rating", "rating", 0),
         _figure("luck-free", "luck_free_score", 3),
@@ -68,6 +85,13 @@ def title(config: dict[str, Any]) -> str:
     openings = f", {config['openings']} random opening plies" if config["openings"] else ""
     played = f"{config['games']:,} games a pairing{openings}, seed {config['seed']}"
     return printable(f"{config['game']}{rule}{grid}: {played}")
+
+
+def cross_caption(results: Results, exact: bool) -> str:
+    if exact:
+        return "The row's expected score against the column, computed exactly"
+    luck = ", with the luck of the dice taken out" * (results.scoring == LUCK_FREE)
+    return f"The row's score against the column in the games played{luck}"
 
 
 def cross_table(results: Results, exact: bool) -> list[list[float | None]]:

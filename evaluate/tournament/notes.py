@@ -17,7 +17,9 @@ def notes(results: Results) -> list[str]:
 
 def _on_the_figures(results: Results) -> Iterator[str]:
     agents, config = results.agents, results.config
-    yield "Intervals are 95%. ≈ marks an agent that these games do not tell from the next."
+    yield "Intervals are 95%."
+    if tied := next((agent.rank for agent in agents if agent.tied_with_next), None):
+        yield f"{tied} ≈ {tied + 1} means that these games do not tell those two ranks apart."
     if results.scoring == LUCK_FREE:
         yield "Ratings and the cross table use luck-free scores, which leave out the dice."
     if results.scoring == PLAIN:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from evaluate.pages import render_page
-from evaluate.tournament.columns import columns, cross_table, duration, title
+from evaluate.tournament.columns import MEANINGS, columns, cross_caption, cross_table, duration, title
 from evaluate.tournament.notes import notes
 from evaluate.tournament.results import Results
 from ptt_env.games import get_game
@@ -31,8 +31,11 @@ def as_html(results: Results) -> str:
         agents=agents,
         columns=columns(results),
         notes=notes(results),
-        played=cross_table(results, exact=False),
-        exact=cross_table(results, exact=True),
+        meanings=MEANINGS,
+        cross_tables=[
+            (heading, cross_caption(results, exact), cross_table(results, exact))
+            for heading, exact in (("Cross table", False), ("Exact cross table", True))
+        ],
         place=_scale(low, high),
         rating_ticks=range(math.ceil(low / step) * step, math.ceil(high), step),
         time_ticks=[(across(power), duration(10**power)) for power in range(first, last + 1)],

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evaluate.tournament.columns import columns, cross_table, title
+from evaluate.tournament.columns import columns, cross_caption, cross_table, title
 from evaluate.tournament.notes import notes
 from evaluate.tournament.page import as_html
 from evaluate.tournament.results import AgentResult, PairingResult, Results
@@ -60,16 +60,13 @@ def as_markdown(results: Results) -> str:
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
     parts = [f"# {markdown_text(title(results.config))}", markdown_table(ranking, left=2)]
     parts.append("\n".join(f"- {markdown_text(line)}" for line in notes(results)))
-    for heading, exact in (
-        ("Score of the row against the column", False),
-        ("The same, exactly", True),
-    ):
+    for exact in (False, True):
         if table := cross_table(results, exact):
             rows = [["", *(str(agent.rank) for agent in agents)]]
             for agent, scores in zip(agents, table, strict=True):
                 cells = ("" if score is None else f"{score:.3f}" for score in scores)
                 rows.append([f"{agent.rank} {agent.name}", *cells])
-            parts += [f"## {heading}", markdown_table(rows, left=1)]
+            parts += [f"## {cross_caption(results, exact)}", markdown_table(rows, left=1)]
     return "\n\n".join(parts) + "\n"
 
 

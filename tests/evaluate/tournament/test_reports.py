@@ -53,3 +53,26 @@ def test_rows_have_attributes_and_are_still_dictionaries(board):
     assert pairing.wins + pairing.losses + pairing["ties"] == 200
     assert (best.exact_failure, "exact_failure" in best) == (None, False)
     assert json.loads(json.dumps(best)) == best
+
+
+LONG = [f"assignment3_submission_final_version_resubmitted_{n}" for n in (17, 71)]
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_long_names_are_whole_and_a_near_tie_names_its_rank(page, width):
+    roster = {LONG[0]: "random", LONG[1]: "random", "optimal": "optimal"}
+    board = run_tournament(roster, games=20, workers=1)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto((board.folder / "leaderboard.html").resolve().as_uri())
+    cut = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).length"
+    assert page.locator(".name").evaluate_all(cut) == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.get_by_role("button", name="score", exact=True).click()
+    assert "2 ≈ 3" in page.locator("#ranking td:first-child").all_text_contents()
+
+
+def test_the_page_defines_what_it_shows(board, page):
+    page.goto((board.folder / "leaderboard.html").as_uri())
+    assert {"exploitability", "regret", "rating"} <= set(page.locator("dt").all_text_contents())
+    assert len(set(page.locator(".heat caption").all_text_contents())) == 2
+    assert "ranked by" in page.locator("section", has_text="Worst blunders").text_content()
