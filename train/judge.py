@@ -7,7 +7,7 @@ from agents.td_net import TDNet
 from evaluate.analysis.analysing import choose_grids, sampled_grids
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import FIGURES
-from evaluate.duels import LOSS, RATES, TIE, WIN
+from evaluate.duels import LOSS, ONE_GAME, RATES, TIE, WIN
 from evaluate.tracker import play_yardstick
 from ptt_env import dice
 from ptt_env.agent import Agent
@@ -17,9 +17,9 @@ from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, GridSource, grid_source
 from ptt_env.registry import make_agent
 from ptt_support.arrays import Floats
-from ptt_support.intervals import margin
+from ptt_support.intervals import RunningMean
 from ptt_support.records import Record
-from ptt_support.terminal import percent, print_table, progress, with_margin
+from ptt_support.terminal import percent, print_table, progress, share_with_margin, with_margin
 
 YARDSTICKS = ("random", "alphabeta", "mcts")
 _KEPT = ("agent", "against", "grids", *FIGURES, "margins", "estimated")
@@ -99,7 +99,7 @@ def _against_yardsticks(
                 loss=float((outcomes == LOSS).mean()),
                 tie=float((outcomes == TIE).mean()),
                 score=float(scores.mean()),
-                margins={"score": margin(scores)},
+                margins={"score": RunningMean.of([scores], ONE_GAME).margin()},
             )
             results.append(result)
             report(len(results), "")
@@ -110,8 +110,9 @@ def _table(
     rows: list[FinalResult], name: str, figures: list[str]
 ) -> tuple[list[str], list[list[str]]]:
     def cells(row: FinalResult) -> list[str]:
+        show = share_with_margin if row.games else with_margin
         measured = (
-            "" if row[key] is None else with_margin(row[key], row.margins[key]) for key in figures
+            "" if row[key] is None else show(row[key], row.margins[key]) for key in figures
         )
         label = row[name] + " (estimate)" * bool(row.estimated)
         return [label, *(percent(row[key]) for key in RATES), *measured]

@@ -95,6 +95,12 @@ class Analysis(Figures):
         return html_table(["agent", "seat", *HEADERS], self.rows(), caption)
 
 
+def mean_gap(by_grid: Floats) -> tuple[float, float | None]:
+    """The mean of an exact regret or exploitability, without rounding errors, and its margin."""
+    by_grid = np.where(by_grid < ROUNDING, 0.0, by_grid)
+    return float(by_grid.mean()), margin(by_grid)
+
+
 def summarise(samples: Floats) -> dict[str, Any]:
     """The fields of `Figures`. The interval is over the grids, or on one grid over its rounds."""
     samples = np.where(np.abs(samples) < ROUNDING, 0.0, samples)

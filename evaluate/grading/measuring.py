@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evaluate.analysis.figures import mean_gap
 from evaluate.analysis.reach import TooManyBoards, meet_where_reachable
 from evaluate.duels import LOSS, ONE_GAME, TIE, WIN, Block, Duel, play_duel
 from evaluate.grading.config import Config
@@ -25,7 +26,7 @@ from ptt_env.guests.host import Guest
 from ptt_env.guests.messages import ERROR, ILLEGAL, KINDS, TIMEOUT, Source
 from ptt_support.arrays import Floats
 from ptt_support.commands import printable
-from ptt_support.intervals import RunningMean, margin
+from ptt_support.intervals import RunningMean
 
 SHOWN_OUTPUT = 4000  # bytes
 CAUSES = {ILLEGAL: "illegal moves", ERROR: "errors", TIMEOUT: "too slow"}
@@ -99,8 +100,7 @@ class _Sitting:
             _sum_up(self.duels, task, grade)
             grade.has_memory, grade.uses = referee.has_memory, guest.inspect().uses
         if self.exact_regrets:
-            by_grid = np.concatenate(self.exact_regrets)
-            grade.regret, grade.regret_margin = max(float(by_grid.mean()), 0.0), margin(by_grid)
+            grade.regret, grade.regret_margin = mean_gap(np.concatenate(self.exact_regrets))
             grade.regret_is_exact = True
         output = log_as_text(self.trial.log + guest.take_log(), SHOWN_OUTPUT)
         copy = guest.source.folder + os.sep  # which means nothing to the student

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluate.analysis.figures import ROUNDING
+from evaluate.analysis.figures import mean_gap
 from evaluate.duels import LOSS, ONE_GAME, TIE, TRACED_GRIDS, WIN
 from evaluate.tournament.entrants import Entrant
 from evaluate.tournament.plan import Plan
@@ -26,7 +26,7 @@ from evaluate.tournament.tasks import BLUNDERS, Pairing
 from ptt_env.guests.messages import KINDS
 from ptt_support.arrays import Ints
 from ptt_support.commands import printable
-from ptt_support.intervals import RunningMean, margin
+from ptt_support.intervals import RunningMean
 
 Fields = dict[str, Any]  # some of an `AgentResult`'s
 
@@ -178,11 +178,10 @@ def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields
         return {"exact_failure": printable(failures[0])}
     exact: dict[str, Any] = {"grids": plan.exact_ranges[-1].stop}
     gaps = np.concatenate([entry.arrays["gaps"] for entry in found])
-    gaps[np.abs(gaps) < ROUNDING] = 0
     for name, by_grid in zip(
         ("regret", "exploitability"), gaps.T[: 1 + plan.exploitability], strict=False
     ):
-        exact |= {name: max(float(by_grid.mean()), 0.0), f"{name}_margin": margin(by_grid)}
+        exact[name], exact[f"{name}_margin"] = mean_gap(by_grid)
     blunders = worst_blunders(blunder for entry in found for blunder in entry.facts["blunders"])
     return {"exact": ExactGaps(**exact), "blunders": blunders}
 
