@@ -17,6 +17,7 @@ _ENCODINGS = {
     "utf_16_le": 3,
     "utf_16_be": 3,
 }
+_MENDED = 2**20  # characters: a whole config or header, where 64 MB would take minutes
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _PLAIN = {0xA0: 0x20, 0x3000: 0x20, 0x2212: 0x2D} | {c: c - 0xFEE0 for c in range(0xFF01, 0xFF5F)}
 
@@ -45,7 +46,8 @@ def decode(data: bytes, path: Path) -> str:
     if _ENCODINGS[best.encoding]:
         from ftfy import fix_encoding
 
-        text = fix_encoding(text)  # it may be UTF-8 but for one stray byte
+        # It may be UTF-8 but for one stray byte.
+        text = fix_encoding(text[:_MENDED]) + text[_MENDED:]
     return text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -55,7 +57,9 @@ def read_text(path: Path, limit_mb: int = 1) -> str:
 
 def plain_characters(text: str) -> str:
     """Full-width characters, no-break spaces and the minus sign as their ASCII twins."""
-    return text if text.isascii() else text.translate(_PLAIN)
+    for code, plain in _PLAIN.items():  # on a large file, far quicker than `translate`
+        text = text.replace(chr(code), chr(plain))
+    return text
 
 
 def without_fences(text: str) -> str:

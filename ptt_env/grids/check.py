@@ -14,6 +14,7 @@ from ptt_support.errors import PttError, brief
 SUM_TOLERANCE = 0.011  # admits 33, 33, 33
 QUIET_TOLERANCE = 1e-6  # admits float32
 MOST_NEUTRAL = 0.99  # with this limit every game ends, so no step limit is needed
+MOST_CELLS = 5_000_000  # in one file: 555,555 grids of 3×3
 
 
 def check_grids(
@@ -64,10 +65,13 @@ def check_grids(
     return grids
 
 
+def cell_counts(cells: int | None) -> list[int]:
+    """The sizes that a grid may have. Without `cells`, that of any registered game will do."""
+    return [cells] if cells else sorted({get_game(name).cells for name in game_names()})
+
+
 def check_cell_count(found: int, cells: int | None, where: str) -> None:
-    """Without `cells`, the size of any registered game will do."""
-    sizes = [cells] if cells else sorted({get_game(name).cells for name in game_names()})
-    if found not in sizes:
+    if found not in (sizes := cell_counts(cells)):
         raise PttError(f"{where}: {found} cells, but a grid needs {' or '.join(map(str, sizes))}")
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ptt_env import dice
 from ptt_env.games import Game, get_game
 from ptt_env.grids.check import check_grids
-from ptt_env.grids.files import read_grids
+from ptt_env.grids.files import read_grids_for
 from ptt_env.grids.samplers import SAMPLERS, SHIFTED, Sampler, sample_numbered
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, unknown
@@ -96,7 +96,7 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
     path = Path(grid).expanduser()
     if str(grid).replace("-", "").isalpha() and not os.path.exists(path):  # noqa: PTH110 (Path raises on long names)
         raise unknown("sampler or grid file", grid, [*SAMPLERS, *TEST_SETS])
-    return GridSource(str(grid), game.cells, pool=read_grids(path, cells=game.cells))
+    return GridSource(str(grid), game.cells, pool=read_grids_for(game, path))
 
 
 def _test_set(game: Game, name: str) -> Floats:

@@ -1,153 +1,139 @@
 """Grids from CSV, TSV and space-separated text."""
 
 import csv
-import re
+import itertools
+from array import array
 from collections.abc import Iterator
 
 import numpy as np
 
-from ptt_env.grids.check import check_cell_count, check_grids
+from ptt_env.games import Game
+from ptt_env.grids.check import MOST_CELLS, check_grids
+from ptt_env.grids.columns import Column, outcome_columns, roles_of
+from ptt_env.grids.doubts import doubt_outcomes
+from ptt_env.grids.headers import Header, count_numbers, find_header, row_reader
+from ptt_env.grids.placing import in_cell_order
+from ptt_env.grids.pools import GridLabels
 from ptt_env.rules.base import OUTCOMES
 from ptt_support.arrays import Floats
-from ptt_support.errors import PttError, brief
+from ptt_support.errors import PttError
 
-_DELIMITERS = ("\t", ";", ",", "|", " ")
-_NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.ASCII)
-_COLUMN = re.compile(r"(?:p[_ ]?)?\(?(good|neutral|bad|cell|grid)\)?\s*(?:[(\[]?%[)\]]?)?")
-_NAMES_AN_OUTCOME = re.compile("good|neutral|bad", re.IGNORECASE)
-
-OddsOnLine = tuple[int, list[float]]  # a line's number and its three odds
+LONGEST_LINE = 100_000  # a spreadsheet may write all its 16,384 columns
+MOST_COMMENTS = 600_000  # one for each grid of the largest pool
+_BATCH = 256  # rows at a time, so that a large file is never held as millions of strings
 
 
-def read_number(text: str, where: str) -> float:
-    """One number as people type it, with a decimal point or comma, and perhaps a percent sign."""
-    number = text.strip().lower().removesuffix("%").rstrip()
-    if not number:
-        raise PttError(f"{where} is missing")
-    if not _NUMBER.fullmatch(number):
-        raise PttError(f"{where} is not a number ({brief(text.strip())})")
-    return float(number.replace(",", "."))
+def read_table(text: str, source: str, cells: int | None, game: Game | None) -> Floats:
+    lines = _lines(text, source)
+    header = find_header(lines[: text.count("\n", 0, LONGEST_LINE) + 1], source)
+    table = _Table(header, source, cells)
+    table.read(lines)
+    listed = table.labels.listed()
+    odds = np.column_stack([column.numbers() for column in table.outcomes()])
+    above = [line for line in lines[: header.line - (header.kind != "none")] if line.strip()]
+    order = in_cell_order(listed, table.columns, above + table.comments, game, source, table.where)
+    grids = check_grids(
+        odds[order if table.is_pool else order[0]],
+        source,
+        cells=order.shape[1],
+        percent=table.percent,
+        line_of=lambda row: table.line_numbers[order.flat[row]],
+    )
+    # A plain header outranks whatever stands above it.
+    comments = table.comments if header.kind == "plain" else above + table.comments
+    outcomes = [column.role for column in table.columns if column.role in OUTCOMES]
+    doubt_outcomes(comments, outcomes, source, named=header.kind != "none")
+    return grids
 
 
-def read_table(text: str, source: str, cells: int | None) -> Floats:
+def _lines(text: str, source: str) -> list[str]:
+    if text.count("\n") > MOST_CELLS:
+        raise PttError(f"{source}: the table is longer than the limit of {MOST_CELLS:,} lines")
     lines = text.split("\n")
-    start, delimiter, header = _find_header(lines, source) or _find_bare_rows(lines, source)
-    columns = {name: header.index(name) for name in header if name}
-    grids: dict[str, list[tuple[str, OddsOnLine]]] = {}
-    percent = False
-    for line, fields in _rows(lines, start, delimiter, source):
-        where = f"{source}: line {line}"
-        if any(fields[len(header) :]):
-            raise PttError(
-                f"{where}: {len(fields)} values for {len(header)} columns; "
-                "name every column, and quote any decimal commas"
-            )
-        fields += [""] * (len(header) - len(fields))
-        named = {name: fields[column] for name, column in columns.items()}
-        if named.get("grid") == "":
-            raise PttError(f"{where}: the grid column is empty")
-        rows = grids.setdefault(named.get("grid", ""), [])
-        where += f", cell {named.get('cell') or len(rows) + 1}"
-        odds = [read_number(named[name], f"{where}: {name}") for name in OUTCOMES]
-        percent = percent or any("%" in named[name] for name in OUTCOMES)
-        rows.append((named.get("cell", str(len(rows))), (line, odds)))
-    if not grids:
-        raise PttError(f"{source}: there are no rows of odds under the header")
-    ordered: list[OddsOnLine] = []
-    for label, rows in grids.items():
-        check_cell_count(len(rows), cells, f"{source}: grid {brief(label)}" if label else source)
-        cells = len(rows)
-        ordered += _in_cell_order(rows, source)
-    table = np.array([odds for _, odds in ordered])
-    if "grid" in columns:
-        table = table.reshape(len(grids), -1, 3)
-    return check_grids(table, source, percent=percent, line_of=lambda row: ordered[row][0])
-
-
-def _reader(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    if delimiter == " ":
-        lines = [" ".join(line.split()).replace(" %", "%") for line in lines]
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    try:
-        return [field.strip() for field in next(_reader([line], delimiter), [])]
-    except csv.Error:
-        return []
-
-
-def _rows(
-    lines: list[str], start: int, delimiter: str, source: str
-) -> Iterator[tuple[int, list[str]]]:
-    """The numbered rows from `start` on, less empty ones, comments and Markdown's rule."""
-    reader = _reader(lines[start:], delimiter)
-    try:
-        for row in reader:
-            fields = [field.strip() for field in row]
-            text = "".join(fields)
-            is_comment = text.startswith("#") and not any(map(_is_number, fields))
-            if text and not is_comment and not (delimiter == "|" and not text.strip("-:")):
-                yield start + reader.line_num, fields  # type: ignore[attr-defined]
-    except csv.Error as error:
-        raise PttError(f"{source}: the table is malformed ({error})") from None
-
-
-def _is_number(field: str) -> bool:
-    return bool(_NUMBER.fullmatch(field.lower().removesuffix("%").rstrip()))
-
-
-def _find_header(lines: list[str], source: str) -> tuple[int, str, list[str]] | None:
-    """The first line of data, the delimiter, and each column's name ("" if it is to be ignored).
-
-    A title may name the outcomes too, so the header is the last such line above the numbers.
-    """
-    found = None
-    for number, line in enumerate(lines):
-        if found and any(sum(map(_is_number, _split(line, d))) >= 3 for d in _DELIMITERS):
-            break
-        if not _NAMES_AN_OUTCOME.search(line):
-            continue
-        for delimiter in _DELIMITERS:
-            fields = _split(line.lower().removeprefix("# "), delimiter)
-            names = [match[1] if (match := _COLUMN.fullmatch(f)) else "" for f in fields]
-            if set(OUTCOMES) <= set(names):
-                found = number + 1, delimiter, names
-                break
-    for name in filter(None, found[2] if found else ()):
-        if found and found[2].count(name) > 1:
-            raise PttError(f"{source}: line {found[0]}: two columns are named {name}")
-    return found
-
-
-def _find_bare_rows(lines: list[str], source: str) -> tuple[int, str, list[str]]:
-    """The same for a table without a header, which must be exactly good, neutral, bad."""
-    for number, line in enumerate(lines):
-        splits = {d: [field for field in _split(line, d) if field] for d in _DELIMITERS}
-        is_note = line.startswith(("#", "sep=")) and not _NAMES_AN_OUTCOME.search(line)
-        if is_note or not all(splits.values()):
-            continue
-        for delimiter, fields in splits.items():
-            if len(fields) == 3 and any(map(_is_number, fields)):
-                return number, delimiter, list(OUTCOMES)
+    if len(longest := max(lines, key=len)) > LONGEST_LINE:
         raise PttError(
-            f"{source}: line {number + 1}: {brief(line.strip())} is neither three odds "
-            "nor a header that names good, neutral and bad"
+            f"{source}: line {lines.index(longest) + 1} is longer than "
+            f"the limit of {LONGEST_LINE:,} characters"
         )
-    raise PttError(f"{source}: the file is empty")
+    return lines
 
 
-def _in_cell_order(rows: list[tuple[str, OddsOnLine]], source: str) -> list[OddsOnLine]:
-    by_cell: dict[int, OddsOnLine] = {}
-    for cell, row in rows:
-        where = f"{source}: line {row[0]}"
-        if not (_is_number(cell) and "%" not in cell and read_number(cell, where).is_integer()):
-            raise PttError(f"{where}: the cell column holds {brief(cell)}, not a cell's number")
-        if (number := int(read_number(cell, where))) in by_cell:
-            raise PttError(f"{where}: cell {cell} is listed twice")
-        by_cell[number] = row
-    first = 0 if 0 in by_cell else 1
-    for number in range(first, first + len(rows)):
-        if number not in by_cell:
-            raise PttError(f"{source}: the cell column skips cell {number}")
-    return [by_cell[number] for number in sorted(by_cell)]
+class _Table:
+    """What stands under a header, gathered column by column."""
+
+    def __init__(self, header: Header, source: str, cells: int | None) -> None:
+        self.header, self.source = header, source
+        roles = roles_of(header.names)
+        self.columns = list(map(Column, header.names, roles))
+        self.is_pool, self.percent = "grid" in roles, False
+        self.labels = GridLabels(cells, source, self.where)
+        self.line_numbers = array("q")
+        self.comments: list[str] = []
+
+    def where(self, row: int) -> str:
+        return f"{self.source}: line {self.line_numbers[row]}"
+
+    def outcomes(self) -> list[Column]:
+        return outcome_columns(self.columns, self._where_and_cell)
+
+    def _where_and_cell(self, row: int) -> str:
+        if not {"cell", "square", "row", "grid"} & {column.role for column in self.columns}:
+            return f"{self.where(row)}, cell {row + 1}"
+        return self.where(row)
+
+    def read(self, lines: list[str]) -> None:
+        rows, wanted = self._rows(lines), list(enumerate(self.columns))
+        while batch := list(itertools.islice(rows, _BATCH)):
+            labels = blanks = [""] * len(batch)
+            fields = itertools.zip_longest(*batch, fillvalue="")
+            by_column = dict(enumerate(itertools.islice(fields, wanted[-1][0] + 1)))
+            for at, column in wanted:
+                texts = by_column.get(at, blanks)
+                if column.role == "grid":
+                    labels = list(map(str.strip, texts))
+                    continue
+                column.extend(texts)
+                if column.role in OUTCOMES:
+                    self.percent = self.percent or "%" in "".join(texts)
+            if self.is_pool and "" in labels:
+                where = self.where(labels.index("") - len(batch))
+                raise PttError(f"{where}: the grid column is empty")
+            wanted = [(at, column) for at, column in wanted if not column.fault]
+            if sum(column.role in OUTCOMES for _, column in wanted) < len(OUTCOMES):
+                self.outcomes()  # refuses now, not after the rest of a large file
+            self.labels.extend(labels)
+        if not self.line_numbers:
+            raise PttError(f"{self.source}: there are no rows of odds under the header")
+
+    def _keep_comment(self, lines: list[str], line: int) -> None:
+        self.comments.append(lines[line - 1])
+        if len(self.comments) > MOST_COMMENTS:
+            raise PttError(
+                f"{self.source}: line {line}: the table passes the limit "
+                f"of {MOST_COMMENTS:,} comments"
+            )
+
+    def _rows(self, lines: list[str]) -> Iterator[list[str]]:
+        """The rows under the header, less empty ones, comments and Markdown's rule."""
+        start, delimiter, width = self.header.line, self.header.delimiter, len(self.columns)
+        reader = row_reader(itertools.islice(lines, start, None), delimiter)
+        try:
+            for row in reader:
+                text = "".join(row).strip()
+                if not text or (delimiter == "|" and not text.strip("-: \t")):
+                    continue
+                if text[0] == "#" and (len(row) < 3 or count_numbers(row) < 3):
+                    self._keep_comment(lines, start + reader.line_num)
+                    continue
+                self.line_numbers.append(start + reader.line_num)
+                if len(row) > width and "".join(row[width:]).strip():
+                    raise PttError(
+                        f"{self.where(-1)}: {len(row)} values for {width} columns; "
+                        "name every column, and quote any decimal commas"
+                    )
+                yield row
+        except csv.Error as error:
+            line = start + reader.line_num
+            raise PttError(
+                f"{self.source}: line {line}: the table is malformed ({error})"
+            ) from None
