@@ -3,13 +3,15 @@
 import contextlib
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
 
-from ptt_support.errors import PttError, one_line
+from ptt_support.errors import PttError, describe, one_line
 
 INTERRUPTED = 130
+_HUGE_WORD = re.compile(r"(\S{60})\S{400,}(\S{20})")  # longer than any real path
 
 
 @contextlib.contextmanager
@@ -29,7 +31,10 @@ def command() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(1) from None
     except (PttError, OSError) as error:
-        note(f"error: {one_line(str(error))}")
+        note("error: " + _HUGE_WORD.sub(r"\1…\2", one_line(str(error))))
+        raise SystemExit(2) from None
+    except MemoryError as error:
+        note(f"error: there is not enough memory for this ({describe(error)})")
         raise SystemExit(2) from None
 
 

@@ -33,7 +33,8 @@ def describe(error: BaseException) -> str:
 def unknown(kind: str, name: object, known: Iterable[str]) -> PttError:
     """The error for a misspelt name, suggesting the nearest one."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1)
+    typed = name if isinstance(name, str) else brief(name)
+    nearest = difflib.get_close_matches(typed[:100].lower(), names, n=1)
     if nearest:
         return PttError(f"unknown {kind} {brief(name)}; did you mean {nearest[0]!r}?")
     advice = f"choose from {', '.join(names)}" if names else "there are none"

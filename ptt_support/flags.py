@@ -21,6 +21,17 @@ Scheduler = Annotated[str | None, Option("the address of a Dask scheduler to run
 
 _NEGATIVE = re.compile(r"-[\d.]")
 
+# tomllib takes memory as the square of a key's parts, and Python cannot print a very long integer.
+MOST_KEY_PARTS = 16
+MOST_DIGITS = 1000
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_TOO_LONG = {
+    f"a key has more than {MOST_KEY_PARTS} parts": f"(?:{_KEY_PART}){{{MOST_KEY_PARTS}}}",
+    f"a number has more than {MOST_DIGITS:,} digits": (
+        rf"(?<![\w.])(?:0[xob]|(?=\d))(?:_?[\da-fA-F]){{{MOST_DIGITS + 1}}}"
+    ),
+}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -69,7 +80,7 @@ def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> argparse.Act
     text, many = setting.option.help, typing.get_origin(setting.kind) is tuple
     if setting.default not in (None, ()) and setting.default is not False:
         default = f"{setting.default:,}" if setting.kind is int else setting.default
-        text += f" (default: {' '.join(default) if many else default})"
+        text += f" (default: {' '.join(map(str, default)) if many else default})"
     details: dict[str, Any] = {"help": text.replace("%", "%%")}
     if setting.option.positional:
         metavar = setting.name.upper().removesuffix("S")
@@ -87,11 +98,16 @@ def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> argparse.Act
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = without_fences(read_text(path))
+    plain = plain_characters(text)
+    for cause, pattern in _TOO_LONG.items():
+        if found := re.search(pattern, plain):
+            line = plain.count("\n", 0, found.start()) + 1
+            raise PttError(f"{path}: line {line}: {cause}")
     with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
         if values := tomllib.loads(text):  # as it is, if possible, since a path may hold anything
             return values
     try:
-        values = tomllib.loads(plain_characters(text))
+        values = tomllib.loads(plain)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PttError(f"{path}: not valid TOML: {error}") from None
     if not values:

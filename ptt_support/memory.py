@@ -1,6 +1,7 @@
 """Keeping work within the memory, before the operating system ends the process."""
 
 import contextlib
+import math
 import sys
 from pathlib import Path
 
@@ -43,10 +44,22 @@ def limit_own_memory(size: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (size, hard))
 
 
+def _room_under_cap() -> float:
+    """What this process may still take under `ulimit -v`."""
+    if sys.platform == "linux":
+        import resource
+
+        import psutil
+
+        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+            return max(0, cap - int(psutil.Process().memory_info().vms))
+    return math.inf
+
+
 def require_memory(size: int, what: str) -> None:
     if size <= _ALWAYS_FITS:
         return
-    free = free_memory()
+    free = min(free_memory(), _room_under_cap())
     if size > free:
         raise PttError(
             f"{what} would take {size / 1e9:,.1f} GB, but {free / 1e9:.1f} GB of memory is free"

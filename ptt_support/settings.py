@@ -43,10 +43,11 @@ class Setting:
         if value is None and self.optional:
             return None
         value = _convert(value, self.kind, self.name)
-        if self.option.low is not None and value < self.option.low:
-            raise PttError(f"{self.name} must be at least {self.option.low:,}, not {value:,}")
-        if self.option.high is not None and value > self.option.high:
-            raise PttError(f"{self.name} must be at most {self.option.high:,}, not {value:,}")
+        for item in value if isinstance(value, tuple) else [value]:
+            if self.option.low is not None and item < self.option.low:
+                raise PttError(f"{self.name} must be at least {self.option.low:,}, not {item:,}")
+            if self.option.high is not None and item > self.option.high:
+                raise PttError(f"{self.name} must be at most {self.option.high:,}, not {item:,}")
         return value
 
 
@@ -125,9 +126,10 @@ def _convert(value: Any, kind: Any, name: str) -> Any:
     if kind is float:
         return _read_float(value, name)
     if kind is bool:
-        if str(value).lower() not in _TRUTHS:
+        word = (brief(value) if isinstance(value, int) else str(value)).lower()
+        if word not in _TRUTHS:
             raise PttError(f"{name} must be true or false, not {brief(value)}")
-        return _TRUTHS[str(value).lower()]
+        return _TRUTHS[word]
     if kind is str:
         if not isinstance(value, str | os.PathLike) or "\0" in str(value):
             raise PttError(f"{name} must be text, not {brief(value)}")

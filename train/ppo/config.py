@@ -42,7 +42,7 @@ class Config(RunConfig):
     gae_lambda: Annotated[
         float, Option("low, since the dice drown a move's effect on later rewards", low=0, high=1)
     ] = 0.1
-    clip: Annotated[float, Option("PPO's clip range", low=0)] = 0.2
+    clip: Annotated[float, Option("PPO's clip range", low=0, high=10**12)] = 0.2
     entropy: Annotated[float, Option("weight of the entropy bonus at first", low=0)] = 0.1
     entropy_end: Annotated[float, Option("and at the end", low=0)] = 0.04
     value_weight: Annotated[float, Option("weight of the value loss", low=0)] = 2.0
