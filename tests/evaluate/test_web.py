@@ -201,7 +201,7 @@ def test_reload_back_and_forward_keep_the_game(page, port):
     page.reload()
     expect(page.locator("#status")).to_have_text("o to move")
     assert (marks(page), page.locator("[name=seed]").input_value()) == (board, seed)
-    expect(page.locator("#score")).to_contain_text("x 1, o 0")
+    expect(page.locator("#score")).to_contain_text("Wins for x: 1")
     page.go_back()
     expect(page.locator("#status")).to_have_text("x wins")
     expect(page.locator("[name=seed]")).to_have_value("0")
@@ -309,7 +309,7 @@ def test_ultimate_by_keyboard_with_a_hint(page, port):
     expect(page.locator("#draws")).to_have_text("x played board 3, cell 8")
     expect(page.locator("#board .selected .board-name")).to_have_text("Board 8")
     press(page, "Hint")
-    expect(page.locator("#advice")).to_contain_text("estimate")
+    expect(page.locator("#advice")).to_contain_text("estimate", timeout=300_000)  # it may compile
 
 
 def test_on_a_phone_a_board_is_shown_large_before_a_tap_plays(page, port):

@@ -145,7 +145,7 @@ async function followLink(query) {
   clearError();
   let failure = await openQuery(query);
   if (failure?.refused && query) {
-    showError(`This link cannot be opened, so here is a new game. The reason: ${failure.error}`, { retry });
+    showError(failure.error, { lead: "Here is a new game, because the link cannot be opened", retry });
     failure = await openQuery("");
   }
   if (failure) showError(failure.error, { retry, blocking: true });

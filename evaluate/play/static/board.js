@@ -68,7 +68,8 @@ export function draw(view, fresh) {
 }
 
 function closeUpCaption(view, board) {
-  if (view.waitsFor !== "human") return "Tap a board above to see it large.";
+  // The list of moves is out of sight on a phone, and a neutral outcome leaves no mark.
+  if (view.waitsFor !== "human") return view.log.at(-1)?.text ?? "Tap a board above to see it large.";
   if (view.forcedBoard === board) return "Tap a cell below to play it.";
   if (view.forcedBoard !== null) return `You are only looking. Tap board ${view.forcedBoard + 1} to play.`;
   return isInPlay(view, board) ? "Tap a board above, then play a cell below." : "This board is closed. Tap an open one above.";

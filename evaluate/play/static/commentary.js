@@ -33,8 +33,8 @@ function latestMoves(view, fresh) {
 
 function tally({ you }, winners) {
   const count = who => winners.filter(winner => winner === who).length;
-  const name = player => player === you ? "you" : player;
-  return `Games won: ${name("x")} ${count("x")}, ${name("o")} ${count("o")}. Ties: ${count("tie")}.`;
+  if (you) return `You have won ${count(you)}, lost ${count(OTHER[you])} and tied ${count("tie")}.`;
+  return `Wins for x: ${count("x")}. Wins for o: ${count("o")}. Ties: ${count("tie")}.`;
 }
 
 const points = thousandths => (thousandths / 10).toFixed(1).replace("-", "−");

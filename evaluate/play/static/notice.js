@@ -3,9 +3,9 @@
 import { $, write } from "./elements.js";
 
 // `blocking` says that the game cannot go on without the retry, which must then stay on offer.
-export function showError(text, { retry, blocking = false } = {}) {
+export function showError(cause, { lead = "That did not work", retry, blocking = false }) {
   $("notice").hidden = false;
-  $("error").textContent = `${text[0].toUpperCase()}${text.slice(1)}${/[.?]$/.test(text) ? "" : "."}`;
+  $("error").textContent = `${lead}: ${cause}${/[.?]$/.test(cause) ? "" : "."}`;
   $("retry").hidden = !retry;
   $("retry").onclick = () => retry();
   $("dismiss").hidden = blocking;
