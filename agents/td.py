@@ -25,36 +25,30 @@ class TablePlayer(ScoringAgent):
     version = 1
     exact = True
 
-    def __init__(self, values: Floats, trained_on: Game) -> None:
-        """`values` is what each board of the game's `Graph` is worth to whoever moves on it."""
-        self.games = games_on_the_board_of(trained_on)
-        self.values = np.array(values, np.float64).reshape(self._shape(trained_on))
+    def __init__(self, values: Floats, trained_on: Game, sees_odds: bool = False) -> None:
+        """`values` is what each board of the game's `Graph` is worth to whoever moves on it.
+
+        If it `sees_odds`, they are the weights of an `OddsTable`.
+        """
+        self.games, self.sees_odds = games_on_the_board_of(trained_on), sees_odds
+        shape = (
+            odds_table(trained_on).weights.shape if sees_odds else (1, graph_of(trained_on).boards)
+        )
+        self.values = np.array(values, np.float64).reshape(shape)
         if not np.isfinite(self.values).all():
             raise ValueError("the table holds values that are not finite")
-
-    def _shape(self, game: Game) -> tuple[int, ...]:
-        return 1, graph_of(game).boards
 
     @property
     def greedy_table(self) -> Floats | None:
         own = type(self).scores is TablePlayer.scores and type(self).policy is TablePlayer.policy
-        return self.values if own else None  # a subclass may play otherwise
+        return self.values if own and not self.sees_odds else None  # a subclass may play otherwise
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
+        if self.sees_odds:
+            return score_moves(self.values, positions)
         shown = positions.states, positions.grid_batch.grids, positions.grid_index
         return move_values(positions.game, *shown, self.values)
-
-
-class OddsPlayer(TablePlayer):
-    """Its `values` are the weights of an `OddsTable`."""
-
-    def _shape(self, game: Game) -> tuple[int, ...]:
-        return odds_table(game).weights.shape
-
-    def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        self.prepare(positions.game)
-        return score_moves(self.values, positions)
 
 
 @dataclass
@@ -74,10 +68,5 @@ class TD(TablePlayer):
         self.files = (path,)
         with reading(path):
             record, arrays = read_arrays(path, "td weights")
-            if record["config"].get("features") == "odds":
-                self.__class__ = _OddsTD
-            super().__init__(arrays["values"], get_game(record["config"]["game"]))
-
-
-class _OddsTD(TD, OddsPlayer):
-    """What `TD` is, given a run with `--features odds`."""
+            game, features = get_game(record["config"]["game"]), record["config"].get("features")
+            super().__init__(arrays["values"], game, sees_odds=features == "odds")

@@ -12,7 +12,7 @@ from agents.odds_table import (
     odds_table,
     weights_of,
 )
-from agents.td import OddsPlayer
+from agents.td import TablePlayer
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.dice import below, draw_outcome, uniform
@@ -95,7 +95,7 @@ class OddsTrainer(Trainer):
         return next_round_number(self.done)
 
     def agent(self) -> Agent:
-        return OddsPlayer(self.table.weights, self.game)
+        return TablePlayer(self.table.weights, self.game, sees_odds=True)
 
     def weights(self) -> Arrays:
         return {"values": self.table.weights}
