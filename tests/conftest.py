@@ -1,5 +1,4 @@
 import importlib
-import shutil
 import signal
 
 import numpy as np
@@ -7,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from ptt_launch import COMMANDS
+from tests.support import running_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -54,12 +54,7 @@ def refused(ptt, capsys):
 
 @pytest.fixture
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=next(filter(None, found), None))
-        yield chromium
-        chromium.close()
+    yield from running_chromium()
 
 
 @pytest.fixture
@@ -69,4 +64,5 @@ def page(browser):
     tab.on("pageerror", lambda error: problems.append(error))
     tab.on("dialog", lambda dialog: problems.append(dialog.dismiss()))
     yield tab
+    tab.context.close()
     assert problems == []

@@ -43,3 +43,13 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
+
+
+def running_chromium():
+    """The body of a fixture, which each scope can share."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    with playwright.sync_playwright() as driver:
+        chromium = driver.chromium.launch(executable_path=next(filter(None, found), None))
+        yield chromium
+        chromium.close()

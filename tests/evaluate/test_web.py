@@ -2,13 +2,12 @@ import http.client
 import json
 import mimetypes
 import re
-import shutil
 
 import pytest
 
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from tests.support import start, wait_until
+from tests.support import running_chromium, start, wait_until
 
 pytest.importorskip("waitress")
 playwright = pytest.importorskip("playwright.sync_api")
@@ -88,17 +87,7 @@ def test_files_keep_their_types_whatever_the_machine_says(monkeypatch):
 @pytest.fixture(scope="module")
 def browser():
     """One for the whole module, since starting it takes longer than most of these tests."""
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=next(filter(None, found), None))
-        yield chromium
-        chromium.close()
-
-
-@pytest.fixture
-def page(page):
-    yield page
-    page.context.close()
+    yield from running_chromium()
 
 
 def visit(page, port, query=""):
