@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 
-from agents.td_net import TDNet
 from evaluate.analysis.analysing import choose_grids, sampled_grids
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import FIGURES
@@ -21,7 +20,7 @@ from ptt_support.intervals import RunningMean
 from ptt_support.records import Record
 from ptt_support.terminal import percent, print_table, progress, share_with_margin, with_margin
 
-YARDSTICKS = ("random", "alphabeta", "mcts")
+YARDSTICKS = ("random", "alphabeta", "mcts", "td-net")
 _KEPT = ("agent", "against", "grids", *FIGURES, "margins", "estimated")
 
 
@@ -86,7 +85,7 @@ def _against_yardsticks(
 ) -> list[FinalResult]:
     """For the games that are not solved, where only play can tell."""
     results: list[FinalResult] = []
-    yardsticks = [*map(make_agent, YARDSTICKS), *([TDNet()] if game.name in TDNet.games else [])]
+    yardsticks = [agent for agent in map(make_agent, YARDSTICKS) if game.name in agent.games]
     with progress("playing the yardsticks", len(yardsticks), shown) as report:
         for yardstick in yardsticks:
             outcomes = play_yardstick(game, source, agent, yardstick, "test")
@@ -111,9 +110,7 @@ def _table(
 ) -> tuple[list[str], list[list[str]]]:
     def cells(row: FinalResult) -> list[str]:
         show = share_with_margin if row.games else with_margin
-        measured = (
-            "" if row[key] is None else show(row[key], row.margins[key]) for key in figures
-        )
+        measured = ("" if row[key] is None else show(row[key], row.margins[key]) for key in figures)
         label = row[name] + " (estimate)" * bool(row.estimated)
         return [label, *(percent(row[key]) for key in RATES), *measured]
 

@@ -1,7 +1,7 @@
 """The value network's forward pass, one position at a time, for use inside compiled searches.
 
 A board's share of the value is remembered. On Ultimate a move changes one board in nine, and on a
-single board a search meets the same position by many paths.
+single board, whose share is the whole value, a search meets the same position by many paths.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.value_network.features import Geometry, describe_board
+from agents.value_network.features import MARK, ODDS, SIDE, Geometry, describe_board
 from ptt_env.rules.base import LIVE, LOST, MOST_BOARD_CELLS, WON, State
 from ptt_support.arrays import Floats, Floats32, Ints
 from ptt_support.compiled import inline, kernel
@@ -23,7 +23,7 @@ class Evaluator(NamedTuple):
 
     weights: Floats32  # each layer's rows, one for each input and then its biases
     layers: Ints  # [layer]: where its weights start, and its sizes
-    join: int  # the layer that adds the boards up; they share those before it
+    join: int  # the layer that adds the boards up; they share those before it, or one has all
     geometry: Geometry
     features: Floats32  # of one board; they are also the start of `signals[0]`
     signals: Floats32  # [layer]: its inputs, before the ReLU
@@ -45,19 +45,14 @@ def value_of(evaluator: Evaluator, state: State, grid: Floats) -> float:
     """The mover's chance of winning less that of losing: by the rules if the game is over."""
     if state.result() != LIVE:
         return float(int(state.result() == WON) - int(state.result() == LOST))
-    join, keys, grid_number = evaluator.join, evaluator.keys, evaluator.grid_number[0]
-    joined = evaluator.signals[join + 1]
-    _write_biases(evaluator, join, joined)
+    join = evaluator.join
+    if state.boards() > 1:
+        _write_biases(evaluator, join, evaluator.signals[join + 1])
     for board in range(state.boards()):
-        mine, theirs = state.marks(board)
-        place = 2 * board + (state.in_play() >> board & 1)
-        key = (place << MOST_BOARD_CELLS | mine) << MOST_BOARD_CELLS | theirs
-        slot = np.int64(np.uint64(key + grid_number) * _SPREAD >> np.uint64(44)) & len(keys) - 1
-        share = evaluator.shares[slot]
-        if keys[slot, 0] != key or keys[slot, 1] != grid_number:
-            keys[slot, 0], keys[slot, 1] = key, grid_number
-            describe_board(state, board, grid, evaluator.geometry, evaluator.features)
-            _write_share(evaluator, board, state.boards(), share)
+        share = evaluator.shares[_slot_with_share(evaluator, state, board, grid)]
+        if state.boards() == 1:
+            return float(share[0])
+        joined = evaluator.signals[join + 1]
         for unit in range(len(share)):
             joined[unit] += share[unit]
     _run_layers(evaluator, join + 1, len(evaluator.layers))
@@ -65,8 +60,37 @@ def value_of(evaluator: Evaluator, state: State, grid: Floats) -> float:
 
 
 @inline
+def _slot_with_share(evaluator: Evaluator, state: State, board: int, grid: Floats) -> int:
+    keys, grid_number, (mine, theirs) = evaluator.keys, evaluator.grid_number[0], state.marks(board)
+    place = 2 * board + (state.in_play() >> board & 1)
+    key = (place << MOST_BOARD_CELLS | mine) << MOST_BOARD_CELLS | theirs
+    slot = np.int64(np.uint64(key + grid_number) * _SPREAD >> np.uint64(44)) & len(keys) - 1
+    share = evaluator.shares[slot]
+    if keys[slot, 0] != key or keys[slot, 1] != grid_number:
+        keys[slot, 0], keys[slot, 1] = key, grid_number
+        describe_board(state, board, grid, evaluator.geometry, evaluator.features)
+        _run_layers(evaluator, 0, evaluator.join)
+        if state.boards() == 1:
+            share[0] = _best_expectation(evaluator.features, evaluator.signals[-1], len(grid))
+        else:
+            _write_share(evaluator, board, state.boards(), share)
+    return int(slot)
+
+
+@inline
+def _best_expectation(features: Floats32, worths: Floats32, squares: int) -> float:
+    """`worths` are those of each square's good outcome, of each one's bad, and of a neutral one."""
+    best = -1.0
+    for square in range(squares):
+        if features[square, MARK] + features[square, SIDE + MARK] == 0:
+            good, bad = features[square, ODDS], features[square, SIDE + ODDS]
+            marked = good * worths[square] + bad * worths[squares + square]
+            best = max(best, marked + (1 - good - bad) * worths[2 * squares])
+    return min(best, 1.0)
+
+
+@inline
 def _write_share(evaluator: Evaluator, board: int, boards: int, share: Floats32) -> None:
-    _run_layers(evaluator, 0, evaluator.join)
     layer, signal = evaluator.layers[evaluator.join], evaluator.signals[evaluator.join]
     inputs = layer[INPUTS] // boards
     for unit in range(len(share)):

@@ -85,7 +85,7 @@ def _describe(
     if mine | theirs == (1 << len(odds)) - 1:
         return
     out[STATUS, IN_PLAY], out[STATUS, OPEN] = in_play, 1
-    view = geometry.views[_usual_view(mine, theirs, odds, geometry, out[:, MARK])]
+    view = geometry.views[usual_view(mine, theirs, odds, geometry, out[:, MARK])]
     _add_lines(mine, theirs, odds, geometry, view, out, 0)
     _add_lines(theirs, mine, odds, geometry, view, out, SIDE)
     for square in range(len(odds)):
@@ -100,7 +100,7 @@ def _describe(
 
 
 @inline
-def _usual_view(mine: int, theirs: int, odds: Floats, geometry: Geometry, weights: Floats32) -> int:
+def usual_view(mine: int, theirs: int, odds: Floats, geometry: Geometry, weights: Floats32) -> int:
     """The symmetry that turns this board one fixed way, so that the network learns it only once.
 
     `weights` is room to work in.

@@ -24,7 +24,9 @@ _KEY_BYTES = 16
 def _widths(game: Game, width: int) -> tuple[list[int], list[int]]:
     """Of the layers that each board passes through, and of those over all boards together."""
     if game.start.boards() == 1:
-        return [width, width // 2, width // 4], [1]
+        # It predicts what each outcome of each move is worth, and the best move gives the value.
+        # On 3×3 that plays better than predicting the value, for the same training.
+        return [3 * width // 4, width // 2, width // 2, 2 * game.cells + 1], []
     return [width // 4, width // 8], [width, width // 4, 1]
 
 
@@ -55,7 +57,7 @@ class ValueNetwork:
         """A new one, which remembers nothing."""
         shape, widest = feature_shape(self.game), int(self.layers[:, 1:].max())
         signals = np.zeros((len(self.layers) + 1, widest), np.float32)
-        joined = int(self.layers[self.join, -1])
+        joined = int(self.layers[self.join, -1]) if self.join < len(self.layers) else 1
         slots = 2 ** round(math.log2(_REMEMBERED_BYTES / (4 * joined + _KEY_BYTES)))
         return Evaluator(
             self.weights,

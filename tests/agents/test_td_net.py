@@ -10,10 +10,17 @@ import pytest
 import agents
 from agents.learned import SHIPPED
 from agents.td_net import TDNet
-from agents.value_network.features import feature_shape, geometry_of, write_features
+from agents.value_network.features import (
+    MARK,
+    ODDS,
+    SIDE,
+    feature_shape,
+    geometry_of,
+    write_features,
+)
 from agents.value_network.network import ValueNetwork, layer_shapes, named_layers
 from benchmarks.positions import random_positions
-from evaluate import analyse
+from evaluate import analyse, run_tournament
 from ptt_env import Positions, PttError, symmetries
 from ptt_env.rules.base import LIVE, LOST, WON
 from ptt_support.storage import read_arrays, write_arrays
@@ -22,12 +29,17 @@ from tests.support import DATA, GRID
 
 def plain_value(layers, game, state, grid):
     """The network by NumPy, with nothing skipped and nothing remembered."""
-    signal = np.empty((1, state.boards(), *feature_shape(game)), np.float32)
+    signal = features = np.empty((1, state.boards(), *feature_shape(game)), np.float32)
     shown = np.array([state]), grid[None].copy(), np.zeros(1, np.int64)
     write_features(game.start, geometry_of(game), *shown, signal)
     for layer in layers:
         signal = np.maximum(signal, 0).reshape(-1, len(layer) - 1) @ layer[:-1] + layer[-1]
-    return np.tanh(signal.item())
+    if state.boards() > 1:
+        return np.tanh(signal.item())
+    squares, (if_good, if_bad) = features[0, 0, : game.cells], signal[0, :-1].reshape(2, -1)
+    good, bad, marks = squares[:, ODDS], squares[:, SIDE + ODDS], squares[:, [MARK, SIDE + MARK]]
+    moves = good * if_good + bad * if_bad + (1 - good - bad) * signal[0, -1]
+    return moves[~marks.any(axis=1)].max().clip(-1, 1)
 
 
 def expectiminimax(layers, game, state, grid, depth):
@@ -97,7 +109,14 @@ def test_a_turned_position_gets_turned_scores(rng):
 def test_the_shipped_networks_are_small_and_strong():
     assert all(file.stat().st_size <= 10**6 for file in agents.make("td-net").files)
     assert analyse("td-net", game="classic").exploitability == 0
-    assert analyse("td-net", grids=40, exploitability=False).regret < 0.004
+    assert analyse("td-net", grids=40, exploitability=False).regret < 0.003
+
+
+@pytest.mark.parametrize("game", ["ultimate", "probabilistic-ultimate"])
+def test_on_ultimate_it_beats_mcts_with_a_tenth_of_the_budget(game):
+    roster = {"net": "td-net:positions=100", "mcts": "mcts"}
+    best = run_tournament(roster, game=game, games=30, workers=1).agents[0]
+    assert (best.name, best.tied_with_next) == ("net", False)
 
 
 def test_it_plays_without_torch():

@@ -12,6 +12,7 @@ from agents.learned import SHIPPED
 from benchmarks.positions import random_positions
 from evaluate import analyse
 from evaluate.tracker import Tracker
+from ptt_env import sample_grids
 from ptt_support.compiled import Kernel
 from ptt_support.storage import read_arrays, read_record
 from tests.support import DATA, GRID_FILE, ROOT
@@ -27,7 +28,7 @@ def trainer_of(learner, **settings):
     if learner == "td-net":
         from train.td_net.trainer import TDNetTrainer
 
-        return TDNetTrainer(td_net.Config(**{"width": 32, "round": 1024} | settings))
+        return TDNetTrainer(td_net.Config(**{"width": 64, "round": 1024} | settings))
     if learner == "td-odds":
         return OddsTrainer(td.Config(features="odds", **settings))
     return td.TDTrainer(td.Config(**settings))
@@ -74,8 +75,19 @@ def test_torch_trains_the_function_that_the_kernel_plays(rng):
     move = int(positions.legal[0].argmax())
     after = np.array([state.play(move, outcome) for outcome in range(3)])
     values = trainer.values(after, grid[None].copy(), np.zeros(3, np.int64)).detach().numpy()
-    expected = (1 - grid[move] @ values) / 2
+    expected = (1 - grid[move] @ values.max(axis=1)) / 2
     assert trainer.agent().scores(positions, rng)[0, move] == pytest.approx(expected, abs=1e-6)
+
+
+@needs_torch
+def test_threads_play_the_same_games():
+    def turns(threads):
+        played, rows = trainer_of("td-net", threads=threads).play(sample_grids(50))
+        return [field[rows] for field in played]
+
+    shared = turns(3)
+    np.testing.assert_equal(shared, turns(1))  # which also leaves torch with one thread
+    assert set(shared[1]) == set(range(50))
 
 
 @pytest.mark.parametrize("learner", ["td-odds", TD_NET])

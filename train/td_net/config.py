@@ -24,7 +24,7 @@ class Config(RunConfig):
     ] = 0.5
 
     width: Annotated[
-        int, Option("of the widest layer; the others follow it", low=NARROWEST, high=2048)
+        int, Option("the network's size, which sets each layer's", low=NARROWEST, high=2048)
     ] = 128
 
     round: Annotated[
@@ -37,7 +37,7 @@ class Config(RunConfig):
     )
 
     device: Annotated[str, Option("torch's device, such as cpu or cuda")] = "cpu"
-    threads: Annotated[int, Option("torch's threads", low=1, high=256)] = 1
+    threads: Annotated[int, Option("for the games and for torch", low=1, high=256)] = 1
 
     def opponents(self) -> list[Agent | None]:
         return [None]

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.value_network.evaluator import Evaluator, use_grid, value_of
+from agents.value_network.features import usual_view
 from ptt_env.dice import draw_outcome, uniform
 from ptt_env.rules.base import LIVE, State
 from ptt_env.rules.moves import count_moves, nth_move, random_move, store
-from ptt_support.arrays import Floats, Ints, Stream
+from ptt_support.arrays import Floats, Floats32, Ints, Stream
 from ptt_support.compiled import inline, kernel
 
 
@@ -19,12 +20,14 @@ class Turns(NamedTuple):
     games: Ints  # which is also the number of its grid
     targets: Floats
     estimates: Floats  # what the network made of the state
+    move_values: Floats32  # on a single board, by square, turned as the features are
     traces: Floats  # λ after a greedy move, and 0 after an exploratory one
 
     @classmethod
     def empty(cls, start: State, rows: int) -> "Turns":
         states, games = np.empty((rows, len(start)), np.int64), np.empty(rows, np.int64)
-        return cls(states, games, np.empty(rows), np.empty(rows), np.empty(rows))
+        move_values = np.empty((rows, start.board_cells()), np.float32)
+        return cls(states, games, np.empty(rows), np.empty(rows), move_values, np.empty(rows))
 
 
 @kernel
@@ -33,19 +36,20 @@ def self_play(
     evaluator: Evaluator,
     grids: Floats,
     streams: Stream,
+    games: Ints,
     epsilon: float,
     td_lambda: float,
     turns: Turns,
 ) -> int:
-    """Play a game on each grid, and return how many rows of `turns` that filled."""
-    row, longest = 0, len(turns.states) // len(grids)
-    for game in range(len(grids)):
+    """Play the games of these numbers, and return how many rows of `turns` that filled."""
+    row, longest = 0, len(turns.states) // len(games)
+    for game in games:
         state, grid, stream, first = start, grids[game], streams[game], row
         use_grid(evaluator, game)
         while state.result() == LIVE and row - first < longest:
             store(state, turns.states[row])
             turns.games[row], turns.estimates[row] = game, value_of(evaluator, state, grid)
-            action, turns.targets[row] = best_move(evaluator, state, grid)
+            action, turns.targets[row] = best_move(evaluator, state, grid, turns.move_values[row])
             turns.traces[row] = td_lambda
             if uniform(stream) < epsilon:
                 action, turns.traces[row] = random_move(state, stream), 0.0
@@ -59,14 +63,22 @@ def self_play(
 
 
 @inline
-def best_move(evaluator: Evaluator, state: State, grid: Floats) -> tuple[int, float]:
-    """The move with the best expected successor, and that expectation."""
+def best_move(
+    evaluator: Evaluator, state: State, grid: Floats, move_values: Floats32
+) -> tuple[int, float]:
+    """The move with the best expected successor, and that expectation. It notes all the moves'."""
     best, chosen = -np.inf, nth_move(state, 0)
+    (mine, theirs), geometry = state.marks(0), evaluator.geometry
+    view = geometry.views[usual_view(mine, theirs, grid[: len(move_values)], geometry, move_values)]
+    for square in range(len(move_values)):
+        move_values[square] = -1  # which an illegal move keeps
     for n in range(count_moves(state)):
         action, value = nth_move(state, n), 0.0
         for outcome in range(3):
             if grid[action, outcome] > 0:
                 after = state.play(action, outcome)
                 value -= grid[action, outcome] * value_of(evaluator, after, grid)
+        if state.boards() == 1:
+            move_values[view[action]] = value
         best, chosen = (value, action) if value > best else (best, chosen)
     return chosen, best

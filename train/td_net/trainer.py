@@ -1,10 +1,19 @@
 """TD learning with a network: play a round of games, then fit the network to their targets."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import torch
 
 from agents.td_net import TDNet
-from agents.value_network.features import feature_shape, geometry_of, write_features
+from agents.value_network.features import (
+    MARK,
+    ODDS,
+    SIDE,
+    feature_shape,
+    geometry_of,
+    write_features,
+)
 from agents.value_network.network import ValueNetwork, layer_shapes, named_layers
 from ptt_env import dice
 from ptt_env.agent import Agent
@@ -20,6 +29,7 @@ from train.td_net.self_play import Turns, self_play
 from train.td_net.soap import Soap
 
 TURNS_A_CELL = 8  # a longer game is cut short, which TD's targets allow
+NEAR_THE_BEST = 0.2  # on the values' scale, from −1 to 1
 
 
 class TDNetTrainer(Trainer):
@@ -40,36 +50,67 @@ class TDNetTrainer(Trainer):
         config, game = self.config, self.game
         games = min(max(config.round // game.cells, 1), config.episodes - self.done)
         grids = self.source.numbered(grids_key(config.seed), self.done, games)
-        streams = np.empty((games, 1), np.uint64)
-        dice.start_streams(streams, dice.key(config.seed, "td-net"), self.done)
-
-        turns = Turns.empty(game.start, games * game.cells * TURNS_A_CELL)
-        evaluator, rates = self.network().evaluator(), (config.epsilon, config.td_lambda)
-        played = self_play(game.start, evaluator, grids, streams, *rates, turns)
+        turns, played = self.play(grids)
 
         rng = np.random.default_rng([config.seed, self.done])
         learning_rate = config.learning_rate * (1 - self.done / config.episodes)
         for _ in range(config.epochs):
-            for rows in np.array_split(rng.permutation(played), -(-played // config.batch)):
-                values = self.values(turns.states[rows], grids, turns.games[rows])
-                targets = torch.from_numpy(turns.targets[rows]).to(values)
-                loss = torch.nn.functional.mse_loss(values, targets)
+            for rows in np.array_split(rng.permutation(played), -(-len(played) // config.batch)):
+                loss = self.loss(turns, rows, grids)
                 if not loss.isfinite():
                     raise PttError("training diverged; lower the learning rate")
                 self.optimiser.step(torch.autograd.grad(loss, self.layers), learning_rate)
         self.done += games
 
+    def play(self, grids: Floats) -> tuple[Turns, Ints]:
+        """The turns of a game on each grid, and the rows that they fill. Threads share them."""
+        config, start, longest = self.config, self.game.start, self.game.cells * TURNS_A_CELL
+        streams = np.empty((len(grids), 1), np.uint64)
+        dice.start_streams(streams, dice.key(config.seed, "td-net"), self.done)
+        turns, network = Turns.empty(start, len(grids) * longest), self.network()
+
+        def play_some(games: Ints) -> Ints:
+            first, end = games[0] * longest, (games[-1] + 1) * longest
+            own = Turns._make(field[first:end] for field in turns)
+            rates = config.epsilon, config.td_lambda
+            filled = self_play(start, network.evaluator(), grids, streams, games, *rates, own)
+            return np.arange(first, first + filled)
+
+        shares = np.array_split(np.arange(len(grids)), min(config.threads, len(grids)))
+        with ThreadPoolExecutor(len(shares)) as pool:
+            return turns, np.concatenate(list(pool.map(play_some, shares)))
+
+    def loss(self, turns: Turns, rows: Ints, grids: Floats) -> torch.Tensor:
+        values = self.values(turns.states[rows], grids, turns.games[rows])
+        targets = torch.from_numpy(turns.targets[rows]).to(values)
+        loss = torch.nn.functional.mse_loss(values.max(dim=1).values, targets)
+        if self.game.start.boards() > 1:
+            return loss
+        # Self-play has valued every move, so each is a lesson. Those near the best matter most.
+        moves = torch.from_numpy(turns.move_values[rows]).to(values)
+        weights = ((moves - moves.amax(dim=1, keepdim=True)) / NEAR_THE_BEST).exp()
+        return loss + (weights * (values - moves).square()).sum(dim=1).mean()
+
     def values(self, states: Ints, grids: Floats, grid_index: Ints) -> torch.Tensor:
-        """What the compiled evaluator computes, for a batch and with gradients."""
+        """What the compiled evaluator computes, for a batch and with gradients.
+
+        A state's value is the largest in its row. On a single board, that has one for each square.
+        """
         game = self.game
         features = np.empty((len(states), game.start.boards(), *feature_shape(game)), np.float32)
         write_features(game.start, geometry_of(game), states, grids, grid_index, features)
-        signal = torch.from_numpy(features).to(self.device)
+        signal = shown = torch.from_numpy(features).to(self.device)
         for number, layer in enumerate(self.layers):
             # A row is a board at first, and all of a position's boards from the joining layer on.
             inputs = (signal.relu() if number else signal).reshape(-1, len(layer) - 1)
             signal = torch.addmm(layer[-1], inputs, layer[:-1])
-        return signal[:, 0].tanh()
+        if game.start.boards() > 1:
+            return signal.tanh()
+        squares = shown[:, 0, : game.cells]
+        good, bad = squares[..., ODDS], squares[..., SIDE + ODDS]
+        if_good, if_bad, if_neutral = signal.split(game.cells, dim=1)
+        expected = good * if_good + bad * if_bad + (1 - good - bad) * if_neutral
+        return expected.masked_fill(squares[..., MARK] + squares[..., SIDE + MARK] > 0, -1)
 
     def network(self) -> ValueNetwork:
         return ValueNetwork(self.game, self.config.width, self.weights())
