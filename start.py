@@ -1,4 +1,4 @@
-"""Set up a virtual environment beside this file, and run the main job or the tests in it.
+"""Set up a virtual environment beside this file, and train a TD learner or run the tests in it.
 
 python3 start.py train [flags of train.td]
 python3 start.py test [flags of pytest]

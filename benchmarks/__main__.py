@@ -12,10 +12,11 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks import manual
 from benchmarks.measure import Measurement, use_cores
 
 SUITES = ("environments", "training", "solver", "analysis", "commands", "zoo", "tournaments")
-PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
+SUMMARIES = "summaries"  # measures nothing
 
 
 def hardware() -> str:
@@ -29,25 +30,28 @@ def hardware() -> str:
     )
 
 
-def table(suite: str) -> str:
+def measure(suite: str) -> list[Measurement]:
     command = [sys.executable, "-m", "benchmarks", "--inside", suite]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    lines = ["| What | Measured | Target |", "| --- | --- | --- |"]
-    for row in (Measurement(*fields) for fields in json.loads(printed.splitlines()[-1])):
-        lines.append(f"| {row.what} | {row.measured} | {row.target}{' (missed)' * (not row.met)} |")
-    return "\n".join(lines)
+    return [Measurement(*fields) for fields in json.loads(printed.splitlines()[-1])]
 
 
-def rewrite(section: str, text: str) -> None:
-    pattern = rf"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)"
-    page = re.sub(pattern, lambda _: text + "\n", PAGE.read_text("utf-8"), count=1)
-    PAGE.write_text(page, "utf-8")
+def report(suite: str, write: bool) -> None:
+    """The goals are for those who work on ptt, so they are printed, and kept out of the manual."""
+    rows = measure(suite)
+    judged = ([*row[:2], row.target + " (missed)" * (not row.met)] for row in rows)
+    print(manual.table(["What", "Measured", "Goal"], judged), end="\n\n", flush=True)
+    if write:
+        manual.rewrite("hardware", hardware())
+        manual.rewrite(suite, manual.table(["What", "Measured"], (row[:2] for row in rows)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default all")
-    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    parser.add_argument(
+        "suites", nargs="*", help=f"any of {', '.join(SUITES)}, or only the {SUMMARIES}"
+    )
+    parser.add_argument("--write", action="store_true", help="update the README and the manual")
     parser.add_argument("--inside", help=argparse.SUPPRESS)
     flags = parser.parse_args()
     if flags.inside:
@@ -55,13 +59,16 @@ def main() -> None:
         rows = importlib.import_module(f"benchmarks.{flags.inside}").rows()
         print(json.dumps([[*row[:3], bool(row.met)] for row in rows]))
         return
-    if set(flags.suites) - set(SUITES):
-        parser.error(f"the suites are {', '.join(SUITES)}")
-    for section in ("hardware", *(flags.suites or SUITES)):
-        text = hardware() if section == "hardware" else table(section)
-        print(text, end="\n\n", flush=True)
+    if set(flags.suites) - {*SUITES, SUMMARIES}:
+        parser.error(f"choose from {', '.join(SUITES)} and {SUMMARIES}")
+    print(hardware(), end="\n\n", flush=True)
+    for suite in flags.suites or SUITES:
+        if suite != SUMMARIES:
+            report(suite, flags.write)
+    for section, text in manual.summaries().items():
+        print(text, end="\n\n")
         if flags.write:
-            rewrite(section, text)
+            manual.rewrite(section, text)
 
 
 if __name__ == "__main__":

@@ -5,19 +5,22 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
+from pathlib import Path
 
 from benchmarks.measure import (
     PTT,
-    RELEASE,
-    Measurement,
     at_most,
     beside_the_release,
     figure,
     run,
+    seconds,
+    since_the_release,
     use_cores,
 )
+from ptt_env import read_grids, sample_grids
 
 FIRST_STEP = (
     "import gymnasium as gym; env = gym.make('ptt_env:ptt/ProbabilisticTicTacToe-v1'); "
@@ -49,18 +52,32 @@ def slowest_reply():
             server.kill()
 
 
+def reading_a_pool(count):
+    """Seconds to read this many grids from a CSV file."""
+    lines = (
+        f"{number},{cell},{good},{neutral},{bad}\n"
+        for number, grid in enumerate(sample_grids(count).tolist(), 1)
+        for cell, (good, neutral, bad) in enumerate(grid, 1)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "pool.csv")
+        file.write_text("grid,cell,good,neutral,bad\n" + "".join(lines))
+        return seconds(lambda: read_grids(file), rounds=3)
+
+
 def rows():
     step = sys.executable, "-c", FIRST_STEP
     yield at_most("`ptt --help`", run(*PTT, "--help", rounds=5)[0], 0.3, " s")
     yield at_most(
-        "Import, `gym.make` and a step, the first time", run(*step, cold=True)[0], 10, " s"
+        "Importing, `gym.make` and one step, with compiling", run(*step, cold=True)[0], 10, " s"
     )
-    yield at_most("The same once compiled", run(*step, rounds=5)[0], 1.5, " s")
+    yield at_most("The same, already compiled", run(*step, rounds=5)[0], 1.5, " s")
     yield at_most(
         "`ptt exact td` over the benchmark", run(*PTT, "exact", "td", rounds=5)[0], 3, " s"
     )
     yield at_most("A 3×3 reply in the browser, from the slowest agent", slowest_reply(), 100, " ms")
+    yield at_most("Reading a pool of 100,000 grids from CSV", reading_a_pool(100_000), 5, " s")
     use_cores(2)
     now, then = beside_the_release(sys.executable, "-m", "train.td", "--quiet", rounds=5)
-    measured = f"{figure(now)} s, {figure(then / now)}× as fast as {RELEASE}"
-    yield Measurement("`train.td --episodes 1e6` on two cores", measured, "≥ 2×", then >= 2 * now)
+    what = "`python -m train.td --episodes 1e6` on two cores"
+    yield since_the_release(what, f"{figure(now)} s", then / now, 2)

@@ -17,13 +17,13 @@ from open_spiel.python import rl_environment
 from pgx.experimental import auto_reset
 
 from benchmarks.measure import (
-    RELEASE,
     ROOT,
     Measurement,
     at_most,
     figure,
     first_release,
     rates,
+    since_the_release,
     versus,
 )
 from benchmarks.step_timer import BATCH, STEPS, pick
@@ -153,9 +153,11 @@ def step_alone():
             now = ROOT, env_id(game)
             ours, then, limit = step_rates(now, (release, env_id(game, 0)), (*now, "--copy"))
             what = f"`step` alone on `{game}`, steps a second"
-            yield versus(what, ours, f"that of {RELEASE}", then, 2)
+            yield since_the_release(what, figure(ours), ours / then, 2)
             share = f"{ours / limit:.0%} of {figure(limit)}"
-            yield Measurement("As a share of only copying a step's arrays", share)
+            yield Measurement(
+                "That rate, as a share of the rate of only copying a step's arrays", share
+            )
 
 
 def rows():
@@ -163,20 +165,28 @@ def rows():
         jobs = [vector(game, opponent=opponent) for game in SMALL]
         *speeds, peer = rates(*jobs, pgx_classic(), rounds=9)
         for game, speed in zip(SMALL, speeds, strict=True):
-            what = f"Vector `{game}` with `opponent={opponent}`, plies a second"
+            played = f"against `{opponent}`" if opponent else "in self-play"
+            what = f"Vector `{game}` {played}, moves a second"
             yield versus(what, speed, "pgx's classic", peer, times)
     yield from step_alone()
     *speeds, peer = rates(vector("ultimate"), vector("probabilistic-ultimate"), open_spiel_states)
     for game, speed in zip(("ultimate", "probabilistic-ultimate"), speeds, strict=True):
-        yield versus(f"Vector `{game}`", speed, "OpenSpiel's bare states", peer, 5)
+        yield versus(f"Vector `{game}`, moves a second", speed, "OpenSpiel's bare states", peer, 5)
     *speeds, peer = rates(single("classic"), single("probabilistic"), open_spiel_env)
     for game, speed in zip(("classic", "probabilistic"), speeds, strict=True):
-        yield versus(f"One `{game}` env", speed, "OpenSpiel's `rl_environment`", peer, 3)
+        yield versus(
+            f"One `{game}` env, moves a second", speed, "OpenSpiel's `rl_environment`", peer, 3
+        )
     large, small = rates(vector("probabilistic-4x4"), vector("probabilistic"), rounds=9)
-    yield versus("Vector `probabilistic-4x4`", large, "3×3", small, 0.4)
+    yield versus("Vector `probabilistic-4x4`, moves a second", large, "3×3", small, 0.4)
     (speed,) = rates(vector("probabilistic", steps=10, opponent="optimal"), rounds=3)
-    yield Measurement("Vector `probabilistic` against `optimal`", figure(speed))
+    yield Measurement("Vector `probabilistic` against `optimal`, moves a second", figure(speed))
     for game in ("probabilistic", "classic", "ultimate", "probabilistic-ultimate"):
         job = functools.partial(vector, game, steps=40)
         small, large = rates(job(BATCH), job(10 * BATCH), rounds=3)
-        yield at_most(f"`{game}`: time a step at 40,960 envs over 4,096", small / large, 2, "×")
+        yield at_most(
+            f"Time for each `{game}` env in a batch of 40,960, relative to 4,096",
+            small / large,
+            2,
+            "×",
+        )

@@ -69,6 +69,12 @@ def versus(what: str, ours: float, peer: str, theirs: float, times: float) -> Me
     return Measurement(what, measured, f"≥ {times:,}×", ours >= times * theirs)
 
 
+def since_the_release(what: str, measured: str, gain: float, times: float) -> Measurement:
+    """The gain stands with the goal, since the manual describes only the present version."""
+    goal = f"≥ {times}× as fast as {RELEASE}, and it is {figure(gain)}×"
+    return Measurement(what, measured, goal, gain >= times)
+
+
 def beside_the_release(*command: str, rounds: int = 3) -> tuple[float, float]:
     """A command's median seconds now and in the first release, which take turns after a warm-up."""
     with first_release() as release:

@@ -105,9 +105,9 @@ def larger_boards(small):
         unit, speed = rates(
             small, lambda grids=grids, game=game: len(solve(grids, game=game).value())
         )
-        measured = f"{figure(unit / speed)} times 3×3, or {figure(1000 / speed)} ms"
+        measured = f"{figure(1000 / speed)} ms, or {figure(unit / speed)} times as long as 3×3"
         yield Measurement(
-            f"A grid of `{game}` takes", measured, f"≤ {limit:,} times", unit / speed <= limit
+            f"Solving one grid of `{game}`", measured, f"≤ {limit:,} times", unit / speed <= limit
         )
     peak = run(*PTT, "solve", "--game", "probabilistic-4x4-4", rounds=3)[1]
     yield at_most("`ptt solve` on 4×4, peak memory", peak, 700, " MB")
@@ -130,16 +130,17 @@ def rows():
     batched, looped, tabled = rates(ours, lambda: len(plain()), lambda: len(tuned()), rounds=15)
     yield versus("The solver, grids a second", batched, "a plain compiled loop", looped, 10)
     yield Measurement(
-        "Over a one-grid loop with the solver's own tables", f"{figure(batched / tabled)}×"
+        "Its speed relative to a loop with the solver's own tables", f"{figure(batched / tabled)}×"
     )
     yield Measurement(
-        "That is, a grid in", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000
+        "Solving one 3×3 grid", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000
     )
     yield from larger_boards(ours)
     use_cores(2)
     jobs = ours, lambda: ours(workers=2), lambda: unshared(grids, 1), lambda: unshared(grids, 2)
     one, two, one_apart, two_apart = rates(*jobs, rounds=60)
-    yield at_least("Two cores over one", two / one, 1.7, "×")
+    yield at_least("The solver's gain from a second core", two / one, 1.7, "×")
     yield Measurement(
-        "The machine's own: two threads that share nothing", f"{figure(two_apart / one_apart)}×"
+        "The machine's own gain, with two threads that share nothing",
+        f"{figure(two_apart / one_apart)}×",
     )

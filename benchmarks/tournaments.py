@@ -30,8 +30,8 @@ def class_rows():
     yield at_most("A round robin of 30 plain files at 100 games", seconds, 180, " s")
     (few, small), (many, large) = on_a_class(30, "grade"), on_a_class(300, "grade")
     yield Measurement("Grading 30 plain files at 100 games", f"{figure(few)} s")
-    yield at_most("Its time for 300", many / few, 11, "×")
-    yield at_most("Its memory for 300, over all processes", large / small, 1.2, "×")
+    yield at_most("The time for 300 files, relative to 30", many / few, 11, "×")
+    yield at_most("The memory for 300 files, relative to 30", large / small, 1.2, "×")
 
 
 def rows():
@@ -40,12 +40,16 @@ def rows():
     use_cores(2)
     long = (*PTT, "tournament", "td", "random", "--no-regret", "--quiet", "--games", "5e7")
     gains = [run(*long, "--workers", "1")[0] / run(*long, "--workers", "2")[0] for _ in range(3)]
-    yield at_least("Two workers over one, on 5e7 games", statistics.median(gains), 1.7, "×")
+    yield at_least(
+        "The gain from a second worker, on 5e7 games", statistics.median(gains), 1.7, "×"
+    )
     seconds, _ = run(*PTT, "tournament", "--quiet")
     longer, memory = run(*PTT, "tournament", "--quiet", "--games", "1e4")
     yield at_most("The default leaderboard on two cores", seconds, 90, " s")
     counted, _ = run(*PTT, "tournament", "--quiet", "--no-regret")
-    yield at_most("Its time over that with the luck left in", seconds / counted, 1.5, "×")
-    yield at_most("Its time at ten times the games", longer / seconds, 11, "×")
-    yield at_most("Its memory then, over all processes", memory, 1000, " MB")
+    yield at_most("Its time relative to that with `--no-regret`", seconds / counted, 1.5, "×")
+    yield at_most(
+        "Its time with ten times the games, relative to the default", longer / seconds, 11, "×"
+    )
+    yield at_most("Its memory with ten times the games, over all processes", memory, 1000, " MB")
     yield from class_rows()

@@ -1,4 +1,4 @@
-"""The main job, and TD's inner loop beside OpenSpiel's tabular Q-learner."""
+"""The trainers' commands, and TD's inner loop beside OpenSpiel's tabular Q-learner."""
 
 import sys
 import time
@@ -9,7 +9,7 @@ from open_spiel.python.algorithms import tabular_qlearner
 from benchmarks.measure import at_most, rates, run, versus
 from train.td import Config, TDTrainer
 
-MAIN_JOB = (sys.executable, "-m", "train.td", "--quiet", "--episodes")
+TRAIN_TD = (sys.executable, "-m", "train.td", "--quiet", "--episodes")
 
 
 def ours(game, episodes=500_000):
@@ -62,14 +62,23 @@ def rows():
     classic, odds, peer = rates(lambda: ours("classic"), lambda: ours("probabilistic"), open_spiel)
     for game, speed in ("classic", classic), ("probabilistic", odds):
         yield versus(f"TD self-play on `{game}`, episodes a second", speed, "OpenSpiel", peer, 1000)
-    first, first_memory = run(*MAIN_JOB, "1e6", cold=True)
-    seconds, memory = run(*MAIN_JOB, "1e6", rounds=3)
-    yield at_most("`train.td --episodes 1e6`, the first time", first, 45, " s")
-    yield at_most("The same once compiled", seconds, 8, " s")
+    first, first_memory = run(*TRAIN_TD, "1e6", cold=True)
+    seconds, memory = run(*TRAIN_TD, "1e6", rounds=3)
+    yield at_most("`python -m train.td --episodes 1e6`, with compiling", first, 45, " s")
+    yield at_most("The same, already compiled", seconds, 8, " s")
     yield at_most("Its peak memory", max(memory, first_memory), 500, " MB")
-    yield at_most("Memory at 2e7 episodes over 1e6", run(*MAIN_JOB, "2e7")[1] / memory, 1.1, "×")
-    odds, _ = run(*MAIN_JOB, "1e6", "--features", "odds", rounds=3)
-    yield at_most("With `--features odds`, over the plain table's time", odds / seconds, 3, "×")
+    yield at_most(
+        "Its memory at 2e7 episodes, relative to 1e6", run(*TRAIN_TD, "2e7")[1] / memory, 1.1, "×"
+    )
+    odds, _ = run(*TRAIN_TD, "1e6", "--features", "odds", rounds=3)
+    yield at_most(
+        "Its time with `--features odds`, relative to the plain table", odds / seconds, 3, "×"
+    )
     network, _ = run(sys.executable, "-m", "train.td_net", "--quiet", cold=True)
-    yield at_most("`train.td_net` with its defaults, the first time", network, 180, " s")
-    yield at_most("PPO's time in stepping the env, the opponent aside", ppo_env_share(), 10, "%")
+    yield at_most("`python -m train.td_net`, with compiling", network, 180, " s")
+    yield at_most(
+        "The share of PPO's time that goes to the env, without the opponent",
+        ppo_env_share(),
+        10,
+        "%",
+    )

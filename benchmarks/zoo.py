@@ -53,13 +53,11 @@ def match(games=200):
 
 def rows():
     paper = seconds(lambda: [play(pairing, 1000) for pairing in PUBLISHED[:8]])
-    yield at_most("The paper's 8,000 games", paper, 15, " s")
+    yield at_most("The ProbLog paper's 8,000 games, with `engine=compiled`", paper, 15, " s")
     problog = seconds(
         lambda: [play(pairing, 4, n, "problog") for n, pairing in enumerate(PUBLISHED[:4])]
     )
-    yield at_most(
-        "A game with `engine=problog`, over the paper's strategies", problog / 16, 3, " s"
-    )
+    yield at_most("One of those games with `engine=problog`", problog / 16, 3, " s")
 
     openings, mcts = Positions.from_boards(["." * 81] * 20, game="ultimate"), agents.make("mcts")
     bot, start = peer_mcts(0), PEER_GAME.new_initial_state()

@@ -6,6 +6,7 @@ import types
 
 import pytest
 
+from benchmarks import manual
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -35,3 +36,11 @@ def test_example(name, monkeypatch, tmp_path):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_summaries_repeat_the_leaderboards_and_the_measured_tables():
+    readme = PAGES[0].read_text("utf-8")
+    for section, text in manual.summaries().items():
+        assert text in readme
+        for page in (path.read_text("utf-8") for path in manual.PAGES):
+            assert manual.filled(page, section, text) == page

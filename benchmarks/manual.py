@@ -1,0 +1,58 @@
+"""The parts of the README and the manual that `python -m benchmarks --write` fills in.
+
+Each lies between `<!-- NAME -->` and `<!-- end -->`, on as many pages as need it.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from benchmarks.measure import ROOT
+
+PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+RUNGS = ("probabilistic", "probabilistic-3x4", "probabilistic-4x4", "probabilistic-4x4-4")
+RANKED = ("td-net", "ppo", "alphabeta", "mcts", "best-odds", "random")
+HEADLINES = (
+    "Vector `probabilistic` against `random`, moves a second",
+    "Vector `ultimate`, moves a second",
+    "TD self-play on `probabilistic`, episodes a second",
+    "`python -m train.td --episodes 1e6` on two cores",
+    "Solving one 3×3 grid",
+)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headers, ["---"] * len(headers), *rows))
+
+
+def _rows(page: str) -> list[list[str]]:
+    lines = (ROOT / "docs" / page).read_text("utf-8").splitlines()
+    return [line[2:-2].split(" | ") for line in lines if line.startswith("| ")]
+
+
+def _regrets(game: str) -> dict[str, str]:
+    """By agent, from the stored leaderboard. An exact figure is taken before an estimate."""
+    headers, _, *rows = _rows(f"leaderboards/{game}/leaderboard.md")
+    ranking = (dict(zip(headers, row, strict=True)) for row in rows if len(row) == len(headers))
+    return {row["agent"]: row.get("exact regret") or row["regret"] for row in ranking}
+
+
+def summaries() -> dict[str, str]:
+    """The parts that only repeat figures from the leaderboards and from the measured tables."""
+    regrets = [_regrets(game) for game in RUNGS]
+    ladder = [[f"`{agent}`", *(each[agent] for each in regrets)] for agent in RANKED]
+    measured = {row[0]: row for row in _rows("performance.md")}
+    return {
+        "ladder": table(["Agent", *(f"`{game}`" for game in RUNGS)], ladder),
+        "headlines": table(["What", "Measured"], [measured[what] for what in HEADLINES]),
+    }
+
+
+def filled(page: str, section: str, text: str) -> str:
+    return re.sub(rf"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", lambda _: text + "\n", page)
+
+
+def rewrite(section: str, text: str) -> None:
+    for path in PAGES:
+        page = path.read_text("utf-8")
+        if (changed := filled(page, section, text)) != page:
+            path.write_text(changed, "utf-8")
