@@ -46,7 +46,7 @@ def main() -> int:
         python = prepare(ROOT / ".venv-test", testing=True)
         if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
             subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
-        command = [python, "-m", "pytest", "--numprocesses=2", *flags]
+        command = [python, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *flags]
         os.chdir(ROOT)
     else:
         print(__doc__, file=sys.stderr)

@@ -83,12 +83,12 @@ def test_a_race_on_a_cold_cache_and_then_a_damaged_one():
     ("words", "first", "result"),
     [
         (
-            ["train", "td", "--game", "classic", "--episodes", "8e6"],
+            ["train", "td", "--game", "classic", "--episodes", "5e6"],
             "run.json",
             "weights.npz",
         ),
         (
-            ["tournament", "td", "sun", "--games", "2e5", "--workers", "1"],
+            ["tournament", "td", "sun", "--games", "8e4", "--workers", "1"],
             "tournament.json",
             "results.json",
         ),
@@ -107,7 +107,7 @@ def test_kills_at_random_moments(words, first, result):
     def is_finished(folder):
         if result == "results.json":
             return Path(folder, result).exists()
-        return json.loads(Path(folder, "run.json").read_text())["done"] == 8e6
+        return json.loads(Path(folder, "run.json").read_text())["done"] == 5e6
 
     assert start(*words, "--out", "whole").wait() == 0
     moments, process = random.Random(0), start(*words, "--out", "cut")

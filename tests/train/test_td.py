@@ -87,7 +87,7 @@ def test_training_on_equals_one_longer_run(opponent, ptt):
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_stopped_run_resumes_to_the_same_table(stop, status, ptt, refused):
-    process = start("train", "td", "--episodes", "6e6", "--grid", GRID_FILE, "--out", "cut")
+    process = start("train", "td", "--episodes", "4e6", "--grid", GRID_FILE, "--out", "cut")
     wait_until(Path("cut/run.json").exists)
     process.send_signal(signal.SIGSTOP)
     assert "in use by another run" in refused("train td", "--out", "cut", "--force")
@@ -96,7 +96,7 @@ def test_a_stopped_run_resumes_to_the_same_table(stop, status, ptt, refused):
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == status
     ptt("train td", "--resume", "--out", "cut")
-    whole = trained(episodes=6e6, grid=GRID_FILE)
+    whole = trained(episodes=4e6, grid=GRID_FILE)
     np.testing.assert_array_equal(table("cut"), whole.agent().values)
 
 

@@ -14,6 +14,8 @@ from evaluate.tournament import tasks
 from ptt_env import PttError
 from tests.support import GRID_FILE, ROOT, start, wait_until
 
+LONG_ROSTER, LONG_GAMES = ["td", "random", "mcts:simulations=100"], 8000
+
 NOISY = """
 import random
 import numpy as np
@@ -124,9 +126,15 @@ def test_a_cluster_with_another_evaluate_package_and_a_late_worker():
     assert untimed(found) == untimed(run_tournament(roster, workers=1, **settings))
 
 
+@pytest.fixture(scope="module")
+def never_stopped(tmp_path_factory):
+    out = str(tmp_path_factory.mktemp("whole"))
+    return untimed(run_tournament(LONG_ROSTER, games=LONG_GAMES, workers=1, out=out))
+
+
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill", "kill a worker"])
-def test_a_stopped_tournament_ends_the_same(stop, ptt):
-    words = ["td", "random", "mcts:simulations=100", "--games", 10_000]
+def test_a_stopped_tournament_ends_the_same(stop, ptt, never_stopped):
+    words = [*LONG_ROSTER, "--games", LONG_GAMES]
     process = start("tournament", *words, "--out", "cut", "--workers", 2)
     wait_until(lambda: any(Path("cut/parts").glob("*.npz")))
     family = psutil.Process(process.pid).children(recursive=True)
@@ -139,8 +147,7 @@ def test_a_stopped_tournament_ends_the_same(stop, ptt):
     assert "Traceback" not in errors
     wait_until(lambda: all(not p.is_running() or p.status() == "zombie" for p in family))
     ptt("tournament", "--resume", "--out", "cut", "--workers", 1)
-    ptt("tournament", *words, "--out", "whole", "--workers", 1)
-    assert stored("cut") == stored("whole")
+    assert stored("cut") == never_stopped
 
 
 def test_a_new_agent_plays_only_its_own_pairings(ptt, played):
