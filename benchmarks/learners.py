@@ -60,7 +60,7 @@ def draw(curves, column, label, name):
     axes = new_axes(title, label, "regret")
     for learner, points in curves.items():
         axes.loglog([p[column] for p in points], [p[-1] for p in points], ".-", label=learner)
-    ticks = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2]
+    ticks = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2]
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.xaxis.set_major_formatter("{x:,.7g}")
     axes.legend(frameon=False, loc="lower left")

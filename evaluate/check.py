@@ -38,7 +38,8 @@ def _check(referee: Referee, name: str, flags: Flags) -> None:
         raise PttError(f"{name}: {referee.out and referee.out.reason}")
     conduct, games = duel.conduct[0], duel.outcomes.size
     if forfeits := sum(conduct.faults.values()):
-        raise PttError(f"{name} forfeits {forfeits} of {games} games: {conduct.reasons[0]}")
+        lost = f"{forfeits} of {games} games of {flags.game}"
+        raise PttError(f"{name} forfeits {lost}: {conduct.reasons[0]}")
     if trial.is_unsteady:
         print(f"{name} runs on {flags.game}, but it {UNSTEADY}.")
     else:

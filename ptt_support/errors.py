@@ -50,7 +50,15 @@ def require_extra(extra: str, *modules: str) -> None:
         try:
             importlib.import_module(module)
         except ImportError:
-            raise MissingExtra(  # "ptt[extra]" could fetch an unrelated package from PyPI
-                f"this needs {module}, from the {extra!r} extra; "
-                f'in your clone of ptt run: pip install ".[{extra}]"'
+            raise MissingExtra(
+                f"this needs {module}, from the {extra!r} extra; run: {_install_command(extra)}"
             ) from None
+
+
+def _install_command(extra: str) -> str:
+    """It names the extra's packages, since "ptt[extra]" could fetch an unrelated one from PyPI."""
+    from importlib.metadata import requires  # slow to import, and rarely needed
+
+    lines = (line.replace('"', "'").partition(";") for line in requires("ptt") or ())
+    needs = [f'"{need}"' for need, _, marker in lines if marker.strip() == f"extra == {extra!r}"]
+    return f"pip install {' '.join(needs)}"

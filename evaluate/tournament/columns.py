@@ -9,7 +9,6 @@ from ptt_env.guests.messages import KINDS
 from ptt_support.commands import printable
 from ptt_support.terminal import percent, share_with_margin, with_margin
 
-
 MEANINGS = {
     "rating": "Strength on the Elo scale, fitted to all the pairings.",
     "score": "The share of games won, plus half the share tied.",
@@ -58,11 +57,15 @@ def _plain(key: str, text: Callable[[Any], str] = str, header: str = "") -> Colu
     return Column(header or key, lambda agent: agent[key], lambda agent: text(agent[key]))
 
 
+def _rank(agent: AgentResult) -> str:
+    return f"{agent.rank} ≈ {agent.rank + 1}" if agent.tied_with_next else str(agent.rank)
+
+
 def columns(results: Results) -> list[Column]:
     """Those for which some agent has something to show."""
     has_faults = any(agent.reasons for agent in results.agents)
     every = [
-        Column("#", lambda a: a.rank, lambda a: f"{a.rank}" + f" ≈ {a.rank + 1}" * a.tied_with_next),
+        Column("#", lambda agent: agent.rank, _rank),
         _plain("name", header="agent"),
         _figure("rating", "rating", 0),
         _figure("luck-free", "luck_free_score", 3),

@@ -4,10 +4,20 @@ import math
 from collections.abc import Callable
 
 from evaluate.pages import render_page
-from evaluate.tournament.columns import MEANINGS, columns, cross_caption, cross_table, duration, title
+from evaluate.tournament.columns import (
+    MEANINGS,
+    columns,
+    cross_caption,
+    cross_table,
+    duration,
+    title,
+)
 from evaluate.tournament.notes import notes
 from evaluate.tournament.results import Results
 from ptt_env.games import get_game
+
+# A wide table scrolls sideways, so the page begins with the columns that matter most.
+FIRST_COLUMNS = ("#", "agent", "rating", "regret", "exact regret", "exploitability")
 
 
 def _scale(low: float, high: float) -> Callable[[float], float]:
@@ -29,7 +39,7 @@ def as_html(results: Results) -> str:
         title=title(results.config),
         game=get_game(results.config["game"]),
         agents=agents,
-        columns=columns(results),
+        columns=sorted(columns(results), key=lambda column: column.header not in FIRST_COLUMNS),
         notes=notes(results),
         meanings=MEANINGS,
         cross_tables=[

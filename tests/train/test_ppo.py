@@ -1,5 +1,7 @@
 import pickle
+import shlex
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -116,7 +118,11 @@ def test_mistakes(refused, monkeypatch):
     assert "must divide" in refused("train ppo", "--batch", 1000)
     assert "device 'gpu' cannot be used" in refused("train ppo", "--device", "gpu")
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
-    assert 'pip install ".[ppo]"' in refused("train ppo")
+    command = shlex.split(refused("train ppo").partition("run: ")[2])
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert command == ["pip", "install", *sorted(extras["ppo"])]
     assert not Path("runs").exists()
 
 

@@ -158,7 +158,7 @@ def test_a_process_that_cannot_start_stops_the_command_and_stores_no_forfeit(mon
 
 def test_a_full_disk_is_the_machines_fault_only_if_it_is_full(monkeypatch, refused):
     Path("saves.py").write_text("import os\ndef agent(p): raise OSError(28, os.strerror(28))")
-    assert "forfeits 100 of 100" in refused("check", "saves.py")
+    assert "forfeits 100 of 100 games of probabilistic" in refused("check", "saves.py")
     full = shutil.disk_usage(".")._replace(free=0)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
     assert refused("check", "saves.py").startswith("error: [Errno 28]")

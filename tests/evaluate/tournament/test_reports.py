@@ -76,3 +76,11 @@ def test_the_page_defines_what_it_shows(board, page):
     assert {"exploitability", "regret", "rating"} <= set(page.locator("dt").all_text_contents())
     assert len(set(page.locator(".heat caption").all_text_contents())) == 2
     assert "ranked by" in page.locator("section", has_text="Worst blunders").text_content()
+
+
+def test_regret_needs_no_scrolling_on_a_laptop(page):
+    board = run_tournament({LONG[0]: lambda _: -1, "optimal": "optimal"}, games=4, workers=1)
+    page.set_viewport_size({"width": 1024, "height": 800})
+    page.goto((board.folder / "leaderboard.html").resolve().as_uri())
+    heading = page.get_by_role("button", name="regret").bounding_box()
+    assert heading["x"] + heading["width"] < 1024
