@@ -119,10 +119,8 @@ def test_mistakes(refused, monkeypatch):
     assert "device 'gpu' cannot be used" in refused("train ppo", "--device", "gpu")
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
     command = shlex.split(refused("train ppo").partition("run: ")[2])
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
-        "optional-dependencies"
-    ]
-    assert command == ["pip", "install", *sorted(extras["ppo"])]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert command == ["pip", "install", *sorted(project["optional-dependencies"]["ppo"])]
     assert not Path("runs").exists()
 
 

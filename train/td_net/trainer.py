@@ -108,7 +108,7 @@ class TDNetTrainer(Trainer):
             return signal.tanh()
         squares = shown[:, 0, : game.cells]
         good, bad = squares[..., ODDS], squares[..., SIDE + ODDS]
-        if_good, if_bad, if_neutral = signal.split(game.cells, dim=1)
+        if_good, if_bad, if_neutral = torch.split(signal, game.cells, dim=1)
         expected = good * if_good + bad * if_bad + (1 - good - bad) * if_neutral
         return expected.masked_fill(squares[..., MARK] + squares[..., SIDE + MARK] > 0, -1)
 
