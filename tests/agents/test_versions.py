@@ -31,7 +31,7 @@ PLAY = {
     ("ppo", 1): "42732ed19f14",
     ("sun", 1): "b800c4e6baa3",
     ("td", 1): "4528c140bac7",
-    ("td-net", 1): "39bdbef1f2a2",
+    ("td-net", 1): "c783d8aad530",
     ("tie-fast", 1): "1d43c8120b89",
     ("win-fast", 1): "2d10c12ed307",
 }
