@@ -48,7 +48,8 @@ def summaries() -> dict[str, str]:
 
 
 def filled(page: str, section: str, text: str) -> str:
-    return re.sub(rf"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", lambda _: text + "\n", page)
+    start, end = f"<!-- {section} -->\n", "<!-- end -->"
+    return re.sub(f"(?s){start}.*?{end}", lambda _: f"{start}{text}\n{end}", page)
 
 
 def rewrite(section: str, text: str) -> None:

@@ -45,6 +45,12 @@ def test_links(page):
         assert not anchor or anchor in anchors(target), file
 
 
+@pytest.mark.parametrize("old", ["", "old\n"])
+def test_filling_a_section_leaves_the_rest_of_the_page(old):
+    page = "<!-- first -->\n{}<!-- end -->\nprose\n<!-- second -->\n<!-- end -->\n"
+    assert manual.filled(page.format(old), "first", "new") == page.format("new\n")
+
+
 def test_the_summaries_repeat_the_leaderboards_and_the_measured_tables():
     readme = PAGES[0].read_text("utf-8")
     for section, text in manual.summaries().items():
