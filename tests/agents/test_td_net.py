@@ -24,7 +24,10 @@ from evaluate import analyse, run_tournament
 from ptt_env import Positions, PttError, symmetries
 from ptt_env.rules.base import LIVE, LOST, WON
 from ptt_support.storage import read_arrays, write_arrays
-from tests.support import DATA, GRID
+from tests.released.interface import STORED
+from tests.support import GRID
+
+STORED_RUN = STORED / "6a9b8ff" / "td-net"
 
 
 def plain_value(layers, game, state, grid):
@@ -91,7 +94,7 @@ def test_alphabeta_with_an_evaluator_equals_unpruned_expectiminimax(depth, rng):
 def test_mcts_with_a_poor_evaluator_still_converges_to_best_play(rng):
     positions = Positions.from_boards(["xox..oxo.", "xo.ox.x.o", "oo.xx.oxx"], GRID)
     best = np.nanmax(agents.make("optimal").scores(positions, rng), 1)
-    spec = f"mcts:evaluator={DATA / 'td-net'},exploration=20,simulations="
+    spec = f"mcts:evaluator={STORED_RUN},exploration=20,simulations="
     found = (np.nanmax(agents.make(spec + n).scores(positions, rng), 1) for n in ("1", "50000"))
     at_first, at_last = (abs(values - best).max() for values in found)
     assert at_last < 0.001 < 0.02 < at_first
@@ -131,7 +134,7 @@ def test_it_plays_without_torch():
         ("td-net:depth=8", "depth must be at most 7"),
         ("alphabeta:evaluator=td-net,evaluation=math:sin", "not both"),
         ("mcts:evaluator=nowhere", "nowhere is missing"),
-        (f"mcts:evaluator={DATA / 'format-1' / 'td'}", "not 'td-net weights'"),
+        (f"mcts:evaluator={STORED / '491ced9' / 'td'}", "not 'td-net weights'"),
     ],
 )
 def test_mistakes(spec, problem, refused):
@@ -140,12 +143,12 @@ def test_mistakes(spec, problem, refused):
 
 def test_a_network_refuses_another_board():
     with pytest.raises(PttError, match="does not play ultimate"):
-        agents.make(f"mcts:evaluator={DATA / 'td-net'}").scores(random_positions("ultimate", 1), 0)
+        agents.make(f"mcts:evaluator={STORED_RUN}").scores(random_positions("ultimate", 1), 0)
 
 
 @pytest.mark.parametrize("damage", [lambda layer: layer[1:], lambda layer: layer * np.nan])
 def test_damaged_weights_never_reach_the_kernel(damage, refused, tmp_path):
-    file = shutil.copytree(DATA / "td-net", tmp_path / "run") / "weights.npz"
+    file = shutil.copytree(STORED_RUN, tmp_path / "run") / "weights.npz"
     record, arrays = read_arrays(file, "td-net weights")
     write_arrays(file, "td-net weights", record, arrays | {"layer1": damage(arrays["layer1"])})
     assert "weights.npz is damaged" in refused("explain", "run")

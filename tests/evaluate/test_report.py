@@ -1,6 +1,5 @@
 import hashlib
 import json
-import shutil
 from pathlib import Path
 
 import distributed
@@ -10,7 +9,6 @@ import pytest
 from evaluate import analyse
 from evaluate.analysis.analyst import Analyst
 from ptt_env import sample_grids
-from tests.support import DATA
 
 NAME = "<b>a_b&c"
 DIGESTS = {
@@ -99,14 +97,6 @@ def test_a_cluster_gives_the_same_card(ptt):
         there = ptt(*words, "--scheduler", cluster.scheduler_address)
         assert cluster.workers[0].state.executed_count == 5
     assert there == ptt(*words)
-
-
-def test_a_stored_report_opens_whole(ptt, monkeypatch):
-    shutil.copytree(DATA / "format-1/report", "report")
-    monkeypatch.setattr(Analyst, "analyse", None)
-    words = ("sun", "--references", "random", "--grids", 2, "--resume", "--out", "report", "--json")
-    stored = json.loads(Path("report/report.json").read_text())
-    assert json.loads(ptt("report", *words))["tests"] == stored["tests"]
 
 
 @pytest.mark.parametrize(

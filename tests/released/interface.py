@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest.mock import ANY
 
 ROOT = Path(__file__).resolve().parents[2]
+STORED = ROOT / "tests" / "released" / "stored"
 REQUIRED = Parameter.empty
 OPTIONAL = ANY  # the other tests hold what leaving it out does, whatever stands for that
 

@@ -12,7 +12,7 @@ import agents
 from evaluate import analyse
 from ptt_env import Agent, Position, Positions, PttError, as_agent, sample_grids
 from ptt_env.agent import ScoringAgent
-from tests.released.interface import AGENTS, ALL, ENV_IDS, KEYS, MEMBERS, ROOT
+from tests.released.interface import AGENTS, ALL, ENV_IDS, KEYS, MEMBERS, STORED
 
 BOARDS = ["x...o....", "xo..x...o", ".o.x....."]
 STRATEGIES = [name for name, row in AGENTS.items() if "horizon" in row[3]]
@@ -84,7 +84,7 @@ def test_an_option_changes_the_scores(spec, positions):
     name = spec.partition(":")[0]
     if "run=" in spec:
         positions = Positions.from_boards(BOARDS, game="classic")
-        shutil.copytree(ROOT / "tests/data/format-1" / name, f"stored/{name}")
+        shutil.copytree(STORED / "491ced9" / name, f"stored/{name}")
         assert np.allclose(scores(spec, positions), scores(f"stored/{name}", positions))
     assert not np.allclose(scores(spec, positions), scores(name, positions))
 

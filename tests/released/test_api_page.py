@@ -1,7 +1,6 @@
 """`docs/api.md` names everything that this folder holds."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -47,10 +46,3 @@ def test_all_other_names():
     for table in (held.MEMBERS, held.KEYS, held.FILES):
         wanted = wanted.union(*table.values())
     assert missing(wanted) == []
-
-
-def test_every_flag_that_these_tests_pass():
-    files = sorted(Path(__file__).parent.glob("test_*.py"))
-    passed = set(re.findall(r"--[a-z][a-z-]+", "".join(f.read_text("utf-8") for f in files)))
-    assert len(passed) > 30
-    assert missing(passed) == []

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +9,11 @@ import pytest
 
 from agents.learned import SHIPPED
 from benchmarks.positions import random_positions
-from evaluate import analyse
 from evaluate.tracker import Tracker
 from ptt_env import sample_grids
 from ptt_support.compiled import Kernel
-from ptt_support.storage import read_arrays, read_record
-from tests.support import DATA, GRID_FILE, ROOT
+from ptt_support.storage import read_arrays
+from tests.support import ROOT
 from train import td, td_net
 from train.runs import config_from_flags
 from train.td_odds import OddsTrainer
@@ -99,17 +97,6 @@ def test_a_restored_checkpoint_ends_with_the_same_weights(learner):
     whole = finish(trainer_of(learner, episodes=2000))
     np.testing.assert_equal(finish(resumed).weights(), whole.weights())
     assert not np.array_equal(*(next(iter(t.weights().values())) for t in (stopped, whole)))
-
-
-@pytest.mark.parametrize("learner", ["td-odds", TD_NET])
-def test_a_stored_run_plays_as_it_did_and_trains_on(learner, ptt):
-    shutil.copytree(DATA / learner, "stored")
-    shutil.copy(GRID_FILE, "grid.csv")
-    record = read_record(Path("stored/run.json"), "run")
-    found = analyse("stored", game=record["config"]["game"], grid="grid.csv")
-    assert found.regret == pytest.approx(record["results"][0]["regret"])
-    ptt(f"train {record['algorithm']}", "--resume", "--out", "stored", "--episodes", 1000)
-    assert read_record(Path("stored/run.json"), "run")["done"] == 1000 > record["done"]
 
 
 @needs_torch

@@ -1,0 +1,2 @@
+def agent(position):
+    return position.legal.argmax()
