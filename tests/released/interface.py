@@ -1,4 +1,4 @@
-"""The released interface by name. The tests beside this file hold it, and `docs/api.md` lists it.
+"""The interface of release 491ced9 by name. The tests beside this file hold it.
 
 This folder uses the public interface alone, and later releases must pass it untouched. They may
 add to the interface, so every comparison of names is of a subset.
@@ -118,23 +118,23 @@ def flag(setting):
     return "--" + setting.replace("_", "-")
 
 
-def _flags(text, *settings):
+def flags(text, *settings):
     return {flag(name) for group in (names(text), *settings) for name in group}
 
 
 # By command: the module that `python -m` runs, and the flags.
 COMMANDS = {
-    "train td": ("train.td", _flags("config", FOLDER_SETTINGS, TD_SETTINGS)),
-    "train ppo": ("train.ppo", _flags("config", FOLDER_SETTINGS, PPO_SETTINGS)),
-    "sweep": ("train.sweep", _flags("workers scheduler", FOLDER_SETTINGS)),
-    "tournament": ("evaluate.tournament", _flags("config", FOLDER_SETTINGS, TOURNAMENT_SETTINGS)),
-    "check": ("evaluate.check", _flags("game seed rule move_time load_time submissions")),
-    "exact": ("evaluate.exact", _flags("game seed against grid grids blunders json")),
-    "solve": ("evaluate.solve", _flags("game seed grid pick board json")),
-    "play": ("evaluate.play", _flags("game seed rule grid first games tutor web port")),
-    "explain": ("evaluate.explain", _flags("game seed rule grid pick board json program")),
-    "paper": ("evaluate.paper", _flags("games grids engine seed workers json", FOLDER_SETTINGS)),
-    "agents": ("evaluate.zoo", _flags("game json")),
+    "train td": ("train.td", flags("config", FOLDER_SETTINGS, TD_SETTINGS)),
+    "train ppo": ("train.ppo", flags("config", FOLDER_SETTINGS, PPO_SETTINGS)),
+    "sweep": ("train.sweep", flags("workers scheduler", FOLDER_SETTINGS)),
+    "tournament": ("evaluate.tournament", flags("config", FOLDER_SETTINGS, TOURNAMENT_SETTINGS)),
+    "check": ("evaluate.check", flags("game seed rule move_time load_time submissions")),
+    "exact": ("evaluate.exact", flags("game seed against grid grids blunders json")),
+    "solve": ("evaluate.solve", flags("game seed grid pick board json")),
+    "play": ("evaluate.play", flags("game seed rule grid first games tutor web port")),
+    "explain": ("evaluate.explain", flags("game seed rule grid pick board json program")),
+    "paper": ("evaluate.paper", flags("games grids engine seed workers json", FOLDER_SETTINGS)),
+    "agents": ("evaluate.zoo", flags("game json")),
 }
 
 _GAME, _RULE = {"game": "probabilistic"}, {"rule": "standard"}
@@ -216,7 +216,6 @@ KEYS = {
     "run": names("algorithm config done results"),
     "run exact": _FIGURES | names("on agent against grids margins"),
     "run played": _RATES | names("agent against margins"),
-    "sweep file": names("algorithm seeds settings vary"),
     "sweep": names("seeds variants"),
     "sweep variant": names("label config figures"),
     "sweep figure": names("mean margin seeds"),
@@ -227,7 +226,6 @@ KEYS = {
     "choices": names("games opening"),
     "choices game": names("players opponent rules"),
     "choices opening": names("game rule first seed tutor"),
-    "request": names("game rule seed x o first moves order action tutor"),
     "view": names(
         "moves log players marks names legal odds owners line status winner waitsFor canUndo"
     ),

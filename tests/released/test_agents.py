@@ -12,9 +12,11 @@ import agents
 from evaluate import analyse
 from ptt_env import Agent, Position, Positions, PttError, as_agent, sample_grids
 from ptt_env.agent import ScoringAgent
+from tests.released import interface_6a9b8ff as added
 from tests.released.interface import AGENTS, ALL, ENV_IDS, KEYS, MEMBERS, STORED
 
 BOARDS = ["x...o....", "xo..x...o", ".o.x....."]
+ROWS = [*AGENTS.items(), *added.AGENTS.items()]
 STRATEGIES = [name for name, row in AGENTS.items() if "horizon" in row[3]]
 
 
@@ -45,16 +47,23 @@ def test_each_agent_plays_its_games(name):
         assert policy(agent, seen)[seen.legal].sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("name", [name for name in AGENTS if AGENTS[name][0]])
-def test_each_entry_point_is_the_agent_of_that_name(name, positions):
-    entry_point, _, _, options = AGENTS[name]
+@pytest.mark.parametrize("name", added.AGENTS)
+def test_each_agent_that_is_for_a_larger_board_plays_on_it(name):
+    odds = sample_grids(1, game="probabilistic-3x4")[0]
+    seen = Positions.from_boards("xo.. .... ....", odds, game="probabilistic-3x4")
+    assert policy(agents.make(name), seen)[seen.legal].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("name", "row"), [(name, row) for name, row in ROWS if row[0]])
+def test_each_entry_point_is_the_agent_of_that_name(name, row, positions):
+    entry_point, _, _, options = row
     made = pkgutil.resolve_name(entry_point)(**options)
     assert policy(made, positions).tolist() == policy(agents.make(name), positions).tolist()
 
 
 def test_the_list_of_agents(ptt, ptt_json):
     listed = {row["name"]: row for row in ptt_json("agents")}
-    for name, (_, games, exact, options) in AGENTS.items():
+    for name, (_, games, exact, options) in ROWS:
         row = listed[name]
         assert KEYS["agents"] <= set(row)
         assert games <= set(row["games"])

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.released import interface_6a9b8ff as added
 from tests.released.interface import COMMANDS, EXTRAS, ROOT
 
 SWEEP = 'algorithm = "td"\n[settings]\ngame = "classic"\nepisodes = 100\n'
-# By command: a short job, and a piece of what it prints. Two are too slow to start for a job.
+# By command: a short job, and a piece of what it prints. Some are too slow to start for a job.
 JOBS = {
     "train td": ("--game classic --episodes 100", "runs/td-1"),
     "train ppo": ("--help", "--steps"),
@@ -25,6 +26,9 @@ JOBS = {
     "explain": ("optimal --game classic", "0.5000"),
     "paper": ("--help", "--engine"),
     "agents": ("", "forward-sampling"),
+    "train td-net": ("--help", "--td-lambda"),
+    "grade": ("--help", "--against"),
+    "report": ("--help", "--references"),
 }
 
 
@@ -36,17 +40,17 @@ def python(*words, status=0, cwd=None):
     return done.stderr if status else done.stdout
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_lists_the_command_and_its_flags(command, ptt):
+@pytest.mark.parametrize(("command", "row"), [*COMMANDS.items(), *added.COMMANDS.items()])
+def test_help_lists_the_command_and_its_flags(command, row, ptt):
     assert command in ptt("--help")
-    assert COMMANDS[command][1] <= set(re.findall(r"--[a-z-]+", ptt(command, "--help")))
+    assert row[1] <= set(re.findall(r"--[a-z-]+", ptt(command, "--help")))
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", JOBS)
 def test_python_m(command, mine):
     Path("sweep.toml").write_text(SWEEP)
     words, expected = JOBS[command]
-    assert expected in python("-m", COMMANDS[command][0], *words.split())
+    assert expected in python("-m", (COMMANDS | added.COMMANDS)[command][0], *words.split())
 
 
 def test_the_script_the_version_and_the_extras(ptt):

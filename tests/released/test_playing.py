@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from ptt_env import sample_grids, solve
+from tests.released import interface_6a9b8ff as added
 from tests.released.interface import ALL, KEYS, ROUTES
 
 GAME = {"game": "classic", "seed": 0, "x": "human", "o": "optimal", "first": "x", "order": "look"}
@@ -54,6 +55,19 @@ def test_the_tutor_and_a_grid(typing, grid):
 def test_ultimate(rule, allowed, typing):
     printed = typing(f"play human human --game ultimate --first x --rule {rule}", "5 3", "9 9")
     assert ("o played board 9, cell 9" in printed) == allowed
+
+
+def test_a_larger_board_with_a_hint_and_a_review(typing):
+    np.save("certain.npy", [[1, 0, 0]] * 12)
+    line = "play human human --game probabilistic-3x4 --grid certain.npy --games 1 --first x"
+    printed = typing(line, "12", "1", "11", "5", "hint", "10")
+    assert "x wins" in printed
+    assert "Review" in printed
+
+
+@pytest.mark.parametrize("game", ["probabilistic-4x4", "probabilistic-4x4-4", "classic-4x4"])
+def test_sixteen_cells(game, typing):
+    assert "cell 16" in typing(f"play human random --game {game} --first x --seed 0", "16")
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +136,6 @@ def test_each_order(ask):
 
 
 def test_each_key_of_a_request(ask):
-    assert KEYS["request"] == {*GAME, "rule", "moves", "action", "tutor"}
     view = ask("game", game="probabilistic", tutor=True)[1]
     assert np.allclose(view["odds"], GRID)
     assert max(view["hint"]["values"].values()) == pytest.approx(solve(GRID).value())
@@ -160,3 +173,41 @@ def test_refusals(changes, status, ask):
     found, answer = ask("game", **changes)
     assert found == status
     assert KEYS["refusal"] <= set(answer)
+
+
+@pytest.mark.parametrize(
+    ("game", "rows"),
+    [("probabilistic-3x4", 3), ("probabilistic-4x4", 4), ("probabilistic-4x4-4", 4)],
+)
+def test_the_larger_boards_on_the_page(game, rows, ask):
+    assert "random" in ask("choices")[1]["games"][game]["players"]
+    view = ask("game", game=game, o="random", order="move", action=11)[1]
+    assert KEYS["view"] | added.KEYS["view"] <= set(view)
+    drawing = view["drawing"]
+    assert (drawing["rows"], drawing["columns"], drawing["nested"]) == (rows, 4, False)
+    assert (view["moves"], view["names"][11], view["solved"]) == ([11], "cell 12", True)
+    assert np.shape(view["odds"]) == (rows * 4, 3)
+    assert len(ask("game", game=game, o="random", order="agent", moves=[11])[1]["moves"]) == 2
+
+
+def test_a_hint_on_a_larger_board(ask):
+    view = ask("game", game="probabilistic-3x4", order="hint")[1]
+    values = solve(view["odds"], game="probabilistic-3x4").moves()
+    assert view["hint"]["best"] == [values.argmax()]
+
+
+def test_who_plays_and_where(ask):
+    view = ask("game", x="optimal", o="human", moves=[0, 3, 1, 4, 2])[1]
+    assert (view["you"], view["watching"], view["forcedBoard"]) == ("o", False, None)
+    assert (view["review"]["result"], view["yourReview"]["result"]) == (1000, 0)
+    assert KEYS["review"] <= set(view["yourReview"])
+    view = ask("game", game="ultimate", x="random", o="random", moves=[1])[1]
+    assert (view["you"], view["watching"], view["forcedBoard"]) == (None, True, 1)
+    assert (view["solved"], view["drawing"]["nested"]) == (False, True)
+
+
+def test_a_request_with_another_grids_digest_is_refused(ask):
+    game = {"game": "probabilistic-3x4", "o": "random"}
+    digest = ask("game", **game)[1]["gridDigest"]
+    assert ask("game", **game, gridDigest=digest)[0] == 200
+    assert ask("game", **game, gridDigest=digest, seed=1)[0] == 400

@@ -9,9 +9,14 @@ import pytest
 import agents
 import ptt_env
 from tests.released import interface as held
+from tests.released import interface_6a9b8ff as added
 from tests.released.interface import REQUIRED
 
-NEEDS = {"ptt_env.aec.env": "pettingzoo", "ptt_env.sb3.make_vec_env": "stable_baselines3"}
+NEEDS = {
+    "ptt_env.aec.env": "pettingzoo",
+    "ptt_env.sb3.make_vec_env": "stable_baselines3",
+    "evaluate.sb3.RegretCallback": "stable_baselines3",
+}
 
 
 def assert_signature(function, by_position, by_name):
@@ -25,14 +30,16 @@ def assert_signature(function, by_position, by_name):
         assert default == found, name
 
 
-@pytest.mark.parametrize("name", held.FUNCTIONS)
-def test_function(name):
+@pytest.mark.parametrize(
+    ("name", "parameters"), [*held.FUNCTIONS.items(), *added.FUNCTIONS.items()]
+)
+def test_function(name, parameters):
     if name in NEEDS:
         pytest.importorskip(NEEDS[name])
-    assert_signature(pkgutil.resolve_name(name), *held.FUNCTIONS[name])
+    assert_signature(pkgutil.resolve_name(name), *parameters)
 
 
-@pytest.mark.parametrize("name", sorted(held.CLASSES))
+@pytest.mark.parametrize("name", sorted(held.CLASSES | added.CLASSES))
 def test_class(name):
     assert isinstance(pkgutil.resolve_name(name), type)
 
@@ -62,7 +69,11 @@ def test_methods_of_agents_solutions_and_symmetries(grid):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("train.td.Config", held.TD_SETTINGS), ("train.ppo.Config", held.PPO_SETTINGS)],
+    [
+        ("train.td.Config", held.TD_SETTINGS | added.TD_SETTINGS),
+        ("train.ppo.Config", held.PPO_SETTINGS),
+        ("train.td_net.Config", added.TD_NET_SETTINGS),
+    ],
 )
 def test_config_fields(name, settings):
     config, defaults = pkgutil.resolve_name(name), settings | held.FOLDER_SETTINGS

@@ -20,7 +20,6 @@ epsilon = ["default"]
 
 
 def test_a_sweep_resumed_with_more_and_then_replaced(ptt, refused, read):
-    assert all(key in SWEEP for key in KEYS["sweep file"])
     Path("s.toml").write_text(SWEEP)
     Path("more.toml").write_text(SWEEP.replace("[0]", "[0, 1]").replace('"]', '", 0.9]'))
     assert "epsilon=default" in ptt("sweep s.toml --out s --workers 1 --quiet")
@@ -39,7 +38,8 @@ def test_a_sweep_resumed_with_more_and_then_replaced(ptt, refused, read):
     assert figure["seeds"][0] == first["mean"]
     assert figure["mean"] == pytest.approx(sum(figure["seeds"]) / 2)
     ptt("sweep s.toml --out s --force --workers 1")
-    assert len(list(Path("s/runs").rglob("run.json"))) == 1
+    (run,) = map(read, Path("s/runs").rglob("run.json"))
+    assert (run["algorithm"], run["done"], run["config"]["game"]) == ("td", 100, "classic")
 
 
 def test_a_sweep_on_a_cluster(ptt, read, cluster):

@@ -78,7 +78,6 @@ def torch():
 
 
 def test_each_td_flag_changes_what_is_learned(ptt, read, grid):
-    assert set(TD_SETTINGS) == {"game", "grids", *TD_CHANGES}
     usual = scores(td.train(td.Config(**TD)).agent, grid)
     ptt("train td", *flags(TD), "--out", "same")
     assert scores(agents.make("same"), grid) == usual
@@ -128,10 +127,9 @@ def test_a_run_and_its_folder(algorithm, read, grid, request):
 
 
 def test_every_ppo_flag(ptt, refused, read, grid, torch):
-    assert set(PPO_CHANGES) == set(PPO_SETTINGS)
     ptt("train ppo", *flags(PPO_CHANGES), "--out", "run", "--quiet")
     record = read("run/run.json")
-    assert {key: record["config"][key] for key in PPO_CHANGES} == PPO_CHANGES
+    assert {key: record["config"][key] for key in PPO_SETTINGS} == PPO_CHANGES
     assert (record["done"], record["results"][0]["grids"]) == (48, 1)  # whole rollouts
     assert any(Path("run/tensorboard").iterdir())
     assert "free" in refused("train ppo --game classic --rule free")
