@@ -6,6 +6,7 @@ python3 start.py test [flags of pytest]
 
 import hashlib
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -34,6 +35,30 @@ def prepare(folder: Path, testing: bool = False) -> str:
     return python
 
 
+def find_chromium() -> str | None:
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return next(filter(None, found), None)
+
+
+def may_install_debians_packages() -> bool:
+    """Ubuntu has apt-get too, but its Chromium is a snap, which does not start in a container."""
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        return False
+    return platform.freedesktop_os_release()["ID"] == "debian"
+
+
+def provide_chromium(python: str) -> None:
+    """A failure stops nothing here, since the browser tests say when they have no browser."""
+    if not find_chromium() and may_install_debians_packages():
+        print("Installing Debian's package chromium, for the browser tests.", file=sys.stderr)
+        unattended = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        for words in (["update"], ["install", "--no-install-recommends", "chromium"]):
+            command = ["apt-get", "--yes", *words]
+            subprocess.run(command, env=unattended, stdout=subprocess.DEVNULL, check=False)
+    if not find_chromium():
+        subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
+
+
 def main() -> int:
     job, *flags = sys.argv[1:] or [""]
     if sys.version_info < (3, 11):  # noqa: UP036 (this file is what an older Python meets first)
@@ -44,8 +69,7 @@ def main() -> int:
     elif job == "test":
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the few modules in use compile on import
         python = prepare(ROOT / ".venv-test", testing=True)
-        if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
-            subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
+        provide_chromium(python)
         command = [python, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *flags]
         os.chdir(ROOT)
     else:

@@ -6,12 +6,18 @@ import pytest
 from hypothesis import settings
 
 from ptt_launch import COMMANDS
-from tests.support import running_chromium
+from tests.support import NO_BROWSER, running_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if any(NO_BROWSER in report.longrepr[-1] for report in skipped):
+        terminalreporter.write_line(NO_BROWSER, yellow=True)
 
 
 @pytest.fixture(autouse=True)

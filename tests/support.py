@@ -1,5 +1,6 @@
 """Data and helpers that several test modules use."""
 
+import importlib
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 from ptt_env.games import game_names, get_game
+from start import find_chromium
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -21,6 +23,11 @@ GRID_FILE = str(DATA / "grids" / "same" / "clean.csv")
 ALL_GAMES = game_names()
 ENV_IDS = {name: get_game(name).env_id for name in ALL_GAMES}
 PTT = [sys.executable, "-P", "-m", "ptt_launch"]
+IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
+NO_BROWSER = (
+    "The browser tests need a Chromium that starts: install your system's package, as with "
+    f"`sudo apt-get install chromium`, or run `{sys.executable} -m playwright install chromium`."
+)
 
 
 def start(*words, **options):
@@ -45,11 +52,19 @@ def wait_until(condition, seconds=120):
         time.sleep(0.02)
 
 
+def import_playwright():
+    return (importlib.import_module if IN_CI else pytest.importorskip)("playwright.sync_api")
+
+
 def running_chromium():
     """The body of a fixture, which each scope can share."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    playwright = import_playwright()
     with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=next(filter(None, found), None))
+        try:
+            chromium = driver.chromium.launch(executable_path=find_chromium())
+        except playwright.Error:
+            if IN_CI:
+                raise
+            pytest.skip(NO_BROWSER)
         yield chromium
         chromium.close()

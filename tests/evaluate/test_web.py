@@ -7,10 +7,10 @@ import pytest
 
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from tests.support import running_chromium, start, wait_until
+from tests.support import import_playwright, running_chromium, start, wait_until
 
 pytest.importorskip("waitress")
-playwright = pytest.importorskip("playwright.sync_api")
+playwright = import_playwright()
 expect = playwright.expect
 expect.set_options(timeout=60_000)
 
