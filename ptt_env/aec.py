@@ -1,5 +1,6 @@
 """Any game as a PettingZoo turn-based environment, for self-play and multi-agent code."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from gymnasium import spaces
 
 from ptt_env.codes import Reason, Winner
 from ptt_env.encoding import Encoding
+from ptt_env.envs.arguments import require_known_arguments
 from ptt_env.envs.batch import NotPlaying
 from ptt_env.envs.reports import read_version, result_info
 from ptt_env.errors import IllegalMove
@@ -158,4 +160,5 @@ def env(game: str = "probabilistic", **arguments: Any) -> TicTacToeAECEnv:
 
     With `version=1`, `info` holds only numbers, under the same keys at every step.
     """
+    require_known_arguments(arguments, inspect.signature(TicTacToeAECEnv).parameters)
     return TicTacToeAECEnv(game, **arguments)

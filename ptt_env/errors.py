@@ -1,4 +1,4 @@
-"""The errors of agents and of moves."""
+"""The errors of agents, of moves and of the environments' arguments."""
 
 from ptt_support.errors import PttError
 
@@ -9,3 +9,7 @@ class AgentError(PttError):
 
 class IllegalMove(AgentError):
     """A move that the rules do not allow."""
+
+
+class UnknownArgument(PttError, TypeError):
+    """Also a TypeError, as for any function, since libraries try arguments and catch that."""

@@ -31,14 +31,16 @@ def describe(error: BaseException) -> str:
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> PttError:
-    """The error for a misspelt name, suggesting the nearest one."""
+    return PttError(f"unknown {kind} {brief(name)}; {advice(name, known)}")
+
+
+def advice(name: object, known: Iterable[str]) -> str:
+    """For a misspelt name: the nearest one, or else all of them."""
     names = list(known)
     typed = name if isinstance(name, str) else brief(name)
-    nearest = difflib.get_close_matches(typed[:100].lower(), names, n=1)
-    if nearest:
-        return PttError(f"unknown {kind} {brief(name)}; did you mean {nearest[0]!r}?")
-    advice = f"choose from {', '.join(names)}" if names else "there are none"
-    return PttError(f"unknown {kind} {brief(name)}; {advice}")
+    if nearest := difflib.get_close_matches(typed[:100].lower(), names, n=1):
+        return f"did you mean {nearest[0]!r}?"
+    return f"choose from {', '.join(names)}" if names else "there are none"
 
 
 class MissingExtra(PttError, ImportError):

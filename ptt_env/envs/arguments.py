@@ -1,12 +1,13 @@
 """The arguments that every environment with an opponent takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 from ptt_env.envs.reports import read_version
 from ptt_env.envs.stepping import AGENT, COIN, OPPONENT
-from ptt_support.errors import PttError, unknown
+from ptt_env.errors import UnknownArgument
+from ptt_support.errors import PttError, advice, brief
 from ptt_support.settings import read_choice, read_count
 
 _STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
@@ -40,7 +41,14 @@ ARGUMENT_NAMES = tuple(field.name for field in fields(Arguments))
 
 
 def read_arguments(given: Mapping[str, Any]) -> Arguments:
-    for name in given:
-        if name not in ARGUMENT_NAMES:
-            raise unknown("argument", name, [*ARGUMENT_NAMES, "render_mode"])
+    require_known_arguments(given, [*ARGUMENT_NAMES, "render_mode"])
     return Arguments(**given)
+
+
+def require_known_arguments(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            # TorchRL always passes `frameskip`, and drops it only on these words of Python's.
+            raise UnknownArgument(
+                f"the env got an unexpected keyword argument {brief(name)}; {advice(name, known)}"
+            )
