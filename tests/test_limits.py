@@ -28,7 +28,6 @@ TRIPLE = "(0.3, 0.2, 0.5), "
             "grid 'a': there are far more rows",
         ),
         ("\n" * 5_000_001, "limit of 5,000,000 lines"),
-        ("1,0,0\n" + "#\n" * 21, "line 22: .*limit of 20 comments"),
         ("1,0,0\n" + "," * 100_001, "line 2 is longer than the limit of 100,000"),
         ("[" + "[]," * 6_000_000, "limit of 6,000,000 lists"),
         (json.dumps([dict.fromkeys(range(1001), 0)] * 9), "cell 1: .*limit of 1,000 keys"),
@@ -40,8 +39,7 @@ TRIPLE = "(0.3, 0.2, 0.5), "
     ],
     ids=lambda value: value[:20],
 )
-def test_grid_files(text, cause, monkeypatch):
-    monkeypatch.setattr("ptt_env.grids.tables.MOST_COMMENTS", 20)
+def test_grid_files(text, cause):
     Path("grid.txt").write_text(text)
     with pytest.raises(PttError, match=f"grid.txt: .*{cause}"):
         read_grids("grid.txt")
@@ -49,7 +47,7 @@ def test_grid_files(text, cause, monkeypatch):
 
 def test_every_format_has_the_limit_on_cells(monkeypatch):
     for module in ("files", "nested", "pools"):
-        monkeypatch.setattr(f"ptt_env.grids.{module}.MOST_CELLS", 20)
+        monkeypatch.setattr(f"ptt_env.grids.{module}.MOST_FILE_CELLS", 20)
     np.save("pool.npy", [GRID] * 3)
     Path("pool.json").write_text(json.dumps([GRID.tolist()] * 3))
     Path("pool.csv").write_text(POOL + "a,1,0,0\nb,1,0,0\nc,1,0,0\n" * 9)

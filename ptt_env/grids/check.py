@@ -14,7 +14,7 @@ from ptt_support.errors import PttError, brief
 SUM_TOLERANCE = 0.011  # admits 33, 33, 33
 QUIET_TOLERANCE = 1e-6  # admits float32
 MOST_NEUTRAL = 0.99  # with this limit every game ends, so no step limit is needed
-MOST_CELLS = 5_000_000  # in one file: 555,555 grids of 3×3
+MOST_FILE_CELLS = 5_000_000  # 555,555 grids of 3×3
 
 
 def check_grids(

@@ -3,7 +3,7 @@
 import functools
 import re
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,7 @@ from ptt_support.errors import PttError, brief
 # Names a place for an error: the file, and where in it the nth cell was listed.
 Where = Callable[[int], str]
 
-OTHER_NAMES = {"success": "good", "failure": "bad"}  # as in the game's published solver
+_OTHER_NAMES = {"success": "good", "failure": "bad"}  # as in the game's published solver
 _PLACES = {"cell": "square", "position": "square", "pos": "square", "column": "col"}
 _NAME = re.compile(
     r"(?:p[_ ]?)?\(?(good|neutral|bad|success|failure|cell|grid)\)?\s*+(?:[(\[]?%[)\]]?)?"
@@ -34,7 +34,7 @@ def roles_of(names: Sequence[str]) -> list[str]:
     `cell` must number the cells. `square` stands for the other names of a column that may.
     """
     roles = [_role(name) for name in names]
-    meant = {name: "" if usual in roles else usual for name, usual in OTHER_NAMES.items()}
+    meant = {name: "" if usual in roles else usual for name, usual in _OTHER_NAMES.items()}
     return [meant.get(role, role) for role in roles]
 
 
@@ -88,10 +88,13 @@ def _as_text(value: Any) -> str:
     return "" if value is None else value.strip() if isinstance(value, str) else brief(value)
 
 
-def outcome_columns(columns: Sequence[Column], where: Where) -> list[Column]:
-    """The columns of good, neutral and bad, which must hold nothing but numbers."""
-    found = [next(column for column in columns if column.role == role) for role in OUTCOMES]
-    for column in sorted(found, key=len):
-        if column.fault:
-            raise PttError(f"{where(len(column))}: {column.role} {column.fault}")
-    return found
+def require_odds(columns: Iterable[Column], where: Where) -> None:
+    """The columns of good, neutral and bad must hold nothing but numbers."""
+    if faulty := [column for column in columns if column.fault and column.role in OUTCOMES]:
+        first = min(faulty, key=lambda column: (len(column), OUTCOMES.index(column.role)))
+        raise PttError(f"{where(len(first))}: {first.role} {first.fault}")
+
+
+def odds_in(columns: Sequence[Column]) -> Floats:
+    by_role = {column.role: column for column in columns}
+    return np.column_stack([by_role[role].numbers() for role in OUTCOMES])

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ptt_env.games import Game
-from ptt_env.grids.check import MOST_CELLS, check_grids
+from ptt_env.grids.check import MOST_FILE_CELLS, check_grids
 from ptt_env.grids.nested import is_python, read_json, read_python
 from ptt_env.grids.placing import is_board_of_rows
 from ptt_env.grids.tables import read_table
@@ -24,15 +24,11 @@ def read_grids(path: str | os.PathLike[str], *, cells: int | None = None) -> Flo
 
     The content decides the format, not the name. `cells` insists on that many a grid.
     """
-    return _read(Path(path), cells, None)
+    return read_file(Path(path), cells, None)
 
 
-def read_grids_for(game: Game, path: Path) -> Floats:
-    """The same, where any rows and columns in the file must also be those of the game's board."""
-    return _read(path, game.cells, game)
-
-
-def _read(file: Path, cells: int | None, game: Game | None) -> Floats:
+def read_file(file: Path, cells: int | None, game: Game | None) -> Floats:
+    """With a game, any rows and columns in the file must also be those of its board."""
     with contextlib.suppress(MemoryError):  # left behind, so that what was read so far is freed
         return _read_any_format(file, cells, game)
     raise PttError(f"{file}: there is not enough memory to read it; a pool is smallest as .npy")
@@ -57,8 +53,10 @@ def _read_npy(data: bytes, source: str, cells: int | None, game: Game | None) ->
         array = np.load(io.BytesIO(data), allow_pickle=False)
     except Exception as error:  # NumPy's header parser raises many kinds
         raise PttError(f"{source}: not a readable array ({describe(error)})") from None
-    if array.size > 3 * MOST_CELLS:
-        raise PttError(f"{source}: shape {array.shape} passes the limit of {MOST_CELLS:,} cells")
+    if array.size > 3 * MOST_FILE_CELLS:
+        raise PttError(
+            f"{source}: shape {array.shape} passes the limit of {MOST_FILE_CELLS:,} cells"
+        )
     if array.ndim in (3, 4) and array.size and array.shape[-1] == 3:
         *pool, rows, columns, _ = array.shape
         if is_board_of_rows(rows, columns, cells, game, source, insist=bool(pool)):

@@ -37,8 +37,10 @@ def find_header(lines: list[str], source: str) -> Header:
         if here and here[0].kind == "plain":
             found.clear()  # what stands above a header is its title
         found += here
-    if not found or _follows_bare_rows(found, lines):
-        return _find_bare_rows(lines, source)
+    if not any(header.kind == "plain" for header in found):
+        number, row = next((pair for pair in enumerate(lines, 1) if not _is_note(pair[1])), (0, ""))
+        if not found or _has_no_header_among(found, number, row):
+            return _implied_header(number, row, source)
     header = max(found, key=lambda each: (*_fit(each, first_row), each.kind == "plain", each.line))
     roles = roles_of(header.names)
     for role in (*OUTCOMES, "cell", "grid"):
@@ -93,12 +95,8 @@ def _trimmed(fields: list[str]) -> list[str]:
     return fields[: max((at for at, field in enumerate(fields, 1) if field), default=0)]
 
 
-def _follows_bare_rows(found: list[Header], lines: list[str]) -> bool:
-    """Whether these are only comments, among rows that began without them or do not fit them."""
-    if any(header.kind == "plain" for header in found):
-        return False
-    rows = (pair for pair in enumerate(lines, 1) if not _is_note(pair[1]))
-    number, row = next(rows, (0, ""))
+def _has_no_header_among(found: list[Header], number: int, row: str) -> bool:
+    """Whether the first row is three bare odds, which come before these comments or fit none."""
     is_bare = any(len(f := _trimmed(_split(row, d))) == count_numbers(f) == 3 for d in _DELIMITERS)
     return is_bare and (number < found[0].line or not any(_fit(each, row)[0] for each in found))
 
@@ -108,20 +106,18 @@ def _is_note(line: str) -> bool:
     return is_empty or line.lstrip().startswith(("#", "sep="))
 
 
-def _find_bare_rows(lines: list[str], source: str) -> Header:
+def _implied_header(number: int, row: str, source: str) -> Header:
     """A table without a header must be exactly good, neutral, bad."""
-    for number, line in enumerate(lines):
-        if _is_note(line):
-            continue
-        for delimiter in _DELIMITERS:
-            fields = [field for field in _split(line, delimiter) if field]
-            if len(fields) == 3 and count_numbers(fields):
-                return Header(number, delimiter, list(OUTCOMES), "none")
-        raise PttError(
-            f"{source}: line {number + 1}: {brief(line.strip())} is neither three odds "
-            "nor a header that names good, neutral and bad"
-        )
-    raise PttError(f"{source}: the file is empty, or starts with nothing but comments")
+    if not row:
+        raise PttError(f"{source}: the file is empty, or starts with nothing but comments")
+    for delimiter in _DELIMITERS:
+        fields = [field for field in _split(row, delimiter) if field]
+        if len(fields) == 3 and count_numbers(fields):
+            return Header(number - 1, delimiter, list(OUTCOMES), "none")
+    raise PttError(
+        f"{source}: line {number}: {brief(row.strip())} is neither three odds "
+        "nor a header that names good, neutral and bad"
+    )
 
 
 def row_reader(lines: Iterable[str], delimiter: str) -> Any:

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ptt_env.games import Game
-from ptt_env.grids.check import MOST_CELLS, cell_counts, check_cell_count, check_grids
-from ptt_env.grids.columns import Column, Where, outcome_columns, roles_of
-from ptt_env.grids.doubts import doubt_outcomes
+from ptt_env.grids.check import MOST_FILE_CELLS, cell_counts, check_cell_count, check_grids
+from ptt_env.grids.columns import Column, Where, odds_in, require_odds, roles_of
+from ptt_env.grids.doubts import about_order, warn_of_ignored
 from ptt_env.grids.headers import names_in_comment
 from ptt_env.grids.placing import in_cell_order, is_board_of_rows
 from ptt_env.grids.pools import GridLabels
@@ -24,7 +24,7 @@ from ptt_support.errors import PttError, brief
 
 # A parser's objects take many times the memory of their text, so these are checked before it runs.
 PYTHON_LIMIT_MB = 1
-MOST_JSON_ITEMS = 4 * MOST_CELLS  # a list and three numbers for each cell
+MOST_JSON_ITEMS = 4 * MOST_FILE_CELLS  # a list and three numbers for each cell
 MOST_JSON_LISTS = 6_000_000
 MOST_KEYS = 1000
 
@@ -66,14 +66,13 @@ def read_python(text: str, source: str, cells: int | None, game: Game | None) ->
             f"{source}: {f'line {found[1]}: ' if found else ''}"
             "only plain numbers and lists of them, with commas between, can be read as Python"
         ) from None
-    comments = re.findall("#.*", text)
+    comments = re.findall(r"""'[^'\n]*'|"[^"\n]*"|(#.*)""", text)  # not the # of 'Position #'
     first_triple = text[: opening.end()] + text[opening.end() :].partition("\n")[0]
-    headers = (roles_of(names_in_comment(each[:1000])) for each in re.findall("#.*", first_triple))
-    header = next((roles for roles in headers if len(roles) == len(OUTCOMES)), None)
-    grids = _read_lists(data, source, cells, game, header or OUTCOMES, comments)
-    if not opening[0].endswith("{"):
-        doubt_outcomes(comments, header or OUTCOMES, source, named=bool(header))
-    return grids
+    for header in re.findall("#.*", first_triple):
+        if len(order := roles_of(names_in_comment(header[:1000]))) == len(OUTCOMES):
+            others = [comment for comment in comments if comment != header]
+            return _read_lists(data, source, cells, game, order, about_order([header]) + others)
+    return _read_lists(data, source, cells, game, OUTCOMES, comments)
 
 
 def read_json(text: str, source: str, cells: int | None, game: Game | None) -> Floats:
@@ -115,8 +114,8 @@ def _read_lists(
         check_cell_count(len(grid), cells, f"{source}: grid {number}")
         cells = len(grid)
     flat = list(itertools.chain.from_iterable(pool))
-    if len(flat) > MOST_CELLS:
-        raise PttError(f"{source}: {len(flat):,} cells pass the limit of {MOST_CELLS:,}")
+    if len(flat) > MOST_FILE_CELLS:
+        raise PttError(f"{source}: {len(flat):,} cells pass the limit of {MOST_FILE_CELLS:,}")
 
     def where(at: int) -> str:
         grid, cell = divmod(at, len(pool[0]))
@@ -127,10 +126,11 @@ def _read_lists(
     else:
         listed = _by_grid_key(flat, source, cells, where)
     columns = _columns(flat, order, where)
-    odds = np.column_stack([column.numbers() for column in outcome_columns(columns, where)])
-    placed = in_cell_order(listed, columns, comments, game, source, where)
-    grids = odds[placed if is_pool or len(placed) > 1 else placed[0]]
-    return check_grids(grids, source, cells=placed.shape[1])
+    placed, placed_by = in_cell_order(listed, columns, game, source, where)
+    odds = odds_in(columns)[placed if is_pool or len(placed) > 1 else placed[0]]
+    grids = check_grids(odds, source, cells=placed.shape[1])
+    warn_of_ignored(columns, placed_by, comments, source)
+    return grids
 
 
 def _as_pool(data: Any, source: str, cells: int | None, game: Game | None) -> tuple[Any, bool]:
@@ -171,7 +171,7 @@ def _by_grid_key(flat: list[Any], source: str, cells: int | None, where: Where) 
 
 
 def _columns(flat: list[Any], order: Sequence[str], where: Where) -> list[Column]:
-    columns = {role: Column(role, role) for role in OUTCOMES}
+    columns = {role: Column(role, role) for role in order}
     for start in range(0, len(flat), _BATCH):
         batch = flat[start : start + _BATCH]
         records = [_record(cell, order, where, at) for at, cell in enumerate(batch, start)]
@@ -186,7 +186,7 @@ def _columns(flat: list[Any], order: Sequence[str], where: Where) -> list[Column
         for name, column in columns.items():
             if not column.fault:
                 column.extend([record.get(name) for record in records])
-        outcome_columns(list(columns.values()), where)
+        require_odds(columns.values(), where)
     return list(columns.values())
 
 

@@ -1,8 +1,8 @@
 """Putting cells in the game's order, by the columns that number them or give their coordinates."""
 
-import contextlib
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from ptt_env.games import Game, game_names, get_game
 from ptt_env.games.drawing import Drawing
 from ptt_env.grids.check import cell_counts
 from ptt_env.grids.columns import Column, Where
-from ptt_env.grids.doubts import HOW_TO_PLACE, doubt_columns, doubt_layout, warn
 from ptt_support.arrays import Ints
 from ptt_support.errors import PttError, brief
+
+HOW_TO_PLACE = "to place the cells, number them in a column named cell, or in two named row and col"
 
 
 def _drawings_for(cells: int | None, game: Game | None) -> list[Drawing]:
@@ -44,54 +45,30 @@ def is_board_of_rows(
 
 
 def in_cell_order(
-    listed: Ints,
-    columns: Sequence[Column],
-    comments: Sequence[str],
-    game: Game | None,
-    source: str,
-    where: Where,
-) -> Ints:
-    """Each row of `listed` holds one grid's indices into the columns. This sorts them by cell."""
+    listed: Ints, columns: Sequence[Column], game: Game | None, source: str, where: Where
+) -> tuple[Ints, Sequence[Column]]:
+    """Each row of `listed` holds one grid's indices into the columns.
+
+    This sorts them by cell, and also returns the columns that it went by.
+    """
     nested = (each for each in _drawings_for(listed.shape[1], None) if each.nested)
-    drawing = game.drawing if game else next(nested, None)
-    placer = _Placer(listed, columns, drawing, source, where)
-    ways = placer.ways()
-    for way in ways:
-        if (places := placer.places(way)) is not None:
-            break
-    else:
-        doubt_columns(columns, listed, source, placed=False)
-        doubt_layout(comments, source)
-        return listed
-    for other in ways:
-        with contextlib.suppress(PttError):  # it may mean something else, and nothing rests on it
-            if (also := placer.places(other)) is not None and (also != places).any():
-                warn(
-                    f"{source}: the cells are placed by {_named(way)}, but {_named(other)} would "
-                    "place them differently; remove whichever is wrong"
-                )
-                break
-    doubt_columns(columns, listed, source, placed=True)
-    return np.take_along_axis(listed, places.argsort(axis=1), axis=1)
+    placer = _Placer(listed, columns, game.drawing if game else next(nested, None), source, where)
+    return next(filter(None, map(placer.sorted_by, placer.ways())), (listed, ()))
 
 
-def _named(way: Sequence[Column]) -> str:
+def named(way: Sequence[Column]) -> str:
     return " and ".join(brief(column.name) for column in way)
 
 
+@dataclass
 class _Placer:
     """A way to place the cells is one column of numbers, or a column of rows and one of columns."""
 
-    def __init__(
-        self,
-        listed: Ints,
-        columns: Sequence[Column],
-        drawing: Drawing | None,
-        source: str,
-        where: Where,
-    ) -> None:
-        self.listed, self.columns, self.drawing = listed, columns, drawing
-        self.source, self.where, self.cells = source, where, listed.shape[1]
+    listed: Ints
+    columns: Sequence[Column]
+    drawing: Drawing | None
+    source: str
+    where: Where
 
     def _with_role(self, role: str) -> list[Column]:
         return [column for column in self.columns if column.role == role]
@@ -100,8 +77,8 @@ class _Placer:
         yield from zip(self._with_role("cell") + self._with_role("square"))
         yield from zip(self._with_role("row"), self._with_role("col"), strict=False)
 
-    def places(self, way: tuple[Column, ...]) -> Ints | None:
-        """Each listed cell's action, or None if these columns turn out not to say."""
+    def sorted_by(self, way: tuple[Column, ...]) -> tuple[Ints, Sequence[Column]] | None:
+        """The result of `in_cell_order`, or None if these columns turn out not to say."""
         first, strict = way[0], way[0].role == "cell"
         if strict and first.fault:
             raise PttError(f"{self.where(len(first))}: {first.name} {first.fault}")
@@ -118,7 +95,7 @@ class _Placer:
             elif not strict:
                 return None
         try:
-            return self._actions(way, sizes)
+            return self._sorted(way, sizes), way
         except PttError:
             if strict or not self._is_sorted(way):
                 raise
@@ -126,22 +103,22 @@ class _Placer:
 
     def _sizes(self, way: tuple[Column, ...], counts: list[int]) -> list[int]:
         """How many values each column should have on this board."""
+        cells = self.listed.shape[1]
         if len(way) == 1:
-            return [self.cells]
+            return [cells]
         if not self.drawing:
-            is_whole = self.cells % counts[0] == 0
-            rows = counts[0] if is_whole else math.isqrt(self.cells)
-            return [rows, self.cells // rows]
+            rows = counts[0] if cells % counts[0] == 0 else math.isqrt(cells)
+            return [rows, cells // rows]
         power = 2 if self.drawing.nested else 1
         sizes = [self.drawing.rows**power, self.drawing.columns**power]
-        if counts != sizes and math.prod(counts) == self.cells:
+        if counts != sizes and math.prod(counts) == cells:
             raise PttError(
-                f"{self.source}: {_named(way)} give {counts[0]} rows of {counts[1]} cells, "
+                f"{self.source}: {named(way)} give {counts[0]} rows of {counts[1]} cells, "
                 f"but the board has {sizes[0]} rows of {sizes[1]}"
             )
         return sizes
 
-    def _actions(self, way: tuple[Column, ...], sizes: list[int]) -> Ints:
+    def _sorted(self, way: tuple[Column, ...], sizes: list[int]) -> Ints:
         indices = [self._from_zero(column, size) for column, size in zip(way, sizes, strict=True)]
         if self.drawing and self.drawing.nested and way[0].role == "row":
             # Rows and columns run across the whole picture, but actions go board by board.
@@ -150,12 +127,13 @@ class _Placer:
             indices, sizes = [rows[0], columns[0], rows[1], columns[1]], sizes * 2
         actions = np.asarray(np.ravel_multi_index(indices, sizes))
         order = actions.argsort(axis=1, kind="stable")
+        by_cell = np.take_along_axis(self.listed, order, axis=1)
         repeats = np.diff(np.take_along_axis(actions, order, axis=1)) == 0
         if repeats.any():
-            at = int(np.take_along_axis(self.listed, order, axis=1)[:, 1:][repeats].min())
+            at = int(by_cell[:, 1:][repeats].min())
             place = ", ".join(f"{column.name} {column.numbers()[at]:g}" for column in way)
             raise PttError(f"{self.where(at)}: {place} is listed twice; {HOW_TO_PLACE}")
-        return actions
+        return by_cell
 
     def _from_zero(self, column: Column, size: int) -> Ints:
         values = column.numbers()[self.listed]
@@ -171,4 +149,4 @@ class _Placer:
 
     def _is_sorted(self, way: tuple[Column, ...]) -> bool:
         order = np.lexsort([column.numbers()[self.listed] for column in reversed(way)])
-        return bool((order == np.arange(self.cells)).all())
+        return bool((order == np.arange(self.listed.shape[1])).all())

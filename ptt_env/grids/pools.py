@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ptt_env.grids.check import MOST_CELLS, cell_counts, check_cell_count
+from ptt_env.grids.check import MOST_FILE_CELLS, cell_counts, check_cell_count
 from ptt_env.grids.columns import Where
 from ptt_support.arrays import Ints
 from ptt_support.errors import PttError, brief
@@ -25,29 +25,27 @@ class GridLabels:
     def extend(self, labels: Sequence[str]) -> None:
         numbers = self._numbers
         self._of_rows.extend([numbers.setdefault(label, len(numbers)) for label in labels])
-        if len(numbers) * self._sizes[0] > MOST_CELLS:
+        if len(numbers) * self._sizes[0] > MOST_FILE_CELLS:
             raise PttError(
                 f"{self._where(len(self._of_rows) - 1)}: {len(numbers):,} grids so far "
-                f"pass the limit of {MOST_CELLS:,} cells"
+                f"pass the limit of {MOST_FILE_CELLS:,} cells"
             )
         self._counts.update(labels)
         fullest = max(labels, key=self._counts.__getitem__)
         # With room to spare, so that a file that is a few rows over is told its exact count.
         if self._counts[fullest] > self._sizes[-1] + 1000:
-            number = numbers[fullest]
             raise PttError(
-                f"{self._named(number)}: there are far more rows than one grid has cells; "
+                f"{self._named(fullest)}: there are far more rows than one grid has cells; "
                 "in a pool, a column named grid gives each grid a label of its own"
             )
 
     def listed(self) -> Ints:
         """For each grid, its rows in the order of the file."""
-        counts = np.array(list(self._counts.values()))
-        check_cell_count(counts[0], self._cells, self._named(0))
+        labels, counts = list(self._counts), np.array(list(self._counts.values()))
+        check_cell_count(counts[0], self._cells, self._named(labels[0]))
         other = int(np.argmax(counts != counts[0]))
-        check_cell_count(counts[other], counts[0], self._named(other))
+        check_cell_count(counts[other], counts[0], self._named(labels[other]))
         return np.argsort(self._of_rows, kind="stable").reshape(len(counts), -1)
 
-    def _named(self, number: int) -> str:
-        label = list(self._numbers)[number]
+    def _named(self, label: str) -> str:
         return f"{self._source}: grid {brief(label)}" if label else self._source

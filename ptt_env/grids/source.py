@@ -12,7 +12,7 @@ import numpy as np
 from ptt_env import dice
 from ptt_env.games import Game, get_game
 from ptt_env.grids.check import check_grids
-from ptt_env.grids.files import read_grids_for
+from ptt_env.grids.files import read_file
 from ptt_env.grids.samplers import SAMPLERS, SHIFTED, Sampler, sample_numbered
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, unknown
@@ -85,7 +85,11 @@ def grid_source(game: Game, grid: Any = None) -> GridSource:
 
 def _with_odds(game: Game, grid: Any) -> GridSource:
     if callable(grid):
-        return GridSource(getattr(grid, "__name__", "given"), game.cells, function=_seeded(grid))
+        try:
+            inspect.signature(grid).bind(None)
+        except TypeError:
+            raise PttError("a grid sampler must take one argument, a NumPy generator") from None
+        return GridSource(getattr(grid, "__name__", "given"), game.cells, function=grid)
     if not isinstance(grid, str | os.PathLike):
         pool = check_grids(grid, cells=game.cells).reshape(-1, game.cells, 3)
         return GridSource("the given grids", game.cells, pool=pool)
@@ -96,7 +100,7 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
     path = Path(grid).expanduser()
     if str(grid).replace("-", "").isalpha() and not os.path.exists(path):  # noqa: PTH110 (Path raises on long names)
         raise unknown("sampler or grid file", grid, [*SAMPLERS, *TEST_SETS])
-    return GridSource(str(grid), game.cells, pool=read_grids_for(game, path))
+    return GridSource(str(grid), game.cells, pool=read_file(path, game.cells, game))
 
 
 def _test_set(game: Game, name: str) -> Floats:
@@ -106,14 +110,6 @@ def _test_set(game: Game, name: str) -> Floats:
     if file is None or (twentieths := np.load(file)[:, : game.cells]).shape[1] < game.cells:
         raise PttError(f"{game} has no {name}; give a sampler, such as {DEFAULT_SAMPLER}")
     return np.ascontiguousarray(twentieths / 20)
-
-
-def _seeded(function: Callable[..., Any]) -> Callable[..., Any]:
-    try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        raise PttError("a grid sampler must take one argument, a NumPy generator") from None
-    return function
 
 
 def sample_grids(

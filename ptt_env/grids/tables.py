@@ -5,12 +5,10 @@ import itertools
 from array import array
 from collections.abc import Iterator
 
-import numpy as np
-
 from ptt_env.games import Game
-from ptt_env.grids.check import MOST_CELLS, check_grids
-from ptt_env.grids.columns import Column, outcome_columns, roles_of
-from ptt_env.grids.doubts import doubt_outcomes
+from ptt_env.grids.check import MOST_FILE_CELLS, check_grids
+from ptt_env.grids.columns import Column, odds_in, require_odds, roles_of
+from ptt_env.grids.doubts import about_order, warn_of_ignored
 from ptt_env.grids.headers import Header, count_numbers, find_header, row_reader
 from ptt_env.grids.placing import in_cell_order
 from ptt_env.grids.pools import GridLabels
@@ -19,7 +17,6 @@ from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 
 LONGEST_LINE = 100_000  # a spreadsheet may write all its 16,384 columns
-MOST_COMMENTS = 600_000  # one for each grid of the largest pool
 _BATCH = 256  # rows at a time, so that a large file is never held as millions of strings
 
 
@@ -29,26 +26,25 @@ def read_table(text: str, source: str, cells: int | None, game: Game | None) -> 
     table = _Table(header, source, cells)
     table.read(lines)
     listed = table.labels.listed()
-    odds = np.column_stack([column.numbers() for column in table.outcomes()])
-    above = [line for line in lines[: header.line - (header.kind != "none")] if line.strip()]
-    order = in_cell_order(listed, table.columns, above + table.comments, game, source, table.where)
+    order, placed_by = in_cell_order(listed, table.columns, game, source, table.where)
     grids = check_grids(
-        odds[order if table.is_pool else order[0]],
+        odds_in(table.columns)[order if table.is_pool else order[0]],
         source,
         cells=order.shape[1],
         percent=table.percent,
         line_of=lambda row: table.line_numbers[order.flat[row]],
     )
+    above = lines[: header.line - (header.kind != "none")]
     # A plain header outranks whatever stands above it.
-    comments = table.comments if header.kind == "plain" else above + table.comments
-    outcomes = [column.role for column in table.columns if column.role in OUTCOMES]
-    doubt_outcomes(comments, outcomes, source, named=header.kind != "none")
+    comments = about_order(above) if header.kind == "plain" else above
+    comments = [line for line in comments if not line.startswith("sep=")] + table.comments
+    warn_of_ignored(table.columns, placed_by, comments, source)
     return grids
 
 
 def _lines(text: str, source: str) -> list[str]:
-    if text.count("\n") > MOST_CELLS:
-        raise PttError(f"{source}: the table is longer than the limit of {MOST_CELLS:,} lines")
+    if text.count("\n") > MOST_FILE_CELLS:
+        raise PttError(f"{source}: the table is longer than the limit of {MOST_FILE_CELLS:,} lines")
     lines = text.split("\n")
     if len(longest := max(lines, key=len)) > LONGEST_LINE:
         raise PttError(
@@ -73,9 +69,6 @@ class _Table:
     def where(self, row: int) -> str:
         return f"{self.source}: line {self.line_numbers[row]}"
 
-    def outcomes(self) -> list[Column]:
-        return outcome_columns(self.columns, self._where_and_cell)
-
     def _where_and_cell(self, row: int) -> str:
         if not {"cell", "square", "row", "grid"} & {column.role for column in self.columns}:
             return f"{self.where(row)}, cell {row + 1}"
@@ -98,20 +91,11 @@ class _Table:
             if self.is_pool and "" in labels:
                 where = self.where(labels.index("") - len(batch))
                 raise PttError(f"{where}: the grid column is empty")
+            require_odds((column for _, column in wanted), self._where_and_cell)
             wanted = [(at, column) for at, column in wanted if not column.fault]
-            if sum(column.role in OUTCOMES for _, column in wanted) < len(OUTCOMES):
-                self.outcomes()  # refuses now, not after the rest of a large file
             self.labels.extend(labels)
         if not self.line_numbers:
             raise PttError(f"{self.source}: there are no rows of odds under the header")
-
-    def _keep_comment(self, lines: list[str], line: int) -> None:
-        self.comments.append(lines[line - 1])
-        if len(self.comments) > MOST_COMMENTS:
-            raise PttError(
-                f"{self.source}: line {line}: the table passes the limit "
-                f"of {MOST_COMMENTS:,} comments"
-            )
 
     def _rows(self, lines: list[str]) -> Iterator[list[str]]:
         """The rows under the header, less empty ones, comments and Markdown's rule."""
@@ -123,7 +107,7 @@ class _Table:
                 if not text or (delimiter == "|" and not text.strip("-: \t")):
                     continue
                 if text[0] == "#" and (len(row) < 3 or count_numbers(row) < 3):
-                    self._keep_comment(lines, start + reader.line_num)
+                    self.comments.append(lines[start + reader.line_num - 1])
                     continue
                 self.line_numbers.append(start + reader.line_num)
                 if len(row) > width and "".join(row[width:]).strip():

@@ -1,4 +1,4 @@
-"""Columns that place the cells, headers in comments, nested lists, and the doubts that remain."""
+"""Columns that place the cells, headers in comments, nested lists, and what is ignored."""
 
 import json
 from pathlib import Path
@@ -89,15 +89,7 @@ QUIET = {
     "a comment with other delimiters": "# good, bad, neutral\n" + bare((0, 2, 1)),
     "a comment without a space": "#failure,success,neutral\n" + bare((2, 0, 1), ","),
     "a comment with a label": "# Columns: (bad, neutral, good)\n" + bare((2, 1, 0), "\t"),
-    "a comment in prose": "# odds of good neutral bad draws\n" + bare(),
-    "a comment at the end": bare() + "\n# success neutral failure",
-    "a harmless comment": "# a good grid\n# week 3\n" + bare(),
     "an old header commented out": "# bad,neutral,good\ngood,neutral,bad\n" + bare(delimiter=","),
-    "a comment over a header": "# good neutral bad\nbad,good,neutral,note\n" + bare((2, 0, 1), ","),
-    "a late comment, and commas": (bare(delimiter=",") + "\n").replace("\n", ",\n")
-    + "# success neutral failure",
-    "a comment and an unnamed column": "# good\tbad\tneutral\t\n"
-    + "\n".join(f"{row},1" for row in bare((0, 2, 1), ",").split()).replace(",", "\t"),
     "success and failure": "P(Failure);Success (%);Neutral\n" + bare((2, 0, 1), ";"),
     "as keys": json.dumps([{"failure": b, "Success": g, "neutral": n} for g, n, b in TRIPLES]),
     "spaces in a name": "Position # good neutral bad\n"
@@ -105,14 +97,12 @@ QUIET = {
     "a list of tuples": str(TRIPLES),
     "tuples without brackets": ",\n".join(map(str, TRIPLES)),
     "tuples under a header": f"# success, failure, neutral\ngrid: tuple = {tuple(SWAPPED)}",
-    "numbered tuples": "(\n" + "".join(f"{t},  # {n}\n" for n, t in enumerate(TRIPLES)) + ")",
     "a NumPy array": repr(GRID),
     "Python dictionaries": f"odds = {records(GRID[SHUFFLED], square=SHUFFLED)}",
     "a title in brackets": "(3, 3) board\n" + as_csv(records()),
-    "a count that follows the rows": as_csv(records(id=range(10, 19), row=range(2, 11))),
-    "notes and totals": as_csv(
-        records(note=["hard", "easy", ""] * 3, total=[1] * 9, ev=GRID[:, 0])
-    ),
+    "an index and an empty column": as_csv(records(**{"": range(1, 10)})).replace("\n", ",\n"),
+    "an empty comment under a sep line": "sep=,\n#\n" + bare(delimiter=","),
+    "a number sign in a key": f"odds = {records(GRID[SHUFFLED], **{'Position #': SHUFFLED})}",
     "names beside numbers": as_csv(records(cell=range(9), position=["left", "mid", "right"] * 3)),
 }
 
@@ -124,22 +114,28 @@ def test_read_without_a_warning(name):
 
 DOWN, ACROSS = [1, 2, 3] * 3, [1, 1, 1, 2, 2, 2, 3, 3, 3]
 DOUBTS = {
-    "'x' and 'y' are ignored": json.dumps(records(x=ACROSS, y=DOWN)),
-    "'fila' and 'columna' are ignored": as_csv(records(fila=DOWN, columna=ACROSS)),
-    "'Feld' is ignored": as_csv(records(Feld=SHUFFLED)),
-    "an unnamed column is ignored": as_csv(records(**{"": SHUFFLED})),
-    "'row' is ignored": as_csv(records(row=DOWN)),
-    "'square' is ignored": as_csv(records(square=[11, 12, 13, 21, 22, 23, 31, 32, 33])),
-    "'position' is ignored": as_csv(records(position=["corner", "edge", "corner"] * 3)),
-    "'name' is ignored": as_csv(records(name=[a + b for a in "abc" for b in "123"])),
-    "'success' is ignored": as_csv(records(success=GRID[:, 2])),
-    "'row' and 'col' would place": as_csv(records(cell=range(9), row=DOWN, col=ACROSS)),
-    "'# win lose draw' is ignored": "# win lose draw\n" + bare(),
-    "failure comes before success' is ignored": "# here failure comes before success\n" + bare(),
-    "'# success failure neutral' is ignored": bare() + "\n# success failure neutral",
-    "'# bad neutral good' is ignored": "good neutral bad\n# bad neutral good\n" + bare(),
-    "column by column' is ignored": "Listed column by column\n" + as_csv(records()),
-    "'# cell 4' is ignored": "(\n"
+    "column 'x', the column 'y';": json.dumps(records(x=ACROSS, y=DOWN)),
+    "column 'Feld';": as_csv(records(Feld=SHUFFLED)),
+    "column '';": as_csv(records(**{"": SHUFFLED})),
+    "column 'row';": as_csv(records(row=DOWN)),
+    "column 'square';": as_csv(records(square=[11, 12, 13, 21, 22, 23, 31, 32, 33])),
+    "column 'place';": as_csv(records(place=["", "centre", "NW"] * 3)),
+    "column 'success';": as_csv(records(cell=range(9), success=["", *GRID[1:, 2]])),
+    "column 'col'; .* placed by 'cell';": as_csv(records(cell=range(9), row=DOWN, col=ACROSS)),
+    "column 'note', the comment '# week 3';": as_csv(records(note=["hard"] * 9)) + "\n# week 3",
+    "column 'note'; the odds are read as bad, good,": "# good neutral bad\nbad,good,neutral,note\n"
+    + bare((2, 0, 1), ","),
+    "comment '# win lose draw';": "# win lose draw\n" + bare(),
+    "comment '# odds of good neutral bad draws';": "# odds of good neutral bad draws\n" + bare(),
+    "comment '# success failure neutral';": bare() + "\n# success failure neutral",
+    "comment '# success neutral failure';": (bare(delimiter=",") + "\n").replace("\n", ",\n")
+    + "# success neutral failure",
+    "column ''; the odds are read as good, bad, neutral,": "# good\tbad\tneutral\t\n"
+    + "\n".join(f"{row},1" for row in bare((0, 2, 1), ",").split()).replace(",", "\t"),
+    "comment '# bad neutral good';": "good neutral bad\n# bad neutral good\n" + bare(),
+    "comment 'Listed column by column';": "Listed column by column\n" + as_csv(records()),
+    "comment '# by column: .* read as good, bad,": f"# by column: good, bad, neutral\n{SWAPPED}",
+    "comment '# cell 4', .* and 3 more;": "(\n"
     + "".join(f"{triple},  # cell {n}\n" for n, triple in zip(SHUFFLED, TRIPLES, strict=True))
     + ")",
 }
@@ -147,19 +143,21 @@ DOUBTS = {
 
 @pytest.mark.parametrize("doubt", DOUBTS)
 def test_read_as_listed_with_a_warning(doubt):
-    with pytest.warns(UserWarning, match=f"grid.txt: .*{doubt}") as caught:
+    with pytest.warns(UserWarning, match=f"grid.txt: ignored .*{doubt}") as caught:
         np.testing.assert_array_equal(read(DOUBTS[doubt]), [GRID])
     assert len(caught) == 1
 
 
 def test_x_and_y_have_two_readings():
-    with pytest.warns(UserWarning, match="'x' and 'y' are ignored.*named row and col"):
+    with pytest.warns(
+        UserWarning, match="ignored the column 'x', the column 'y'.*named row and col"
+    ):
         found = read_grids(DATA / "grids/warn/x-and-y.csv")
     np.testing.assert_array_equal(found[0], GRID[[0, 3, 6, 1, 4, 7, 2, 5, 8]])
 
 
 def test_a_key_that_only_a_late_grid_has():
-    with pytest.warns(UserWarning, match="'square' is ignored"):
+    with pytest.warns(UserWarning, match="ignored the column 'square'"):
         read(json.dumps([records()] * 10 + [records(square=SHUFFLED)]))
 
 

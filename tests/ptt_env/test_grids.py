@@ -20,6 +20,7 @@ def read(content, name="grid.csv"):
     return read_grids(name)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("file", sorted((DATA / "grids/same").iterdir()), ids=lambda f: f.name)
 def test_files_as_people_save_them(file):
     np.testing.assert_array_equal(read_grids(file), [GRID])
@@ -67,6 +68,7 @@ SPELLINGS = {
 }
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_other_spellings(spelling):
     np.testing.assert_allclose(read(SPELLINGS[spelling]), [GRID], atol=1e-15)
@@ -123,7 +125,7 @@ def test_pickles_and_huge_files_are_refused():
         read_grids("huge.csv")
 
 
-@pytest.mark.filterwarnings("ignore:.*scaled")
+@pytest.mark.filterwarnings("ignore:.*scaled", "ignore:.*ignored the")
 @given(
     st.sampled_from([CLEAN, json.dumps(GRID.tolist())]),
     st.lists(st.tuples(st.integers(0, 170), st.text(',;\t "%\n.-e019[]{}#n\0é', max_size=3))),
