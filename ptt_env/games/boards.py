@@ -1,5 +1,6 @@
 """Many boards at once, as states."""
 
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ptt_support.errors import PttError
 
 def is_batch(game: Game, boards: Any) -> bool:
     """Whether this lists boards. One board may itself be nested, as three rows of three are."""
-    if isinstance(boards, str) or not hasattr(boards, "__len__"):
+    if isinstance(boards, str | bytes | Mapping | Set) or not hasattr(boards, "__len__"):
         return False
     if not len(boards):
         return True
@@ -25,6 +26,7 @@ def read_boards(game: Game, boards: Any) -> Ints:
     """The states of live boards with x to move, shape (boards, fields). Arrays are quickest."""
     marks = _as_marks(game, boards)
     if marks is None:
+        boards = list(boards)
         return np.array([_read_one(game, boards, row) for row in range(len(boards))], np.int64)
     states, live = np.empty((len(marks), len(game.start)), np.int64), np.empty(len(marks), np.bool_)
     _place_marks(game.start, marks, states, live)

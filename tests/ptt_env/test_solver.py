@@ -83,6 +83,13 @@ def test_a_faulty_board_among_many_is_named(game, faulty, cause):
         Positions.from_boards(boards, game=game)
 
 
+@pytest.mark.parametrize("board", [{}, {"x": 4}, set(), b""])
+def test_a_container_that_lists_no_boards_is_refused(board):
+    for read in (solve(GRID).value, Positions.from_boards):
+        with pytest.raises(PttError, match="board"):
+            read(board)
+
+
 def test_a_solution_and_a_position_draw_themselves_with_their_values():
     solution, position = solve(GRID), Positions.from_boards("x...o....", GRID)
     assert f"{solution.value():.4f} *" in repr(solution.draw())
