@@ -138,6 +138,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         self._select(signature, compiled.codegen)
         with contextlib.suppress(OSError):  # so does a full disk
+            self.flush()  # saving reads the index, which may be damaged and has no other entry
             super().save_overload(signature, compiled)
 
 

@@ -46,12 +46,17 @@ def run(*words, **variables):
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
-def test_the_cache_serves_until_anything_in_a_kernel_is_edited():
-    def computed_and_hits():
-        return tuple(map(int, run("-c", CALL).stdout.split()))
+def computed_and_hits():
+    return tuple(map(int, run("-c", CALL).stdout.split()))
 
+
+@pytest.fixture
+def sources():
     for name, code in SOURCES.items():
         Path(name).write_text(code)
+
+
+def test_the_cache_serves_until_anything_in_a_kernel_is_edited(sources):
     assert [computed_and_hits(), computed_and_hits()] == [(1111, 0), (1111, 1)]
     for name, old, new, result in (
         ("constants.py", "STEP = 1", "STEP = 2", 1112),
@@ -62,6 +67,15 @@ def test_the_cache_serves_until_anything_in_a_kernel_is_edited():
     ):
         Path(name).write_text(Path(name).read_text().replace(old, new))
         assert computed_and_hits() == (result, 0)
+
+
+def test_a_file_that_a_power_cut_damaged_is_replaced(sources):
+    computed_and_hits()
+    for pattern, share_left in ("*.nbi", 0), ("*.nbi", 0.5), ("*.nbc", 0), ("*.nbc", 0.5):
+        (file,) = Path("cache").rglob(pattern)
+        os.truncate(file, int(share_left * file.stat().st_size))
+        assert computed_and_hits() == (1111, 0)
+    assert computed_and_hits() == (1111, 1)
 
 
 @pytest.mark.parametrize("words", [["solve"], ["train", "td"]])
