@@ -7,8 +7,8 @@ import numpy as np
 from ptt_env.dice import below
 from ptt_env.rules.base import BITS, COUNT, FULL, LIVE, NTH, TERNARY, State
 from ptt_support.arrays import Bytes, Floats, Floats32, Ints, Stream
-from ptt_support.blocks import write_block
 from ptt_support.compiled import inline
+from ptt_support.nine_rows import write_nine_rows
 
 FEATURES = 6  # of a cell in an observation: mine, theirs, legal, good, neutral, bad
 
@@ -137,7 +137,7 @@ def write_planes(state: State, board: int, legal: int, grid: Floats, observation
     """One board's part of an observation, given its legal cells."""
     size = state.board_cells()
     mine, theirs = state.marks(board)
-    if size >= 9:  # as one block of nine cells, or two that overlap
+    if size >= 9:  # as one run of nine cells, or two that overlap
         _write_nine(mine, theirs, legal, grid, size * board, observation)
         if size > 9:
             skip = size - 9
@@ -155,7 +155,7 @@ def write_planes(state: State, board: int, legal: int, grid: Floats, observation
 def _write_nine(
     mine: int, theirs: int, legal: int, grid: Floats, first: int, out: Floats32
 ) -> None:
-    write_block(mine & FULL | (theirs & FULL) << 9 | (legal & FULL) << 18, grid, first, out)
+    write_nine_rows(mine & FULL | (theirs & FULL) << 9 | (legal & FULL) << 18, grid, first, out)
 
 
 @inline

@@ -1,16 +1,14 @@
-"""Writing a block of nine rows of floats, which is most of what an environment's step writes."""
+"""Writing nine rows of floats, which is most of what an environment's step writes."""
 
 from ptt_support.arrays import Floats, Floats32
-from ptt_support.compiled import inline
 
 ROWS = 9
 
 
-@inline
-def write_block(flags: int, numbers: Floats, first: int, out: Floats32) -> None:
+def write_nine_rows(flags: int, numbers: Floats, first: int, out: Floats32) -> None:
     """Fill ROWS rows of six in the flat `out`, from row `first` on.
 
-    Row r of the block is bits r, ROWS + r and 2 ROWS + r of `flags`, then its three `numbers`.
+    Row r of them is bits r, ROWS + r and 2 ROWS + r of `flags`, then its three `numbers`.
     Kernels run `numba_glue`'s version of this, which takes seven vector stores in place of 54.
     """
     for row in range(ROWS):
