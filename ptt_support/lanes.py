@@ -45,9 +45,9 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, row_type: Any, row: Any) -> Any:
-    data = cgutils.create_struct_proxy(row_type)(context, builder, value=row).data
-    return builder.bitcast(data, _VECTOR.as_pointer())
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    data = cgutils.create_struct_proxy(array_type)(context, builder, value=array).data
+    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
 
 
 def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -59,40 +59,20 @@ def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return vector
 
 
-def _load(_: Any, row: Any) -> Any:
+def _load(_: Any, array: Any, at: Any = 0) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, row, values[0]), align=8)
-
-    return _LANES(row), generate
-
-
-def _store(_: Any, row: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vector = _widen(context, builder, lanes, values[1])
-        builder.store(vector, _address(context, builder, row, values[0]), align=8)
-        return context.get_dummy_value()
-
-    return types.none(row, lanes), generate
-
-
-def _element(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    data = cgutils.create_struct_proxy(array_type)(context, builder, value=array).data
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
-
-
-def _load_at(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_element(context, builder, array, *values), align=8)
+        return builder.load(_address(context, builder, array, *values), align=8)
 
     return _LANES(array, types.int64), generate
 
 
-def _store_at(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+def _store(_: Any, array: Any, lanes: Any, at: Any = 0) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.store(values[2], _element(context, builder, array, *values[:2]), align=8)
+        vector = _widen(context, builder, lanes, values[1])
+        builder.store(vector, _address(context, builder, array, values[0], values[2]), align=8)
         return context.get_dummy_value()
 
-    return types.none(array, types.int64, lanes), generate
+    return types.none(array, lanes, types.int64), generate
 
 
 def _fill(_: Any, number: Any) -> Any:
@@ -145,10 +125,8 @@ _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
 
-load = intrinsic(_load)  # load(row): a contiguous row of WIDTH floats
-store = intrinsic(_store)  # store(row, lanes or float)
-load_at = intrinsic(_load_at)  # load_at(array, index): WIDTH floats of a flat array
-store_at = intrinsic(_store_at)  # store_at(array, index, lanes)
+load = intrinsic(_load)  # load(array, at=0): WIDTH floats of a flat, contiguous array
+store = intrinsic(_store)  # store(array, lanes or float, at=0)
 fill = intrinsic(_fill)  # fill(float): that float in every lane
 multiply_add = intrinsic(_multiply_add)  # a·b + c, in one instruction where there is one
 maximum = _binary("maximum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))

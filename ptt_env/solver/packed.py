@@ -20,16 +20,7 @@ from ptt_env.solver.base import Solver
 from ptt_support import lanes
 from ptt_support.arrays import Floats, Ints, aligned_empty
 from ptt_support.compiled import inline, kernel
-from ptt_support.lanes import (
-    WIDTH,
-    Lanes,
-    fill,
-    load_at,
-    maximum,
-    minimum,
-    multiply_add,
-    store_at,
-)
+from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, multiply_add, store
 
 # A block has at least two rows of lanes. Where it has fewer marks, its top bits are ignored.
 _LEAST_BITS = 4
@@ -189,13 +180,13 @@ def _lines_at(place: int, size: int, work: Work) -> tuple[int, int]:
 
 @inline
 def _lanes_of(bits: int) -> Lanes:
-    return load_at(_LANE_BITS, bits * WIDTH)
+    return load(_LANE_BITS, bits * WIDTH)
 
 
 @inline
 def _write(table: Floats, block: int, size: int, place: int, mover: Lanes, other: Lanes) -> None:
-    store_at(table, block + place, mover)
-    store_at(table, block + size - WIDTH - place, _backwards(other, other))
+    store(table, mover, block + place)
+    store(table, _backwards(other, other), block + size - WIDTH - place)
 
 
 @inline
@@ -241,9 +232,9 @@ def _successors(table: Floats, block: int, rank: int, wrap: int, place: int) -> 
     """The next player's values after a good and a bad draw, where that player sees `place` now."""
     if rank >= 3:
         at = block + (place + (place >> rank << rank) & wrap)
-        return load_at(table, at), load_at(table, at + (1 << rank))
+        return load(table, at), load(table, at + (1 << rank))
     at = block + (2 * place & wrap)
-    left, right = load_at(table, at), load_at(table, at + WIDTH)
+    left, right = load(table, at), load(table, at + WIDTH)
     if rank == 2:
         return _zero_2(left, right), _one_2(left, right)
     if rank == 1:
@@ -269,10 +260,10 @@ def _try_move(
         if_good, if_bad = _successors(table, block, rank, wrap, place)
         theirs = multiply_add(good, if_good, bad * if_bad)
         if not is_first:
-            ours = minimum(ours, load_at(work.ours, here))
-            theirs = minimum(theirs, load_at(work.theirs, here))
-        store_at(work.ours, here, ours)
-        store_at(work.theirs, here, theirs)
+            ours = minimum(ours, load(work.ours, here))
+            theirs = minimum(theirs, load(work.theirs, here))
+        store(work.ours, ours, here)
+        store(work.theirs, theirs, here)
 
 
 @inline
@@ -298,15 +289,15 @@ def _settle(table: Floats, block: int, size: int, groups: int, count: int, work:
     for row in range(count):
         x = y = fill(0.0 if groups else 0.5)
         for i in range(groups):
-            left, n = load_at(work.ours, i * _STRIP + row * WIDTH), fill(work.neutrals[i])
+            left, n = load(work.ours, i * _STRIP + row * WIDTH), fill(work.neutrals[i])
             rest, worst = 1.0 - n - _backwards(left, left), fill(1.0)
             for j in range(groups):
-                theirs = load_at(work.theirs, j * _STRIP + row * WIDTH)
+                theirs = load(work.theirs, j * _STRIP + row * WIDTH)
                 value = multiply_add(n, theirs, rest) * work.scales[i * MOST_CELLS + j]
                 worst = minimum(worst, value) if j else value
             x = maximum(x, worst)
         for j in range(groups):
-            theirs = load_at(work.theirs, j * _STRIP + row * WIDTH)
+            theirs = load(work.theirs, j * _STRIP + row * WIDTH)
             y = maximum(y, 1.0 - multiply_add(work.neutrals[j], x, theirs))
         won, lost = _lines_at(work.rows[row], size, work)
         live = _lanes_of(_ALL_LANES ^ (won | lost))
