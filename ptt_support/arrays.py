@@ -24,5 +24,5 @@ def aligned_empty(*shape: int) -> Floats:
 
 @functools.cache
 def reuse_freed_memory() -> None:
-    """Once glibc has freed one large block, it reuses smaller ones without page faults."""
+    """Once glibc has freed one large array, it reuses smaller ones' memory without page faults."""
     np.empty(30 * 2**20, np.uint8)

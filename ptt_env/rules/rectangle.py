@@ -9,7 +9,7 @@ from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, TIED, WON
 from ptt_support.arrays import Ints
 from ptt_support.compiled import inline, inline_methods
 
-MOST_CELLS = 16
+MOST_RECTANGLE_CELLS = 16
 
 _MY_LINE, _THEIR_LINE = 1, 2
 

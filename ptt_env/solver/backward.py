@@ -70,9 +70,8 @@ def marked_value(move: Indices, odds: Floats, values: Floats) -> Lanes:
 
 @kernel
 def _solve(graph: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats) -> None:
-    for i in range(
-        len(odds)
-    ):  # dividing once for each pair of cells keeps division out of the main loop
+    # Dividing once for each pair of cells keeps division out of the main loop.
+    for i in range(len(odds)):
         for j in range(len(odds)):
             store(scale[i, j], 1.0 / (1.0 - load(odds[i, NEUTRAL]) * load(odds[j, NEUTRAL])))
     for ending in range(3):

@@ -1,9 +1,9 @@
 """Backward induction on one large grid, eight boards at a time.
 
-The table has a block for each set of occupied cells. Within a block, a board's place is its owners
-as packed bits: bit r is set if the mover holds the rth occupied cell. A block's boards share their
+The table has a page for each set of occupied cells. Within a page, a board's place is its owners
+as packed bits: bit r is set if the mover holds the rth occupied cell. A page's boards share their
 empty cells, so the closed form of `backward` runs over them with vector instructions. The other
-player's view of a board is the complement of its bits, which is the block read backwards, and a
+player's view of a board is the complement of its bits, which is the page read backwards, and a
 successor is the same bits with one inserted.
 """
 
@@ -15,22 +15,21 @@ import numpy as np
 from ptt_env.games import Game
 from ptt_env.rules.base import BAD, BITS, COUNT, GOOD, NEUTRAL, State
 from ptt_env.rules.moves import count_cells, count_moves, nth_move
-from ptt_env.rules.rectangle import MOST_CELLS
 from ptt_env.solver.base import Solver
 from ptt_support import lanes
 from ptt_support.arrays import Floats, Ints, aligned_empty
 from ptt_support.compiled import inline, kernel
 from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, multiply_add, store
 
-# A block has at least two rows of lanes. Where it has fewer marks, its top bits are ignored.
+# A page has at least two rows of lanes. Where it has fewer marks, its top bits are ignored.
 _LEAST_BITS = 4
 _SHARED_CELLS = 6  # the last cells, by whose occupied set threads divide the table
+_MOST_GROUPS = 16  # one for each cell
 _ALL_LANES = 0xFF
 _STRIP = 128  # boards that go through each step together, so that the inner loops stay simple
 
-_LANE_BITS = (
-    BITS[:256, :WIDTH].astype(np.float64).ravel()
-)  # [byte]: 1.0 in each lane whose bit is set
+# [byte]: 1.0 in each lane whose bit is set
+_LANE_BITS = BITS[:256, :WIDTH].astype(np.float64).ravel()
 _MIRRORED = BITS[:256, :WIDTH] @ (1 << np.arange(WIDTH)[::-1])  # [byte]: its bits in reverse
 # [occupied, marks], a byte of each: the marks with the unoccupied cells squeezed out
 _PACKED = ((BITS[:256, :8] << BITS[:256, :8].cumsum(axis=1) >> 1) @ BITS[:256, :8].T).astype(
@@ -53,12 +52,12 @@ _zero_0, _one_0, _zero_1, _one_1, _zero_2, _one_2 = (
 
 
 class Layout(NamedTuple):
-    offsets: Ints  # [occupied]: where its block starts
+    offsets: Ints  # [occupied]: where its page starts
     lines: Ints  # each as a set of cells
 
 
 class Work(NamedTuple):
-    """One thread's notes on the block in hand.
+    """One thread's notes on the page in hand.
 
     Cells with equal neutral odds form a group, since only the best of them can matter.
     """
@@ -67,7 +66,7 @@ class Work(NamedTuple):
     odds: Floats  # [move]: good and bad
     ends: Ints  # [group]: the move after its last
     neutrals: Floats  # [group]
-    scales: Floats  # [group × MOST_CELLS + group]: 1 / (1 − n_i·n_j)
+    scales: Floats  # [group × _MOST_GROUPS + group]: 1 / (1 − n_i·n_j)
     rows: Ints  # the strip's rows of lanes that hold a live board, each by its first place
     # The strip's working values. Each is flat, with _STRIP floats for each group.
     ours: Floats  # the least that a move's good and bad draws leave to the other player
@@ -76,9 +75,8 @@ class Work(NamedTuple):
     won_bytes: Any  # the same memory
 
 
-_SUCCESSOR, _RANK, _WRAP = range(
-    3
-)  # its block, the bit that is inserted, and that block's size − 1
+# The successor's page, the bit that is inserted, and that page's size − 1.
+_SUCCESSOR, _RANK, _WRAP = range(3)
 
 
 class PackedSolver(Solver):
@@ -94,7 +92,7 @@ class PackedSolver(Solver):
     def solve(self, grids: Floats, rows: Ints, tables: Floats, workers: int = 1) -> None:
         def solve_span(row: int, first: int, end: int) -> None:
             order = np.argsort(grids[row, :, NEUTRAL])
-            _solve_blocks(self._layout, grids[row], order, first, end, tables[row], self._work())
+            _solve_pages(self._layout, grids[row], order, first, end, tables[row], self._work())
 
         cells = self.game.cells
         shared = min(_SHARED_CELLS, cells)
@@ -117,7 +115,7 @@ class PackedSolver(Solver):
             odds=np.empty((cells, 2)),
             ends=np.empty(cells, np.int64),
             neutrals=np.empty(cells),
-            scales=np.empty(MOST_CELLS**2),
+            scales=np.empty(_MOST_GROUPS**2),
             rows=np.empty(_STRIP // WIDTH, np.int64),
             ours=aligned_empty(cells * _STRIP),
             theirs=aligned_empty(cells * _STRIP),
@@ -139,25 +137,25 @@ def _packed(occupied: int, marks: int) -> int:
 
 
 @inline
-def _block_size(occupied: int) -> int:
+def _page_size(occupied: int) -> int:
     return 1 << max(count_cells(occupied), _LEAST_BITS)
 
 
 @kernel
-def _solve_blocks(
+def _solve_pages(
     layout: Layout, grid: Floats, order: Ints, first: int, end: int, table: Floats, work: Work
 ) -> None:
     """A larger set of cells is a larger number, so falling order meets successors first."""
     for occupied in range(end - 1, first - 1, -1):
-        groups, size = _list_moves(layout, grid, order, occupied, work), _block_size(occupied)
+        groups, size = _list_moves(layout, grid, order, occupied, work), _page_size(occupied)
         _find_lines(layout, occupied, size, work)
-        block, place = layout.offsets[occupied], 0
+        page, place = layout.offsets[occupied], 0
         while place < size // 2:
             count = 0
             while place < size // 2 and count < _STRIP // WIDTH:
                 won, lost = _lines_at(place, size, work)
                 if won | lost == _ALL_LANES:
-                    _write(table, block, size, place, _lanes_of(won), _lanes_of(lost))
+                    _write(table, page, size, place, _lanes_of(won), _lanes_of(lost))
                 else:
                     work.rows[np.uint64(count)] = place
                     count += 1
@@ -167,7 +165,7 @@ def _solve_blocks(
                 for each in range(move, work.ends[group]):
                     _try_move(table, size, each, group * _STRIP, each == move, count, work)
                 move = work.ends[group]
-            _settle_any(table, block, size, groups, count, work)
+            _settle_any(table, page, size, groups, count, work)
 
 
 @inline
@@ -184,14 +182,14 @@ def _lanes_of(bits: int) -> Lanes:
 
 
 @inline
-def _write(table: Floats, block: int, size: int, place: int, mover: Lanes, other: Lanes) -> None:
-    store(table, mover, block + place)
-    store(table, _backwards(other, other), block + size - WIDTH - place)
+def _write(table: Floats, page: int, size: int, place: int, mover: Lanes, other: Lanes) -> None:
+    store(table, mover, page + place)
+    store(table, _backwards(other, other), page + size - WIDTH - place)
 
 
 @inline
 def _list_moves(layout: Layout, grid: Floats, order: Ints, occupied: int, work: Work) -> int:
-    """Fill in the block's moves and groups, and return how many groups there are."""
+    """Fill in the page's moves and groups, and return how many groups there are."""
     moves = groups = 0
     for cell in order:
         if occupied >> cell & 1:
@@ -201,14 +199,14 @@ def _list_moves(layout: Layout, grid: Floats, order: Ints, occupied: int, work: 
             groups += 1
         work.moves[moves, _SUCCESSOR] = layout.offsets[occupied | 1 << cell]
         work.moves[moves, _RANK] = count_cells(occupied & (1 << cell) - 1)
-        work.moves[moves, _WRAP] = _block_size(occupied | 1 << cell) - 1
+        work.moves[moves, _WRAP] = _page_size(occupied | 1 << cell) - 1
         work.odds[moves, 0], work.odds[moves, 1] = grid[cell, GOOD], grid[cell, BAD]
         moves += 1
         work.ends[groups - 1] = moves
     for i in range(groups):
         for j in range(i + 1):
             scale = 1 / (1 - work.neutrals[i] * work.neutrals[j])
-            work.scales[i * MOST_CELLS + j] = work.scales[j * MOST_CELLS + i] = scale
+            work.scales[i * _MOST_GROUPS + j] = work.scales[j * _MOST_GROUPS + i] = scale
     return groups
 
 
@@ -228,12 +226,12 @@ def _find_lines(layout: Layout, occupied: int, size: int, work: Work) -> None:
 
 
 @inline
-def _successors(table: Floats, block: int, rank: int, wrap: int, place: int) -> tuple[Lanes, Lanes]:
+def _successors(table: Floats, page: int, rank: int, wrap: int, place: int) -> tuple[Lanes, Lanes]:
     """The next player's values after a good and a bad draw, where that player sees `place` now."""
     if rank >= 3:
-        at = block + (place + (place >> rank << rank) & wrap)
+        at = page + (place + (place >> rank << rank) & wrap)
         return load(table, at), load(table, at + (1 << rank))
-    at = block + (2 * place & wrap)
+    at = page + (2 * place & wrap)
     left, right = load(table, at), load(table, at + WIDTH)
     if rank == 2:
         return _zero_2(left, right), _one_2(left, right)
@@ -247,7 +245,7 @@ def _try_move(
     table: Floats, size: int, move: int, at: int, is_first: bool, count: int, work: Work
 ) -> None:
     """Let a move compete in the group whose working values start `at`."""
-    block, rank, wrap = (
+    page, rank, wrap = (
         work.moves[move, _SUCCESSOR],
         work.moves[move, _RANK],
         work.moves[move, _WRAP],
@@ -255,9 +253,9 @@ def _try_move(
     good, bad = fill(work.odds[move, 0]), fill(work.odds[move, 1])
     for row in range(count):
         place, here = work.rows[row], at + row * WIDTH
-        if_good, if_bad = _successors(table, block, rank, wrap, size - WIDTH - place)
+        if_good, if_bad = _successors(table, page, rank, wrap, size - WIDTH - place)
         ours = multiply_add(good, if_good, bad * if_bad)
-        if_good, if_bad = _successors(table, block, rank, wrap, place)
+        if_good, if_bad = _successors(table, page, rank, wrap, place)
         theirs = multiply_add(good, if_good, bad * if_bad)
         if not is_first:
             ours = minimum(ours, load(work.ours, here))
@@ -267,24 +265,24 @@ def _try_move(
 
 
 @inline
-def _settle_any(table: Floats, block: int, size: int, groups: int, count: int, work: Work) -> None:
+def _settle_any(table: Floats, page: int, size: int, groups: int, count: int, work: Work) -> None:
     """With a constant number of groups, the compiler unrolls the closed form's loops."""
     if groups == 1:
-        _settle(table, block, size, 1, count, work)
+        _settle(table, page, size, 1, count, work)
     elif groups == 2:
-        _settle(table, block, size, 2, count, work)
+        _settle(table, page, size, 2, count, work)
     elif groups == 3:
-        _settle(table, block, size, 3, count, work)
+        _settle(table, page, size, 3, count, work)
     elif groups == 4:
-        _settle(table, block, size, 4, count, work)
+        _settle(table, page, size, 4, count, work)
     elif groups == 5:
-        _settle(table, block, size, 5, count, work)
+        _settle(table, page, size, 5, count, work)
     else:
-        _settle(table, block, size, groups, count, work)
+        _settle(table, page, size, groups, count, work)
 
 
 @inline
-def _settle(table: Floats, block: int, size: int, groups: int, count: int, work: Work) -> None:
+def _settle(table: Floats, page: int, size: int, groups: int, count: int, work: Work) -> None:
     """The closed form on the strip's rows, where a = 1 − `ours` and b = 1 − `theirs`."""
     for row in range(count):
         x = y = fill(0.0 if groups else 0.5)
@@ -293,7 +291,7 @@ def _settle(table: Floats, block: int, size: int, groups: int, count: int, work:
             rest, worst = 1.0 - n - _backwards(left, left), fill(1.0)
             for j in range(groups):
                 theirs = load(work.theirs, j * _STRIP + row * WIDTH)
-                value = multiply_add(n, theirs, rest) * work.scales[i * MOST_CELLS + j]
+                value = multiply_add(n, theirs, rest) * work.scales[i * _MOST_GROUPS + j]
                 worst = minimum(worst, value) if j else value
             x = maximum(x, worst)
         for j in range(groups):
@@ -302,7 +300,7 @@ def _settle(table: Floats, block: int, size: int, groups: int, count: int, work:
         won, lost = _lines_at(work.rows[row], size, work)
         live = _lanes_of(_ALL_LANES ^ (won | lost))
         x, y = multiply_add(live, x, _lanes_of(won)), multiply_add(live, y, _lanes_of(lost))
-        _write(table, block, size, work.rows[row], x, y)
+        _write(table, page, size, work.rows[row], x, y)
 
 
 @kernel

@@ -18,7 +18,7 @@ from agents.value_network.network import ValueNetwork, layer_shapes, named_layer
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.grids.source import grids_key
-from ptt_support.arrays import Floats, Floats32, Ints
+from ptt_support.arrays import Floats, Floats32, Ints, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
 from train.judge import next_round_number
@@ -37,7 +37,7 @@ class TDNetTrainer(Trainer):
 
     def __init__(self, config: Config) -> None:
         torch.set_num_threads(config.threads)
-        np.empty(30 * 2**20, np.uint8)  # glibc then reuses smaller blocks without page faults
+        reuse_freed_memory()
         self.config, self.source, self.game = config, config.source(), config.get_game()
         self.opponents, self.device = config.opponents(), usable_device(config.device)
         self.layers = [
