@@ -14,7 +14,7 @@ from ptt_env.games import Game
 from ptt_env.positions import Positions, boards_of
 from ptt_env.rules.base import BAD, GOOD, NEUTRAL, State
 from ptt_env.rules.moves import board_index
-from ptt_env.solver.graph import CELL, FINAL_SCORES, Graph, Indices, graph_of, rows_of
+from ptt_env.solver.graph import CELL, FINAL_SCORES, Graph, Indices, graph_of, rows_of, twin_of
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 
@@ -131,7 +131,7 @@ def _score_moves(
         if position == 0 or grid_index[position] != grid_index[position - 1]:
             look_at(table, grid)
         board = graph.number[board_index(start.load(states[position]))]
-        after_neutral = board_value(table, graph.moves[graph.first[board], NEUTRAL])
+        after_neutral = board_value(table, twin_of(graph, board))
         for row in rows_of(graph, board):
             move = graph.moves[row]
             scores[position, move[CELL]] = expected_score(table, move, grid, after_neutral)

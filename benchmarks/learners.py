@@ -11,13 +11,12 @@ from ptt_support.plots import new_axes, save_plot
 from train import ppo, td, td_net
 from train.ppo.trainer import PPOTrainer
 from train.td_net.trainer import TDNetTrainer
-from train.td_odds import OddsTrainer
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 GRIDS = 100
 LEARNERS = {
     "td (uses the rules)": (td.TDTrainer, td.Config()),
-    "td --features odds (uses the rules)": (OddsTrainer, td.Config(features="odds")),
+    "td --features odds (uses the rules)": (td.OddsTrainer, td.Config(features="odds")),
     "td-net (uses the rules)": (TDNetTrainer, td_net.Config()),
     "ppo (model-free)": (PPOTrainer, ppo.Config(steps=1_500_000)),
 }

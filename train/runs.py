@@ -12,8 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
+
 from evaluate.curves import CURVE_FILES, Point, write_curve
 from evaluate.tracker import Tracker
+from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.flags import GameFlags
 from ptt_env.games import STANDARD
@@ -21,6 +24,7 @@ from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import TEST_SETS, GridSource, grid_source, grids_key
 from ptt_env.registry import make_agent, spec_of_run
 from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
+from ptt_support.arrays import Floats, Stream
 from ptt_support.commands import note
 from ptt_support.errors import PttError
 from ptt_support.flags import read_flags, read_settings
@@ -91,6 +95,13 @@ class RunConfig(FolderFlags, GameFlags):
         for agent in filter(None, agents):
             agent.prepare(self.get_game())
         return agents
+
+
+def deal(config: RunConfig, source: GridSource, first: int, count: int) -> tuple[Floats, Stream]:
+    """The grids and dice of some episodes, which depend only on the seed and their numbers."""
+    streams = np.empty((count, 1), np.uint64)
+    dice.start_streams(streams, dice.key(config.seed, config.algorithm), first)
+    return source.numbered(grids_key(config.seed), first, count), streams
 
 
 def files_of(opponents: Sequence[Agent | None]) -> list[Path]:

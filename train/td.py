@@ -6,11 +6,10 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
+from agents.odds_table import odds_table
 from agents.td import TablePlayer
-from ptt_env import dice
 from ptt_env.agent import Agent, choose
 from ptt_env.dice import below, draw_bits, draw_outcome, uniform
-from ptt_env.grids.source import grids_key
 from ptt_env.positions import Positions
 from ptt_env.solver.base import TIE_TOLERANCE, require_solvable
 from ptt_env.solver.graph import (
@@ -19,6 +18,7 @@ from ptt_env.solver.graph import (
     Graph,
     graph_of,
     move_value,
+    random_row,
     rows_of,
 )
 from ptt_env.solver.grid_batch import GridBatch
@@ -29,13 +29,14 @@ from ptt_support.errors import PttError
 from ptt_support.settings import Option
 from ptt_support.storage import Arrays
 from train.judge import next_round_number
-from train.runs import Run, RunConfig, Trainer, config_from_flags, print_run, run_training
-from train.td_odds import OddsTrainer
+from train.runs import Run, RunConfig, Trainer, config_from_flags, deal, print_run, run_training
+from train.td_odds import self_play_with_odds
 
 __all__ = ["Config", "train"]
 
 LEARNER, OPPONENT = 0, -1  # rows of the table; in self-play there is one row, so they coincide
 BATCH = 1000  # games played side by side against an opponent
+EPISODES_A_CALL = 10_000  # with features of the odds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,9 +85,7 @@ class Learner(NamedTuple):
     alpha: float
     alpha_decay: float
     alpha_min: float
-    decays: (
-        Floats  # n ** −alpha_decay for small n, since a power costs as much as the rest of a turn
-    )
+    decays: Floats  # n ** −alpha_decay for small n, since a power costs as much as a whole turn
     learn_exploring: bool
     expected_backup: bool
 
@@ -103,9 +102,10 @@ def self_play(learner: Learner, grids: Floats, streams: Stream, first_episode: i
 def take_turn(learner: Learner, board: int, grid: Floats, stream: Stream, episode: int) -> int:
     """Move ε-greedily, learn from the move unless it was exploratory, and return the next board."""
     explore = uniform(stream) < epsilon_at(learner, episode)
-    move = (
-        random_move(learner, board, stream) if explore else best_move(learner, board, grid, stream)
-    )
+    if explore:
+        move = random_row(learner.graph, board, stream)
+    else:
+        move = best_move(learner, board, grid, stream)
     return play(learner, LEARNER, board, move, grid, stream, learner.learn_exploring or not explore)
 
 
@@ -135,12 +135,6 @@ def next_alpha(learner: Learner, side: int, board: int) -> float:
     n = learner.visits[side, board]
     decay = learner.decays[int(n)] if n < len(learner.decays) else n**-learner.alpha_decay
     return max(learner.alpha * float(decay), learner.alpha_min)
-
-
-@inline
-def random_move(learner: Learner, board: int, stream: Stream) -> int:
-    first, end = np.int64(learner.graph.first[board]), np.int64(learner.graph.first[board + 1])
-    return int(first + below(stream, int(end - first)))
 
 
 @inline
@@ -176,8 +170,6 @@ def answer_opponent(
 
 
 class TDTrainer(Trainer):
-    """An episode's luck depends only on the seed and its number, so stopping changes nothing."""
-
     def __init__(self, config: Config) -> None:
         self.config, self.source, self.game = config, config.source(), config.get_game()
         self.graph = graph = graph_of(self.game)
@@ -210,14 +202,11 @@ class TDTrainer(Trainer):
             self.settled[:] = self.table
 
     def _play(self, first: int, count: int) -> None:
-        seed = self.config.seed
-        grids = self.source.numbered(grids_key(seed), first, count)
-        streams = np.empty((count, 1), np.uint64)
-        dice.start_streams(streams, dice.key(seed, "td"), first)
+        grids, streams = deal(self.config, self.source, first, count)
         if self.opponent is None:
             self_play(self.learner, grids, streams, first)
             return
-        pool, rng = self.source.pool, np.random.default_rng([seed, first])
+        pool, rng = self.source.pool, np.random.default_rng([self.config.seed, first])
         dealt = GridBatch(self.game, grids[: count if pool is None else len(pool)])
         boards, cells = np.full(count, self.graph.empty_board), np.full(count, -1)
         while True:
@@ -243,6 +232,43 @@ class TDTrainer(Trainer):
     def restore(self, arrays: Arrays, done: int) -> None:
         self.table[:] = arrays["table"].reshape(self.table.shape)
         self.settled[:] = arrays["settled"].reshape(self.table.shape)
+        self.done = done
+
+
+class OddsTrainer(Trainer):
+    """For `--features odds`."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.source, self.game = config, config.source(), config.get_game()
+        self.opponents, self.table = config.opponents(), odds_table(self.game)
+        self.visits = np.zeros(len(self.table.first) - 1)
+        falling = config.alpha * np.arange(1, 2.0**16) ** -config.alpha_decay
+        self.steps = np.maximum(falling, config.alpha_min)
+
+    def advance(self, until: int) -> None:
+        config, count = self.config, min(until - self.done, EPISODES_A_CALL)
+        grids, streams = deal(self.config, self.source, self.done, count)
+        ends = config.epsilon, config.epsilon if config.epsilon_end is None else config.epsilon_end
+        epsilons = np.interp(self.done + np.arange(count), (0, config.epsilon_episodes), ends)
+        graph = graph_of(self.game)
+        self_play_with_odds(graph, self.table, self.visits, self.steps, epsilons, grids, streams)
+        self.done += count
+
+    def next_measurement(self) -> int:
+        return next_round_number(self.done)
+
+    def agent(self) -> Agent:
+        return TablePlayer(self.table.weights, self.game, sees_odds=True)
+
+    def weights(self) -> Arrays:
+        return {"values": self.table.weights}
+
+    def checkpoint(self) -> Arrays:
+        return {"weights": self.table.weights, "visits": self.visits}
+
+    def restore(self, arrays: Arrays, done: int) -> None:
+        self.table.weights[:] = arrays["weights"].reshape(self.table.weights.shape)
+        self.visits[:] = arrays["visits"].reshape(self.visits.shape)
         self.done = done
 
 

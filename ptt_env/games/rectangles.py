@@ -10,7 +10,7 @@ from ptt_support.errors import PttError
 USUAL_LENGTH = 3  # which a name leaves out
 
 # Solving eight grids side by side is quicker, for as long as a list of all moves fits in memory.
-MOST_LISTED_CELLS = 12
+MOST_GRAPH_CELLS = 12
 _SMALL_SOLVER = "ptt_env.solver.backward:GraphSolver"
 _LARGE_SOLVER = "ptt_env.solver.packed:PackedSolver"
 _NAME = re.compile(r"(probabilistic|classic)-([0-9]{1,9})[x×]([0-9]{1,9})(?:-([0-9]{1,9}))?")
@@ -42,6 +42,6 @@ def rectangle_named(name: str) -> Game | str | None:
         lines=drawing.lines(length),
         symmetries=drawing.symmetries(),
         counterpart=("classic" if has_odds else "probabilistic") + shape,
-        solver=_SMALL_SOLVER if cells <= MOST_LISTED_CELLS else _LARGE_SOLVER,
+        solver=_SMALL_SOLVER if cells <= MOST_GRAPH_CELLS else _LARGE_SOLVER,
         search_depths=(3, 6) if has_odds else (6, 12),
     )

@@ -11,18 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ptt_env.dice import below
 from ptt_env.games import Game
-from ptt_env.games.rectangles import MOST_LISTED_CELLS
+from ptt_env.games.rectangles import MOST_GRAPH_CELLS
 from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, State
 from ptt_env.rules.moves import board_index, count_moves, legal_cells, nth_move, store
-from ptt_support.arrays import Floats, Ints
+from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError
 
 FINAL_SCORES = (1.0, 0.0, 0.5)  # of the three finished boards
 CELL = 3  # the column of a move that holds its cell
 
-_POWERS = 3 ** np.arange(MOST_LISTED_CELLS)
+_POWERS = 3 ** np.arange(MOST_GRAPH_CELLS)
 _ONE_IF_LEGAL = np.array([np.nan, 1.0])
 
 # Unsigned indices spare compiled code the test for negative ones, and short ones spare the cache.
@@ -46,15 +47,13 @@ class Graph(NamedTuple):
 
 
 def has_graph(game: Game) -> bool:
-    return game.solvable and game.cells <= MOST_LISTED_CELLS
+    return game.solvable and game.cells <= MOST_GRAPH_CELLS
 
 
 @functools.cache
 def graph_of(game: Game) -> Graph:
-    if game.cells > MOST_LISTED_CELLS:
-        raise PttError(
-            f"{game} has too many boards to list; the limit is {MOST_LISTED_CELLS} cells"
-        )
+    if game.cells > MOST_GRAPH_CELLS:
+        raise PttError(f"{game} has too many boards to list; the limit is {MOST_GRAPH_CELLS} cells")
     empty = np.array([game.cells], np.int8)  # [board index]: how many cells are empty
     for _ in range(game.cells):
         empty = np.concatenate([empty, empty - 1, empty - 1])
@@ -110,6 +109,12 @@ def _list_moves(start: State, graph: Graph) -> None:
 @inline
 def rows_of(graph: Graph, board: int) -> range:
     return range(graph.first[board], graph.first[board + 1])
+
+
+@inline
+def random_row(graph: Graph, board: int, stream: Stream) -> int:
+    first, end = np.int64(graph.first[board]), np.int64(graph.first[board + 1])
+    return int(first + below(stream, int(end - first)))
 
 
 @inline

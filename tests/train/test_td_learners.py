@@ -10,13 +10,11 @@ import pytest
 from agents.learned import SHIPPED
 from benchmarks.positions import random_positions
 from evaluate.tracker import Tracker
-from ptt_env import sample_grids
 from ptt_support.compiled import Kernel
 from ptt_support.storage import read_arrays
 from tests.support import ROOT
 from train import td, td_net
-from train.runs import config_from_flags
-from train.td_odds import OddsTrainer
+from train.runs import config_from_flags, deal
 
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 TD_NET = pytest.param("td-net", marks=needs_torch)
@@ -28,7 +26,7 @@ def trainer_of(learner, **settings):
 
         return TDNetTrainer(td_net.Config(**{"width": 64, "round": 1024} | settings))
     if learner == "td-odds":
-        return OddsTrainer(td.Config(features="odds", **settings))
+        return td.OddsTrainer(td.Config(features="odds", **settings))
     return td.TDTrainer(td.Config(**settings))
 
 
@@ -80,7 +78,8 @@ def test_torch_trains_the_function_that_the_kernel_plays(rng):
 @needs_torch
 def test_threads_play_the_same_games():
     def turns(threads):
-        played, rows = trainer_of("td-net", threads=threads).play(sample_grids(50))
+        trainer = trainer_of("td-net", threads=threads)
+        played, rows = trainer.play(*deal(trainer.config, trainer.source, 0, 50))
         return [field[rows] for field in played]
 
     shared = turns(3)

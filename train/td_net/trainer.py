@@ -17,13 +17,12 @@ from agents.value_network.features import (
 from agents.value_network.network import ValueNetwork, layer_shapes, named_layers
 from ptt_env import dice
 from ptt_env.agent import Agent
-from ptt_env.grids.source import grids_key
-from ptt_support.arrays import Floats, Floats32, Ints, reuse_freed_memory
+from ptt_support.arrays import Floats, Floats32, Ints, Stream, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
 from train.judge import next_round_number
 from train.networks import usable_device
-from train.runs import Trainer
+from train.runs import Trainer, deal
 from train.td_net.config import Config
 from train.td_net.self_play import Turns, self_play
 from train.td_net.soap import Soap
@@ -49,8 +48,8 @@ class TDNetTrainer(Trainer):
     def advance(self, until: int) -> None:
         config, game = self.config, self.game
         games = min(max(config.round // game.cells, 1), config.episodes - self.done)
-        grids = self.source.numbered(grids_key(config.seed), self.done, games)
-        turns, played = self.play(grids)
+        grids, streams = deal(config, self.source, self.done, games)
+        turns, played = self.play(grids, streams)
 
         rng = np.random.default_rng([config.seed, self.done])
         learning_rate = config.learning_rate * (1 - self.done / config.episodes)
@@ -62,11 +61,9 @@ class TDNetTrainer(Trainer):
                 self.optimiser.step(torch.autograd.grad(loss, self.layers), learning_rate)
         self.done += games
 
-    def play(self, grids: Floats) -> tuple[Turns, Ints]:
+    def play(self, grids: Floats, streams: Stream) -> tuple[Turns, Ints]:
         """The turns of a game on each grid, and the rows that they fill. Threads share them."""
         config, start, longest = self.config, self.game.start, self.game.cells * TURNS_A_CELL
-        streams = np.empty((len(grids), 1), np.uint64)
-        dice.start_streams(streams, dice.key(config.seed, "td-net"), self.done)
         turns, network = Turns.empty(start, len(grids) * longest), self.network()
 
         def play_some(games: Ints) -> Ints:
