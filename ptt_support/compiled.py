@@ -1,4 +1,4 @@
-"""Three decorators that put numba behind plain Python, and import it only when a kernel runs.
+"""Decorators that put numba behind plain Python, and import it only when a kernel runs.
 
 `kernel` is an entry point, compiled on first use and cached on disk. `inline` is a helper that
 kernels may call. `inline_methods` does the same for the methods of a NamedTuple. Helpers stay
@@ -73,6 +73,16 @@ class Kernel:
 
 def kernel(function: Function) -> Function:
     return cast(Function, Kernel(function))
+
+
+class _Recursive(Kernel):
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+
+def recursive(function: Function) -> Function:
+    """A helper that calls itself, which only a kernel can. It too stays Python for Python."""
+    return cast(Function, _Recursive(function))
 
 
 def _entry_for(function: Any, arguments: tuple[Any, ...]) -> Any:

@@ -148,8 +148,7 @@ def _fingerprint(kernel: Callable[..., Any], signature: Any) -> str:
     """A hash of all that is compiled into a kernel: its helpers, the constants that any of them
     name, and the methods of its arguments."""
     digest, seen = hashlib.sha256(_glue_source()), set()
-    classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
-    waiting, kernels = [kernel, *classes], {kernel}
+    waiting, kernels = [kernel, *signature], {kernel}
     while waiting:
         found = waiting.pop()
         if hasattr(type(found), "_numba_type_"):  # another kernel
@@ -161,6 +160,8 @@ def _fingerprint(kernel: Callable[..., Any], signature: Any) -> str:
             digest.update(repr(found).encode())
         elif isinstance(found, np.ndarray):
             digest.update(f"{found.dtype}{found.shape}".encode() + found.tobytes())
+        elif isinstance(found, types.BaseNamedTuple):
+            waiting += [found.instance_class, *found.types]
         elif isinstance(found, tuple):
             waiting += found
         elif isinstance(found, type) and issubclass(found, tuple):

@@ -1,22 +1,21 @@
 """The alpha-beta agent's options, and its calls to the search."""
 
-import numbers
+import inspect
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 
-from agents.alphabeta.evaluation import FINISHED, weight_sums
-from agents.alphabeta.search import Search, search_all, search_all_with
+from agents.alphabeta.evaluation import OwnEvaluation, cell_weights
+from agents.alphabeta.search import Search, search_all
 from agents.searching import in_slices
 from agents.value_network.guided import EvaluatorOption, Guided
 from ptt_env.games import Game
 from ptt_env.guests.loading import load_member
 from ptt_env.positions import Positions
-from ptt_env.rules.base import State
 from ptt_support.arrays import Floats
-from ptt_support.errors import PttError, brief, describe
+from ptt_support.errors import PttError, brief
 from ptt_support.settings import Option
 
 
@@ -72,20 +71,10 @@ class AlphaBeta(Guided):
         game, depth = positions.game, self._depth(positions.game)
         values, shape = np.full(positions.legal.shape, np.nan), (depth + 1, game.cells)
         scratch = np.empty(shape, np.int64), np.empty(shape), np.zeros(1, np.int64)
-        search = Search(game.has_odds, self.ordering, self.pruning, weight_sums(game), *scratch)
-        run, evaluator = search_all, self.evaluator_for(game)
-        grids = positions.grid_batch.grids
-        if self.evaluation:
-            run = search_all_with(lambda state, _: self._evaluate(game, state))
+        evaluation = OwnEvaluation(self.evaluation, game) if self.evaluation else cell_weights(game)
+        search = Search(game.has_odds, self.ordering, self.pruning, evaluation, *scratch)
+        run = inspect.unwrap(search_all) if self.evaluation else search_all  # to call Python code
+        evaluator, grids = self.evaluator_for(game), positions.grid_batch.grids
         for part in in_slices(positions, values, 10**7 // (game.cells + 9) ** min(depth, 4)):
             run(game.start, search, evaluator, depth, every_move, grids, *part)
         return values, int(search.visited[0])
-
-    def _evaluate(self, game: Game, state: State) -> float:
-        try:
-            value = self.evaluation(game.marks(state))
-        except Exception as error:
-            raise PttError(f"alphabeta: the evaluation raised {describe(error)}") from error
-        if not isinstance(value, numbers.Real) or not abs(float(value)) <= FINISHED:
-            raise PttError(f"alphabeta: an evaluation must lie within ±500, not {brief(value)}")
-        return float(value)

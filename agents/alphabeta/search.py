@@ -1,17 +1,15 @@
 """Depth-limited alpha-beta over any rule set. At chance nodes it prunes by Ballard's Star1."""
 
-import types
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from agents.alphabeta.evaluation import FINISHED, evaluate
+from agents.alphabeta.evaluation import FINISHED, CellWeights, OwnEvaluation
 from agents.value_network.evaluator import Evaluator, use_grid, value_of
 from ptt_env.rules.base import GOOD, LIVE, LOST, WON, State
 from ptt_env.rules.moves import count_moves, nth_move
 from ptt_support.arrays import Floats, Ints
-from ptt_support.compiled import inline, kernel
+from ptt_support.compiled import inline, kernel, recursive
 
 _MARGIN = 1e-9  # by which a later move must beat the best, so that rounding decides nothing
 
@@ -20,7 +18,7 @@ class Search(NamedTuple):
     has_odds: bool
     ordering: bool
     pruning: bool
-    weight_sums: Ints  # for the evaluation
+    evaluation: CellWeights | OwnEvaluation  # used where there is no evaluator
     moves: Ints  # [depth]: that level's moves, in search order
     promise: Floats  # [depth]: their keys in that order
     visited: Ints  # one element: a count of positions
@@ -54,7 +52,7 @@ def search_all(
         values[row, chosen] = best
 
 
-@kernel
+@recursive
 def _move_value(
     search: Search,
     evaluator: Evaluator | None,
@@ -102,7 +100,7 @@ def _static_value(
 ) -> float:
     if state.result() == LIVE:
         if evaluator is None:  # which is settled in compiling, and costs nothing
-            return evaluate(state, search.weight_sums)
+            return search.evaluation.evaluate(state)
         return FINISHED * value_of(evaluator, state, grid)
     # With odds, a bonus for quick wins would trade winning chances for speed.
     worth = FINISHED * (1 if search.has_odds else 1 + depth_left)
@@ -126,12 +124,3 @@ def _list_moves(
             at -= 1
         moves[at], promise[at] = action, key
     return count
-
-
-def search_all_with(evaluation: Callable[[State, Ints], float]) -> Any:
-    """`search_all` as plain Python, in a copy of this module where `evaluate` is the user's."""
-    names = globals() | {"evaluate": evaluation}
-    for name in ("search_all", "_move_value", "_static_value", "_list_moves"):
-        function = getattr(names[name], "function", names[name])
-        names[name] = types.FunctionType(function.__code__, names)
-    return names["search_all"]

@@ -23,6 +23,9 @@ class Pair(NamedTuple):
 
     def total(self):
         return self.a + 1000 * self.b
+
+class Holder(NamedTuple):
+    pair: Pair
 """,
     "kernels.py": """
 import constants
@@ -30,13 +33,13 @@ from helpers import shifted
 from ptt_support.compiled import kernel
 
 @kernel
-def compute(pair):
-    return shifted(pair.total()) + constants.SCALE
+def compute(holder):
+    return shifted(holder.pair.total()) + constants.SCALE
 """,
 }
 CALL = (
-    "from kernels import compute; from helpers import Pair; "
-    "print(compute(Pair(0, 1)), sum(compute.dispatcher.stats.cache_hits.values()))"
+    "from kernels import compute; from helpers import Holder, Pair; "
+    "print(compute(Holder(Pair(0, 1))), sum(compute.dispatcher.stats.cache_hits.values()))"
 )
 
 
