@@ -7,17 +7,17 @@ From dos Santos Gomes, Gignoux and Batistoni, "Probabilistic Tic-Tac-Toe in Prob
 import abc
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
 from agents.problog_model import compiled
 from agents.problog_model.inference import SHIPPED_MODEL, Model
-from agents.problog_model.queries import ALL_LINES, LOSE, WIN, WIN_MINUS_LOSE, Queries
+from agents.problog_model.queries import ALL_LINES, GOAL_NAMES, LOSE, WIN, WIN_MINUS_LOSE, Queries
 from ptt_env.agent import ScoringAgent
 from ptt_env.games import Needs
 from ptt_env.positions import Positions
-from ptt_env.rules.base import BITS, FULL, LINE_SETS
+from ptt_env.rules.base import BITS, FULL, LINE_SETS, LINES
 from ptt_env.rules.small import Small
 from ptt_support.arrays import Floats, Ints
 from ptt_support.errors import PttError
@@ -76,6 +76,24 @@ class Strategy(ScoringAgent):
     def values(self, positions: Positions) -> Floats:
         """Each candidate's query value; NaN for other cells."""
         return self._answer(self.queries(positions))
+
+    def explain_move(self, position: Positions) -> dict[str, Any]:
+        queries = self.queries(position)
+        candidates = (np.flatnonzero(BITS[queries.candidates[0]]) + 1).tolist()
+        counted = np.flatnonzero(BITS[queries.counted[0]])
+        lines = [[cell + 1 for cell in LINES[line]] for line in counted]
+        aim, measure = "lowest" if self.goal == LOSE else "highest", GOAL_NAMES[self.goal]
+        words = (
+            f"Candidates: {', '.join(map(str, candidates)) or 'none, so any empty cell is played'}",
+            f"Counted lines: {', '.join('-'.join(map(str, line)) for line in lines) or 'none'}",
+            f"It plays the {aim} {measure} within {self.horizon} turns.",
+        )
+        return {
+            "keys": {"measure": measure, "candidates": candidates, "counted_lines": lines},
+            "scores": self._answer(queries),
+            "words": words,
+            "program": self.inference.program(queries, 0),
+        }
 
     def _answer(self, queries: Queries) -> Floats:
         return (self.inference.answer if self.engine == "problog" else compiled.answer)(queries)

@@ -40,8 +40,7 @@ class TablePlayer(ScoringAgent):
 
     @property
     def greedy_table(self) -> Floats | None:
-        own = type(self).scores is TablePlayer.scores and type(self).policy is TablePlayer.policy
-        return self.values if own and not self.sees_odds else None  # a subclass may play otherwise
+        return self.values if self.is_shipped and not self.sees_odds else None
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)

@@ -6,7 +6,7 @@ Run it as `python -m benchmarks.learners`. It needs the `ppo` extra, and takes a
 import time
 from pathlib import Path
 
-from evaluate.tracker import Tracker
+from evaluate import Tracker
 from ptt_support.plots import new_axes, save_plot
 from train import ppo, td, td_net
 from train.ppo.trainer import PPOTrainer

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evaluate.duels import largest_block
+from evaluate.arena.duels import largest_block
 from ptt_env import Positions, sample_grids
 from ptt_env.games import get_game
 from ptt_env.solver.grid_batch import GridBatch

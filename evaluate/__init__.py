@@ -6,9 +6,9 @@ from ptt_support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from evaluate.analysis import analyse
-    from evaluate.curves import plot_curves
+    from evaluate.analysis.curves import plot_curves
+    from evaluate.analysis.tracker import Tracker
     from evaluate.tournament import run_tournament
-    from evaluate.tracker import Tracker
 
 __all__ = ["Tracker", "analyse", "plot_curves", "run_tournament"]
 
@@ -17,6 +17,6 @@ __getattr__ = lazy_names(
     __name__,
     analyse="evaluate.analysis",
     run_tournament="evaluate.tournament",
-    Tracker="evaluate.tracker",
-    plot_curves="evaluate.curves",
+    Tracker="evaluate.analysis.tracker",
+    plot_curves="evaluate.analysis.curves",
 )

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis.analysing import DeclareExact, Exploitability, choose_grids, enter
+from evaluate.analysis.analysing import Exploitability, analyse_given
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis
+from evaluate.analysis.grids import choose_grids
+from evaluate.arena.flags import DeclareExact
 from ptt_env.flags import GameFlags, Grid, GridCount
 from ptt_env.games import Game
-from ptt_env.registry import make_agent
+from ptt_env.grids.source import grids_key
 from ptt_support.commands import command
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, read_flags
@@ -45,6 +47,8 @@ def _print(results: Sequence[Analysis], game: Game) -> None:
     for result in results[1:]:
         gap = result.compare(leader).text("regret")
         print(f"Regret of {result.agent} less that of {leader.agent}, grid by grid: {gap}")
+    for result in (result for result in results if result.illegal):
+        print(f"{result.agent} loses {result.illegal:.2%} of its games by an illegal move.")
     for name, detail in {k: v for result in results for k, v in result.details.items()}.items():
         print(f"{name} played with {detail}")
     for result in results:
@@ -63,12 +67,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not flags.agents:
         raise PttError("name at least one agent, as in `ptt exact td`; `ptt agents` lists them")
     game = flags.get_game()
-    grids = choose_grids(game, flags.grid, flags.grids, flags.seed)
+    grids = choose_grids(game, flags.grid, flags.grids, grids_key(flags.seed))
     analyst = Analyst(
         game, grids, exploitability=flags.exploitability, games=flags.games, seed=flags.seed
     )
-    agents = [enter(spec, flags.declare_exact) for spec in flags.agents]
-    results = analyst.analyse(agents, make_agent(flags.against), flags.blunders, shown=True)
+    results = analyse_given(
+        analyst, flags.agents, flags.against, flags.blunders, flags.declare_exact, shown=True
+    )
     if flags.json:
         rows = [dataclasses.asdict(result) for result in results]
         for row, result in zip(rows[1:], results[1:], strict=True):

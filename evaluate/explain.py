@@ -7,17 +7,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from agents.problog_model.queries import GOAL_NAMES, LOSE
-from agents.strategies import Strategy
-from evaluate.solve import BoardFlags
 from ptt_env.agent import Agent, ask
 from ptt_env.baselines import Optimal
-from ptt_env.flags import Rule
+from ptt_env.flags import BoardFlags, Rule
 from ptt_env.positions import Positions
 from ptt_env.registry import make_agent
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import as_text
-from ptt_env.rules.base import BITS, LINES
 from ptt_support.commands import command
 from ptt_support.errors import PttError
 from ptt_support.flags import read_flags
@@ -34,16 +30,11 @@ class Flags(BoardFlags):
     )
 
 
-def _explain(agent: Agent, position: Positions, seed: int) -> dict[str, Any]:
+def _explain(agent: Agent, position: Positions, seed: int, own: dict[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {"agent": str(agent), "detail": agent.detail, "measure": "its score"}
-    if isinstance(agent, Strategy):
-        queries, scores = agent.queries(position), agent.values(position)
-        lines = [LINES[line] for line in np.flatnonzero(BITS[queries.counted[0]])]
-        found["measure"] = GOAL_NAMES[agent.goal]
-        found["candidates"] = (np.flatnonzero(BITS[queries.candidates[0]]) + 1).tolist()
-        found["counted_lines"] = [[cell + 1 for cell in line] for line in lines]
-    else:  # the same seed twice, so that a search's scores are those behind its move
-        scores = agent.scores(position, np.random.default_rng(seed))
+    found |= own.get("keys", {})
+    # The same seed twice, so that a search's scores are those behind its move.
+    scores = own["scores"] if own else agent.scores(position, np.random.default_rng(seed))
     columns = {"score": scores, "probability": ask(agent, position, np.random.default_rng(seed))}
     if position.game.solvable:
         columns["optimal"] = Optimal().scores(position, np.random.default_rng(seed))
@@ -55,15 +46,9 @@ def _explain(agent: Agent, position: Positions, seed: int) -> dict[str, Any]:
     return found
 
 
-def _print(found: dict[str, Any], agent: Agent, position: Positions) -> None:
+def _print(found: dict[str, Any], agent: Agent, position: Positions, words: Sequence[str]) -> None:
     print(as_text(Scene(position.game, position.state(0), position.grids[0])))
-    print(f"\n{agent}{f' ({agent.detail})' if agent.detail else ''} is x.")
-    if isinstance(agent, Strategy):
-        cells = ", ".join(map(str, found["candidates"])) or "none, so any empty cell is played"
-        lines = ", ".join("-".join(map(str, line)) for line in found["counted_lines"]) or "none"
-        print(f"Candidates: {cells}\nCounted lines: {lines}")
-        aim = "lowest" if agent.goal == LOSE else "highest"
-        print(f"It plays the {aim} {found['measure']} within {agent.horizon} turns.")
+    print(f"\n{agent}{f' ({agent.detail})' if agent.detail else ''} is x.", *words, sep="\n")
     best = max(move.get("optimal", 0) for move in found["moves"])
     rows = []
     for move in found["moves"]:
@@ -83,14 +68,16 @@ def main(argv: Sequence[str] | None = None) -> None:
         raise PttError("name an agent, as in `ptt explain win-fast --board xox..oxo.`")
     agent, position = make_agent(flags.agent), flags.position()
     agent.prepare(position.game)
+    agent.begin_game()
+    own = agent.explain_move(position)
     if flags.program:
-        if not isinstance(agent, Strategy):
+        if "program" not in own:
             raise PttError(f"{agent} is not a ProbLog strategy, so it has no program")
-        print(agent.inference.program(agent.queries(position), 0), end="")
+        print(own["program"], end="")
     elif flags.json:
-        print(json.dumps(_explain(agent, position, flags.seed), indent=2))
+        print(json.dumps(_explain(agent, position, flags.seed, own), indent=2))
     else:
-        _print(_explain(agent, position, flags.seed), agent, position)
+        _print(_explain(agent, position, flags.seed, own), agent, position, own.get("words", ()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The published results of the ProbLog paper and of Sun, beside ours: as played, and exactly."""
 
-import contextlib
 import json
 import math
 from collections.abc import Sequence
@@ -11,8 +10,10 @@ from typing import Annotated, Any, Literal, NamedTuple
 import loky
 import numpy as np
 
-from evaluate.analysis.chunks import chunks
-from evaluate.duels import ONE_GAME, RATES, Block, block_ranges, play_duel
+from evaluate.analysis.analyst import Analyst, Sheet
+from evaluate.arena.duels import Block, block_ranges, play_duel
+from evaluate.arena.referee import Referee
+from evaluate.arena.summary import RATES, Summary
 from ptt_env.games import get_game
 from ptt_env.grids.source import BENCHMARK, sample_grids
 from ptt_env.registry import make_agent
@@ -22,12 +23,12 @@ from ptt_support.commands import command, note
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
 from ptt_support.flags import Json, Seed, Workers, read_flags
-from ptt_support.folders import Contents, FolderFlags, claim_folder
-from ptt_support.intervals import RunningMean, margin
+from ptt_support.folders import FolderFlags, Job, claim_folder
+from ptt_support.intervals import margin
 from ptt_support.lanes import WIDTH
 from ptt_support.plots import new_axes, save_plot
 from ptt_support.settings import Option
-from ptt_support.storage import holds, side_file, write_record
+from ptt_support.storage import side_file, write_record
 from ptt_support.terminal import print_table, progress
 
 FILES = ("paper.json", "paper.png")
@@ -68,39 +69,34 @@ class Flags(FolderFlags):
     json: Json = False
 
 
-def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled") -> Floats:
-    """Shape (grids, 3): the share of each grid's two games that was won, lost and tied."""
+def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled") -> Summary:
     spec = f"{pairing.agent}={pairing.agent}:engine={engine}"
     agent = make_agent(spec if pairing.sampler == "abraham" else pairing.agent)
-    agents, grids = (
-        (agent, make_agent(pairing.against)),
-        sample_grids(games // 2, pairing.sampler, seed=seed),
-    )
+    sides = Referee(agent), Referee(make_agent(pairing.against))
+    grids = sample_grids(games // 2, pairing.sampler, seed=seed)
     blocks = (
         Block(seed, r.start, GridBatch(GAME, grids[r])) for r in block_ranges(GAME, len(grids))
     )
-    outcomes = np.concatenate([play_duel(block, agents).outcomes for block in blocks])
-    return (outcomes[:, :, None] == [*RATES.values()]).mean(axis=1)  # type: ignore[no-any-return]
+    return Summary(play_duel(block, sides) for block in blocks)
 
 
 def _exact_part(task: tuple[str, int, Floats]) -> tuple[int, dict[Published, Floats]]:
     sampler, first, grids = task
     pairings = [pairing for pairing in PUBLISHED if pairing.sampler == sampler]
     agents = {name: make_agent(name) for p in pairings for name in (p.agent, p.against)}
-    (chunk,) = chunks(GAME, grids)
-    policies = {name: chunk.policy(agent) for name, agent in agents.items()}
-    met = {p: chunk.meet(policies[p.agent], policies[p.against]) for p in pairings}
-    return first, {pairing: meeting.mean_rates for pairing, meeting in met.items()}
+    sheets = {p: Sheet(agents[p.agent], agents[p.against]) for p in pairings}
+    Analyst(GAME, grids, games=0).fill_in(list(sheets.values()))
+    return first, {pairing: sheet.by_grid[:, : len(RATES)] for pairing, sheet in sheets.items()}
 
 
 def exact_rates(count: int, workers: int, shown: bool) -> dict[Published, Floats]:
-    """The same shape, exactly, on the benchmark or on as many `sun` grids."""
+    """Shape (grids, RATES), on the benchmark or on as many `sun` grids."""
     grids = {"abraham": sample_grids(count, BENCHMARK), "sun": sample_grids(count, "sun")}
     firsts = range(0, count, WIDTH)
     tasks = [(name, n, each[n : n + WIDTH]) for n in firsts for name, each in grids.items()]
     rates = {pairing: np.empty((count, 3)) for pairing in PUBLISHED}
-    results = run_tasks(_exact_part, tasks, workers)
-    with progress("exact rates", len(tasks), shown) as report, contextlib.closing(results):
+    shown_progress = progress("exact rates", len(tasks), shown)
+    with shown_progress as report, run_tasks(_exact_part, tasks, workers) as results:
         for done, (first, part) in enumerate(filter(None, results), 1):
             for pairing, found in part.items():
                 rates[pairing][first : first + WIDTH] = found
@@ -108,15 +104,14 @@ def exact_rates(count: int, workers: int, shown: bool) -> dict[Published, Floats
     return rates
 
 
-def _compare(pairing: Published, played: Floats, exact: Floats) -> dict[str, Any]:
+def _compare(pairing: Published, played: Summary, exact: Floats) -> dict[str, Any]:
     row: dict[str, Any] = {"agent": pairing.agent, "against": pairing.against}
     row |= {"sampler": pairing.sampler, "published": {}, "played": {}, "exact": {}, "disagrees": []}
     for column, name in enumerate(RATES):
         claimed, ours = pairing.percents[column] / 100, float(exact[:, column].mean())
         error = math.sqrt(claimed * (1 - claimed) / pairing.games)
         row["published"][name] = {"rate": claimed, "margin": 1.96 * error}
-        half = RunningMean.of([played[:, column]], ONE_GAME).margin()
-        row["played"][name] = {"rate": float(played[:, column].mean()), "margin": half}
+        row["played"][name] = {"rate": played.rates[name], "margin": played.share(name).margin()}
         row["exact"][name] = {"rate": ours, "margin": margin(exact[:, column])}
         if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(
             error, row["exact"][name]["margin"] / 1.96
@@ -161,16 +156,12 @@ def _plot(rows: list[dict[str, Any]], path: Path) -> None:
     save_plot(axes, path)
 
 
-def _written(folder: Path) -> list[Path]:
-    return [folder / name for name in FILES] if holds(folder / FILES[0], "paper") else []
-
-
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "paper", __doc__))
     if flags.resume:
         raise PttError("`ptt paper` has nothing to resume; use --force to run it again")
-    with claim_folder(flags, "paper", Contents(FILES, _written)) as folder:
+    with claim_folder(flags, Job("paper", FILES)) as folder:
         exact = exact_rates(flags.grids, flags.workers or loky.cpu_count(), not flags.quiet)
         rows = []
         with progress("playing", len(PUBLISHED), not flags.quiet) as report:

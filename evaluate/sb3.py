@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.ppo.agent import NetworkPlayer
 from agents.ppo.sb3_files import policy_scores
-from evaluate.tracker import Tracker
+from evaluate.analysis.tracker import Tracker
 from ptt_env.positions import Positions
 from ptt_support.errors import require_extra
 from ptt_support.settings import read_count
@@ -35,26 +35,36 @@ class RegretCallback(BaseCallback):
         super().__init__()
         self.tracker = Tracker(game, unit="steps", **arguments)
         self.every, self.out = read_count(every, "every", low=1), out
+        self._earlier_steps = 0
 
     def _on_training_start(self) -> None:
+        # Unless told otherwise, each `learn()` counts its steps from 0 again.
+        curve, steps = self.tracker.curve, self.model.num_timesteps
+        if curve and steps + self._earlier_steps < curve[-1][self.tracker.unit]:
+            self._earlier_steps = int(curve[-1][self.tracker.unit]) - steps
         self._record()
 
     def _on_step(self) -> bool:
-        if self.num_timesteps - self.tracker.curve[-1][self.tracker.unit] >= self.every:
+        if self._steps - self.tracker.curve[-1][self.tracker.unit] >= self.every:
             self._record()
         return True
 
     def _on_training_end(self) -> None:
         self._record()
+        self.logger.dump(self.model.num_timesteps)  # the model writes nothing after this
         if self.out is not None:
             self.tracker.save(self.out)
 
+    @property
+    def _steps(self) -> int:
+        return self._earlier_steps + int(self.model.num_timesteps)
+
     def _record(self) -> None:
         curve, unit = self.tracker.curve, self.tracker.unit
-        if curve and curve[-1][unit] == self.model.num_timesteps:
+        if curve and curve[-1][unit] == self._steps:
             curve.pop()  # the model may have been updated since, without taking a step
         player = NetworkPlayer({self.tracker.game.name: self._scores})
-        _, *figures = self.tracker.record(self.model.num_timesteps, player).items()
+        _, *figures = self.tracker.record(self._steps, player).items()
         for name, value in figures:
             self.logger.record(f"validation/{name}", value)
 

@@ -2,42 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 
 from ptt_env.baselines import Optimal
-from ptt_env.flags import GameFlags, Grid
-from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
-from ptt_env.positions import Positions
+from ptt_env.flags import BoardFlags
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import as_text
 from ptt_env.solver.base import require_solvable
-from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.commands import command
-from ptt_support.errors import PttError
-from ptt_support.flags import Json, read_flags
-from ptt_support.settings import Option
-
-
-@dataclass(frozen=True, kw_only=True)
-class BoardFlags(GameFlags):
-    grid: Grid = None
-    pick: Annotated[int | None, Option("which grid of a pool, counting from 1", low=1)] = None
-    board: Annotated[str | None, Option("x, o or . for each cell; by default empty")] = None
-    json: Json = False
-
-    def position(self) -> Positions:
-        game = self.get_game()
-        state = game.start if self.board is None else game.read_board(self.board)
-        source = grid_source(game, self.grid)
-        size = None if source.pool is None else len(source.pool)
-        if size and ((self.pick or 1) > size or (size > 1 and not self.pick)):
-            name = "the benchmark" if source.name == BENCHMARK else source.name
-            raise PttError(f"{name} holds {size:,} grids; choose one with --pick 1 to {size}")
-        grids = source.numbered(grids_key(self.seed), (self.pick or 1) - 1, 1)
-        return Positions.of_state(state, GridBatch(game, grids))
+from ptt_support.flags import read_flags
 
 
 @command()

@@ -1,26 +1,42 @@
-"""The agent protocol, and how a plain function becomes an agent."""
+"""An agent's life, and how a plain function becomes an agent.
+
+An agent is prepared for a game, told when each game begins, asked for moves, and closed. Callers
+go by what it says of itself here, and never by its class.
+"""
 
 import abc
 import copy
 import functools
-import math
-from collections.abc import Callable, Collection, Iterator
+import hashlib
+import inspect
+import sys
+import time
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ptt_env.errors import AgentError, IllegalMove
+from ptt_env.answers import (
+    ILLEGAL,
+    Answers,
+    Fault,
+    as_probabilities,
+    checked,
+    draw_actions,
+    read_actions_or_weights,
+)
+from ptt_env.errors import IllegalMove
 from ptt_env.games import ANY_GAME, Game, Needs
 from ptt_env.games.needs import includes
+from ptt_env.origins import digest, our_package_of
 from ptt_env.positions import Positions
 from ptt_env.solver.base import best_moves
-from ptt_support.arrays import Bools, Floats, Ints
-from ptt_support.compiled import kernel
+from ptt_support.arrays import Floats, Ints
 from ptt_support.errors import PttError, brief
 from ptt_support.settings import Checked
 
-SUM_TOLERANCE = 1e-4  # admits a float32 softmax
+UNIFORM, PERFECT = "uniform", "perfect"
 
 
 class Agent(Checked, abc.ABC):
@@ -33,6 +49,12 @@ class Agent(Checked, abc.ABC):
     version: int = 1  # raised whenever its play changes, so that stored games are played anew
     detail: str = ""  # what every report on it should mention, such as its engine
 
+    # The rest of what it says of itself is not public.
+    batched: bool = True  # whether it answers a batch in one go
+    may_be_declared_exact: bool = False  # since it has no way to say so itself
+    uses_solver: bool = False
+    guest: Any = None  # the `Guest` that it plays through, if it has a process of its own
+
     @abc.abstractmethod
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         """Shape (batch, cells): each row sums to 1 and is 0 on illegal moves."""
@@ -41,22 +63,89 @@ class Agent(Checked, abc.ABC):
         """What the agent thinks of each move, in its own units; NaN for moves it passes over."""
         return np.where(positions.legal, self.policy(positions, rng), np.nan)
 
-    @property
-    def greedy_table(self) -> Floats | None:
-        """If it always takes the best moves under one table of values for the game's `Graph`, that
-        table, of shape (1, boards). Kernels then work out its moves without asking it."""
-        return None
+    def explain_move(self, position: Positions) -> dict[str, Any]:
+        """What `ptt explain` adds for it: `keys` of JSON, other `scores`, `words`, a `program`."""
+        return {}
 
     def prepare(self, game: Game) -> None:
         """Called before play: refuse a game that this agent cannot play, and load what it needs."""
         if not includes(self.games, game):
             raise PttError(f"{self} does not play {game}; it plays {', '.join(self.games)}")
 
+    def begin_game(self) -> None:
+        """Called before each game, if it `remembers`."""
+        if reset := self._find_reset():
+            reset()
+
     def close(self) -> None:
         """Release what it holds, such as a process. It may still be asked again afterwards."""
 
+    @property
+    def remembers(self) -> bool:
+        """Whether its moves depend on earlier ones, so that it must see one game at a time."""
+        return self._find_reset() is not None
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether ptt's own code is all that plays. A user's subclass is not, whatever its name."""
+        return _is_ours(type(self).__module__)
+
+    @property
+    def known_policy(self) -> str | None:
+        """UNIFORM or PERFECT, if it plays just so. Kernels then move for it without asking."""
+        return None
+
+    @property
+    def greedy_table(self) -> Floats | None:
+        """If it always takes the best moves under one table of values for the game's `Graph`, that
+        table, of shape (1, boards). Kernels then move for it without asking."""
+        return None
+
+    def fingerprint(self, recipe: str) -> str:
+        """What its stored games are filed under. `recipe` says how it was made."""
+        contents = "".join([recipe, self._code_mark(), *sorted(map(digest, self.files))])
+        return hashlib.sha256(contents.encode()).hexdigest()[:16]
+
+    def try_policy(self, positions: Positions, rng: np.random.Generator) -> Answers:
+        """Its checked answers, in which a wrong one is a fault of its own row only."""
+        legal = positions.legal  # as it is before the agent has had it
+        return checked(answer_each(self, positions, rng), positions, legal, str(self))
+
+    def _unchecked(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        shape = positions.legal.shape
+        return as_probabilities(self.policy(positions, rng), shape, str(self))
+
+    def _unchecked_row(self, positions: Positions, row: int, rng: np.random.Generator) -> Floats:
+        return self._unchecked(positions.copy([row]), rng)[0]  # type: ignore[no-any-return]
+
+    def _find_reset(self) -> Callable[[], object] | None:
+        """Its own `reset()`, or that of the object that it calls, or of that method's owner."""
+        function = getattr(self, "function", None)
+        owners = self, function, getattr(function, "__self__", None)
+        for reset in filter(None, (getattr(each, "reset", None) for each in owners)):
+            try:
+                inspect.signature(reset).bind()
+            except (TypeError, ValueError):  # one that needs arguments serves something else
+                continue
+            return reset  # type: ignore[no-any-return]
+        return None
+
+    def _code_mark(self) -> str:
+        if self.is_shipped:  # a test ties its version to its play
+            return f"version {self.version}" * (self.version != 1)
+        return digest(Path(_file_of(getattr(self, "function", self).__module__)))
+
     def __str__(self) -> str:
         return self.name or type(self).__name__
+
+
+def _file_of(module: str) -> str:
+    return getattr(sys.modules.get(module), "__file__", None) or ""
+
+
+@functools.cache
+def _is_ours(module: str) -> bool:
+    return bool(_file_of(module) and our_package_of(str(Path(_file_of(module)).resolve())))
 
 
 class ScoringAgent(Agent):
@@ -70,6 +159,9 @@ class ScoringAgent(Agent):
 
 
 class FunctionAgent(Agent):
+    is_shipped = False
+    may_be_declared_exact = True
+
     def __init__(self, function: Callable[..., Any], batched: bool) -> None:
         self.function = function
         self.batched = batched
@@ -79,22 +171,25 @@ class FunctionAgent(Agent):
         return self.function(*arguments)
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        return ask(self, positions, rng)
+
+    def _unchecked(self, positions: Positions, rng: np.random.Generator) -> Floats:
         if self.batched:
             legal = positions.legal.copy()  # the function may edit its own
-            return _read_answers(self.function(positions), legal, positions.game, str(self))
+            answer = self.function(positions)
+            return read_actions_or_weights(answer, legal, positions.game, str(self))
         probabilities = np.empty(positions.legal.shape)
         for row in range(len(positions)):
-            probabilities[row] = self.answer(positions, row, rng)
+            probabilities[row] = self._unchecked_row(positions, row, rng)
         return probabilities
 
-    def answer(self, positions: Positions, row: int, rng: np.random.Generator) -> Floats:
-        """One position's probabilities, from a function that takes one position."""
+    def _unchecked_row(self, positions: Positions, row: int, rng: np.random.Generator) -> Floats:
+        if self.batched:
+            return super()._unchecked_row(positions, row, rng)
         answer, legal = self.function(positions.one(row, rng)), positions.legal[row]
-        if (type(answer) is int or isinstance(answer, np.integer)) and (
-            0 <= answer < len(legal) and legal[answer]
-        ):
+        if (type(answer) is int or isinstance(answer, np.integer)) and 0 <= answer < len(legal):
             return _one_hot(len(legal))[answer]  # type: ignore[no-any-return]
-        return _read_answers(answer, legal, positions.game, str(self))
+        return read_actions_or_weights(answer, legal, positions.game, str(self))
 
 
 @functools.cache
@@ -141,125 +236,39 @@ def as_agent(
     return agent
 
 
-def _as_numbers(answer: Any, name: str) -> np.ndarray[Any, Any]:
-    if hasattr(answer, "detach"):  # a torch tensor
-        answer = answer.detach().cpu()
-    try:
-        array = np.asarray(answer.numpy() if hasattr(answer, "numpy") else answer)
-        if array.dtype.kind in "biuf":
-            return array
-    except (ValueError, TypeError):
-        pass
-    hint = "; is a `return` missing?" * (answer is None)
-    raise AgentError(f"{name} returned {brief(answer)}, not an action or weights{hint}")
+def answer_each(
+    agent: Agent,
+    positions: Positions,
+    rng: np.random.Generator,
+    excuse: Callable[[BaseException], Fault] | None = None,
+    beat: Callable[[], None] = lambda: None,
+) -> Answers:
+    """Its answers, yet to be `checked`. An illegal move costs only the position at fault.
 
-
-def _read_answers(answer: Any, legal: Bools, game: Game, name: str) -> Floats:
-    """Probabilities from actions or weights, for one position or for a batch."""
-    array, cells = _as_numbers(answer, name), legal.shape[-1]
-    if array.shape == legal.shape[:-1] and array.dtype.kind in "iu":
-        played = array[..., None] == np.arange(cells)
-        if not (allowed := (played & legal).any(axis=-1)).all():
-            action = array[~allowed].ravel()[0]
-            taken = "is not legal there (actions count from 0)"
-            cause = taken if 0 <= action < cells else f"is outside 0 to {cells - 1}"
-            hint = "; if it counts cells from 1, subtract 1" * int(action == cells)
-            raise IllegalMove(f"{name} played the illegal action {action}, which {cause}{hint}")
-        return played.astype(np.float64)  # type: ignore[no-any-return]
-    if array.shape != legal.shape:
-        found = f"shape {array.shape} of {array.dtype}" if array.ndim else brief(answer)
-        raise AgentError(
-            f"{name} returned {found}; expected an integer action or {cells} weights a position"
-            + _probably_meant(array.shape[legal.ndim - 1 :], game)
-        )
-    if (array < 0).any():
-        raise AgentError(f"{name} returned negative weights; if they are logits, apply a softmax")
-    weights = np.where(legal, array.astype(np.float64), 0.0)
-    totals = weights.sum(axis=-1, keepdims=True)
-    if not np.isfinite(totals).all():
-        raise AgentError(f"{name} returned weights that are not finite")
-    if not totals.all():
-        raise IllegalMove(f"{name} gave weight to illegal moves only")
-    return weights / totals  # type: ignore[no-any-return]
-
-
-def _probably_meant(shape: tuple[int, ...], game: Game) -> str:
-    """A hint for an answer of this shape to one position."""
-    drawing = game.drawing
-    if shape == (2,) and drawing.nested:
-        return f"; for (board, cell), return {drawing.squares} * board + cell"
-    if shape == (2,):
-        return f"; for (row, col), return {drawing.columns} * row + col"
-    return "; flatten them with ravel()" * (math.prod(shape) == game.cells)
+    With `excuse`, so does any exception. `beat` is called between single positions.
+    """
+    began, excused = time.perf_counter(), (Exception, SystemExit) if excuse else IllegalMove
+    if agent.batched and len(positions) > 1:
+        own = positions.copy(np.arange(len(positions))) if excuse else positions
+        try:
+            return Answers(agent._unchecked(own, rng), {}, time.perf_counter() - began)
+        except excused:  # go on to find the positions at fault
+            pass
+    probabilities, faults = np.zeros(positions.legal.shape), {}
+    for row in range(len(positions)):
+        beat()
+        try:
+            probabilities[row] = agent._unchecked_row(positions, row, rng)
+        except excused as error:
+            faults[row] = excuse(error) if excuse else Fault(ILLEGAL, str(error))
+    return Answers(probabilities, faults, time.perf_counter() - began)
 
 
 def ask(agent: Agent, positions: Positions, rng: np.random.Generator) -> Floats:
     """The agent's probabilities, checked so that they are safe to hand to compiled code."""
-    legal = positions.legal  # as it is before the agent has had it
-    probabilities = as_probabilities(agent.policy(positions, rng), legal.shape, str(agent))
-    if (row := _first_faulty_row(probabilities, legal)) >= 0:
-        raise _error_in(probabilities[row], legal[row], positions, row, str(agent))
-    return probabilities
-
-
-def as_probabilities(answer: Any, shape: tuple[int, ...], name: str) -> Floats:
-    """What `policy` returned, as an array of this shape whose rows are yet to be checked."""
-    array = _as_numbers(answer, name)
-    if array.shape != shape:
-        raise AgentError(f"{name} returned shape {array.shape}, not {shape}")
-    return np.require(array, np.float64, ["C", "W"])
-
-
-def faulty_rows(
-    probabilities: Floats, positions: Positions, name: str
-) -> Iterator[tuple[int, AgentError]]:
-    """Each row that is not probabilities of legal moves, and what is wrong with it."""
-    legal, first = positions.legal, 0
-    while (found := _first_faulty_row(probabilities[first:], legal[first:])) >= 0:
-        row = first + found
-        yield row, _error_in(probabilities[row], legal[row], positions, row, name)
-        first = row + 1
-
-
-def _error_in(
-    faulty: Floats, legal: Bools, positions: Positions, row: int, name: str
-) -> AgentError:
-    board = positions.game.write_board(positions.state(row))
-    if np.isfinite(faulty).all() and (faulty >= 0).all() and faulty[~legal].any():
-        action = np.flatnonzero(faulty * ~legal)[0]
-        return IllegalMove(f"{name} played the illegal action {action} on {board}")
-    return AgentError(f"{name} returned {brief(faulty.tolist())} on {board}: not probabilities")
-
-
-@kernel
-def _first_faulty_row(probabilities: Floats, legal: Bools) -> int:
-    for row in range(len(probabilities)):
-        total, faulty = 0.0, False
-        for action in range(probabilities.shape[1]):
-            chance = probabilities[row, action]
-            total += chance
-            faulty |= (chance < 0) | ((chance > 0) & ~legal[row, action])
-        if faulty or not abs(total - 1) <= SUM_TOLERANCE:
-            return row
-    return -1
-
-
-def draw_actions(probabilities: Floats, rng: np.random.Generator) -> Ints:
-    """One action a row of checked probabilities."""
-    actions = np.empty(len(probabilities), np.int64)
-    _draw_actions(probabilities, rng.random(len(actions)), actions)
-    return actions
-
-
-@kernel
-def _draw_actions(probabilities: Floats, draws: Floats, actions: Ints) -> None:
-    for row in range(len(actions)):
-        passed, chosen = 0.0, 0
-        for action in range(probabilities.shape[1]):
-            chance = probabilities[row, action]
-            chosen = action if (chance > 0) & (passed <= draws[row]) else chosen
-            passed += chance
-        actions[row] = chosen
+    legal, name = positions.legal, str(agent)  # as it is before the agent has had it
+    answers = checked(Answers(agent._unchecked(positions, rng), {}), positions, legal, name)
+    return answers.require(name).probabilities
 
 
 def choose(agent: Agent, positions: Positions, rng: np.random.Generator) -> Ints:

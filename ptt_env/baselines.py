@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ptt_env.agent import Agent, ScoringAgent
+from ptt_env.agent import PERFECT, UNIFORM, Agent, ScoringAgent
 from ptt_env.games import Needs
 from ptt_env.positions import Positions
 from ptt_support.arrays import Bools, Floats
@@ -15,6 +15,10 @@ class Random(Agent):
     name = "random"
     version = 1
     exact = True
+
+    @property
+    def known_policy(self) -> str | None:
+        return UNIFORM if self.is_shipped else None
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         probabilities = np.empty(positions.legal.shape)
@@ -39,7 +43,11 @@ class Optimal(ScoringAgent):
     name = "optimal"
     version = 1
     games = Needs(solver=True)
-    exact = True
+    exact = uses_solver = True
+
+    @property
+    def known_policy(self) -> str | None:
+        return PERFECT if self.is_shipped else None
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)

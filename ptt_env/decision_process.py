@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve_triangular
 
-from ptt_env.exactness import ask_exactly, declared_exact, require_no_draws
+from ptt_env.exactness import as_found, ask_exactly, require_no_draws
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.positions import Positions
@@ -140,12 +140,14 @@ class DecisionProcess:
     def _policy(self, agent: Any) -> Floats:
         if isinstance(agent, np.ndarray | list) or hasattr(agent, "detach"):
             return self._checked(np.asarray(agent.detach() if hasattr(agent, "detach") else agent))
-        player = declared_exact(make_agent(agent))
+        player = make_agent(agent)
+        player = as_found(player, player.remembers, declared_exact=True)
         player.prepare(self._positions.game)
         if not player.exact:
             raise PttError(f"{player} does not report its true move probabilities")
         require_no_draws(player, self._positions)
-        return ask_exactly(player, self._positions)
+        answers = ask_exactly(player, self._positions).require(str(player))
+        return self._checked(answers.probabilities)
 
     def _checked(self, policy: Floats) -> Floats:
         if policy.shape != self.legal.shape or policy.dtype.kind not in "biuf":

@@ -71,8 +71,11 @@ def read_action(action: object, cells: int) -> int:
 
 
 def require_legal(game: Game, state: State, action: int) -> None:
-    if is_legal(state, action):
-        return
+    if not is_legal(state, action):
+        raise IllegalMove(why_illegal(game, state, action))
+
+
+def why_illegal(game: Game, state: State, action: int) -> str:
     forced = game.forced_board(state)
     if state.result() != LIVE:
         cause = "the game is over"
@@ -82,4 +85,4 @@ def require_legal(game: Game, state: State, action: int) -> None:
         cause = f"the move must be in board {forced + 1}"
     else:
         cause = "that board is closed"
-    raise IllegalMove(f"{game.move_name(action)} cannot be played: {cause}")
+    return f"{game.move_name(action)} cannot be played: {cause}"

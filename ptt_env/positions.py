@@ -19,6 +19,8 @@ from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_support.compiled import kernel
 from ptt_support.errors import PttError
 
+ARRAYS = ("board", "legal", "observation")  # those of `Positions` that are made when asked for
+
 
 @dataclass(frozen=True, eq=False)
 class Position:
@@ -100,12 +102,19 @@ class Positions:
         )
         return _read_only(rows)
 
-    def select(self, rows: Ints | slice) -> "Positions":
+    def select(self, rows: Ints | list[int] | slice) -> "Positions":
         """Some of the positions, on the same grids."""
         part = Positions(self.states[rows], self.grid_batch, self.grid_index[rows])
-        for name in ("board", "legal", "observation"):
+        for name in ARRAYS:
             if name in vars(self):
                 setattr(part, name, _read_only(getattr(self, name)[rows]))
+        return part
+
+    def copy(self, rows: Ints | list[int]) -> "Positions":
+        """The same, as copies that an agent is free to scribble on."""
+        part = self.select(rows)
+        for name in vars(part).keys() & ARRAYS:
+            getattr(part, name).flags.writeable = True
         return part
 
     def one(self, row: int, rng: np.random.Generator) -> Position:

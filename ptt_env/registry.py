@@ -18,12 +18,12 @@ from typing import Any
 
 from ptt_env.agent import Agent, as_agent
 from ptt_env.baselines import Optimal, Random
-from ptt_env.epsilon import EPSILON, EpsilonGreedy
 from ptt_env.games import ANY_GAME, Game, get_game
 from ptt_env.games.needs import includes
-from ptt_env.guests.host import start_guest
+from ptt_env.guests.host import Guest
 from ptt_env.guests.messages import Source
 from ptt_env.run_files import RUN_FILE
+from ptt_env.wrappers import EPSILON, with_epsilon
 from ptt_launch import zoo_folder
 from ptt_support.errors import PttError, brief, describe, unknown
 from ptt_support.settings import known_keys, settings_of
@@ -96,7 +96,8 @@ def _passed_over_if_broken(name: str) -> Iterator[None]:
 
 
 def _is_in_our_zoo(name: str) -> bool:
-    return name not in BUILT_IN and _entry_points()[name].module.partition(".")[0] == "agents"
+    listed_by = _entry_points()[name].dist if name in _entry_points() else None
+    return listed_by is not None and listed_by.name == "ptt"
 
 
 def parse_spec(text: str) -> Spec:
@@ -210,26 +211,30 @@ def _refuse_if_shadowed(name: str) -> None:
         )
 
 
-def build(spec: Spec) -> Agent:
-    """The agent that a spec names. A user's code is run in a process of its own."""
+def build(spec: Spec, quiet: bool = False) -> Agent:
+    """The agent that a spec names. A user's code is run in a process of its own.
+
+    With `quiet`, what that process prints is not shown.
+    """
     if spec.code:
-        guest = start_guest(Source.of_code(spec.code, spec.member), spec.label)
-        return _with_epsilon(guest, spec.options.get(EPSILON.name), spec.label)
+        guest = Guest(Source.of_code(spec.code, spec.member), spec.label)
+        if quiet:
+            guest.keep_log()
+        with guest.or_error():
+            guest.load()
+        guest.inspect()
+        return with_epsilon(guest, spec.options.get(EPSILON.name), spec.label)
     made = agent_class(spec.name)
     try:
         own = settings_of(made)  # an agent with an `epsilon` of its own keeps it
         options = known_keys(spec.options, own | {EPSILON.name: EPSILON}, "option")
         epsilon = None if EPSILON.name in own else options.pop(EPSILON.name, None)
         agent = as_agent(made(**options) if isinstance(made, type) else made, name=spec.label)
-        return _with_epsilon(agent, epsilon, spec.label)
+        return with_epsilon(agent, epsilon, spec.label)
     except PttError as error:
         raise type(error)(f"{spec.name}: {error}") from None
     except Exception as error:
         raise PttError(f"the agent {spec.name} cannot be made: {describe(error)}") from error
-
-
-def _with_epsilon(agent: Agent, epsilon: Any, name: str = "") -> Agent:
-    return agent if epsilon is None else EpsilonGreedy(agent, epsilon, name)
 
 
 def make_agent(spec: Any, *, epsilon: float | None = None) -> Agent:
@@ -240,4 +245,4 @@ def make_agent(spec: Any, *, epsilon: float | None = None) -> Agent:
     if spec is None:
         raise PttError("None is not an agent: give a name, a function or an Agent")
     named = isinstance(spec, str | os.PathLike)
-    return _with_epsilon(build(parse_spec(os.fspath(spec))) if named else as_agent(spec), epsilon)
+    return with_epsilon(build(parse_spec(os.fspath(spec))) if named else as_agent(spec), epsilon)

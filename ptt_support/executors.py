@@ -2,15 +2,15 @@
 
 import contextlib
 import functools
-import operator
 import os
 import pickle
 import signal
 import sys
 import threading
 import time
+import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,10 +20,12 @@ import loky
 
 from ptt_launch import put_zoo_first, zoo_folder
 from ptt_support.errors import PttError, require_extra
+from ptt_support.folders import Stopped
 from ptt_support.processes import ONE_THREAD
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Kept = TypeVar("Kept")
 _Pool = tuple[Callable[[bytes], Future[bytes]], Callable[[], int]]  # to submit; how many work now
 
 _RESTARTS = 3
@@ -31,28 +33,64 @@ _TICK = 0.5
 _BUNDLE_SECONDS = 0.1  # quick tasks travel together, since each trip costs a millisecond or two
 
 
+# What this process keeps for each job, by thread and key, since Dask may run several of both.
+_kept: dict[str, tuple[contextlib.ExitStack, dict[tuple[int, str], Any]]] = {}
+_at_work = threading.local()  # its `job`
+
+
+def kept_for_the_job(key: str, make: Callable[[contextlib.ExitStack], Kept]) -> Kept:
+    """For a task: what `make` gives, made once in each worker. Its stack closes with the job."""
+    stack, kept = _kept.setdefault(_at_work.job, (contextlib.ExitStack(), {}))
+    if (own := (threading.get_ident(), key)) not in kept:
+        kept[own] = make(stack)
+    return kept[own]  # type: ignore[no-any-return]
+
+
+def _end_job(job: str) -> None:
+    if job in _kept:
+        _kept.pop(job)[0].close()
+
+
+def _for_job(job: str, function: Callable[[Task], Result], task: Task) -> Result:
+    _at_work.job = job
+    return function(task)
+
+
+@contextlib.contextmanager
 def run_tasks(
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
     workers: int,
     scheduler: str | None = None,
-    clean_up: Callable[[], None] = lambda: None,
-) -> Generator[Result | None, None, None]:
-    """Results in any order, and None twice a second while there is none.
+) -> Iterator[Iterator[Result | None]]:
+    """Gives the results in any order, and None twice a second while there is none.
 
     Tasks are drawn only as workers come free. Those of a worker that dies are run again.
-    `clean_up` is called in each worker that lives on. Close the iterator to stop the workers.
+    Leaving it stops the workers.
     """
-    if not scheduler and workers == 1:
-        try:
-            yield from map(function, tasks)
-        finally:
-            clean_up()
+    job = uuid.uuid4().hex
+    work = functools.partial(_for_job, job, function)
+    if scheduler or workers > 1:
+        with contextlib.closing(_in_workers(work, tasks, workers, scheduler, job)) as results:
+            yield results
         return
+    try:
+        yield map(work, tasks)
+    finally:
+        _end_job(job)
+
+
+def _in_workers(
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    workers: int,
+    scheduler: str | None,
+    job: str,
+) -> Generator[Result | None, None, None]:
     waiting, size = iter(tasks), 1
     for _ in range(_RESTARTS + 1):
         running: dict[Future[bytes], list[Task]] = {}
-        pool = _cluster(scheduler, clean_up) if scheduler else _processes(workers)
+        pool = _cluster(scheduler, job) if scheduler else _processes(workers)
         with pool as (submit, width):
             try:
                 while True:
@@ -130,7 +168,7 @@ def _serve(parent: int) -> None:
 
 
 @contextlib.contextmanager
-def _cluster(address: str, clean_up: Callable[[], None]) -> Iterator[_Pool]:
+def _cluster(address: str, job: str) -> Iterator[_Pool]:
     require_extra("dask", "distributed")
     from distributed import Client, KilledWorker
 
@@ -148,6 +186,11 @@ def _cluster(address: str, clean_up: Callable[[], None]) -> Iterator[_Pool]:
             yield submit, lambda: max(sum(client.nthreads().values()), 1)
         except KilledWorker:
             raise PttError("a task keeps killing its Dask worker; see the workers' logs") from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise Stopped(f"the Dask scheduler at {address} was lost") from None
         finally:
-            last = cloudpickle.dumps((operator.call, [clean_up]))
-            client.run(_run_on_cluster, last, on_error="ignore")
+            if client.status == "running":
+                with contextlib.suppress(OSError):
+                    client.run(_end_job, job, on_error="ignore")

@@ -1,4 +1,4 @@
-"""The `--out` folder of a training run or a tournament."""
+"""The `--out` folder of any command, and how its work is resumed."""
 
 import contextlib
 import dataclasses
@@ -6,18 +6,22 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from filelock import FileLock, Timeout
 
+from ptt_support.commands import note
 from ptt_support.errors import PttError
-from ptt_support.settings import Checked, Option
+from ptt_support.flags import read_settings
+from ptt_support.settings import Checked, Option, settings_of
+from ptt_support.storage import holds, read_record, reading
 
 RUNS = Path("runs")
 _LOCK = ".lock"
+_FOR_ONE_CALL = ("workers", "scheduler", "json")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +44,7 @@ def _numbers(prefix: str) -> list[int]:
     return [int(name[1]) for name in names if name]
 
 
-def folder_to_resume(out: str | None, prefix: str) -> Path:
+def _folder_to_resume(out: str | None, prefix: str) -> Path:
     if out is None and not _numbers(prefix):
         raise PttError(f"there is no {RUNS / prefix}-N to resume; name the folder with --out")
     path = Path(out).expanduser() if out else RUNS / f"{prefix}-{max(_numbers(prefix))}"
@@ -62,26 +66,49 @@ def _create(out: str | None, prefix: str) -> Path:
         return path
 
 
-@dataclass(frozen=True)
-class Contents:
-    """What one kind of job keeps in its folder."""
+class Stopped(PttError):
+    """The work was cut short from outside, and can be resumed."""
 
-    names: Collection[str]  # of the files and folders at the top
-    # The files that such a job wrote in a folder. None, unless their content says that it did.
-    written: Callable[[Path], Iterable[Path]]
+
+@dataclass(frozen=True)
+class Job:
+    """One kind of work, and what it keeps in its folder."""
+
+    kind: str  # the format of its record, and the name of its folders in runs/
+    names: Sequence[str]  # of the files and folders at the top, the record first
+    command: str = ""  # that resumes it, if it can be resumed
+    inner_files: Callable[[Path], Iterable[Path]] = lambda _: ()  # those in its subfolders
+
+    def written(self, folder: Path) -> list[Path]:
+        """The files that it wrote there. None, unless their content says that it did."""
+        if not holds(folder / self.names[0], self.kind):
+            return []
+        return [*(folder / name for name in self.names), *self.inner_files(folder)]
+
+    def stored_settings(self, folder: Path) -> dict[str, Any]:
+        return dict(read_record(folder / self.names[0], self.kind).get("config", {}))
+
+    def resumed(self, flags: type, given: dict[str, Any]) -> dict[str, Any]:
+        """With `resume`, the stored settings stand in for those that are not given again."""
+        if not settings_of(flags)["resume"].read(given.get("resume", False)):
+            return given
+        folder = _folder_to_resume(given.get("out"), self.kind)
+        with reading(record := folder / self.names[0]):
+            stored = read_settings(flags, self.stored_settings(folder), str(record))
+        lasting = {key: value for key, value in stored.items() if key not in _FOR_ONE_CALL}
+        return lasting | given | {"out": str(folder)}
 
 
 @contextlib.contextmanager
-def claim_folder(
-    flags: FolderFlags, prefix: str, contents: Contents, inputs: Collection[Path] = ()
-) -> Iterator[Path]:
+def claim_folder(flags: FolderFlags, job: Job, inputs: Collection[Path] = ()) -> Iterator[Path]:
     """The folder, locked against other runs. `--force` removes only what the same job wrote.
 
     None of the files in `inputs` is ever removed.
     """
     if flags.force and flags.resume:
         raise PttError("--force starts afresh and --resume continues; give only one of them")
-    path = folder_to_resume(flags.out, prefix) if flags.resume else _create(flags.out, prefix)
+    path = (_folder_to_resume if flags.resume else _create)(flags.out, job.kind)
+    again = f"ptt {job.command} --resume --out {shlex.quote(path.as_posix())}"
     lock = FileLock(path / _LOCK, timeout=0)
     try:
         lock.acquire()
@@ -91,20 +118,26 @@ def claim_folder(
         raise PttError(f"cannot write in {path}: {error.strerror}") from None
     try:
         if not flags.resume and any(entry.name[0] != "." for entry in path.iterdir()):
-            _clear(path, flags.force, contents, inputs)
-        for name in contents.names:
+            _clear(path, flags.force, job, inputs)
+        for name in job.names:
             for unfinished in path.glob(f".{name}.[0-9]*.tmp"):
                 unfinished.unlink()
         yield path
+    except KeyboardInterrupt:
+        if job.command and job.written(path):
+            note(f"Stopped and saved. To go on:\n  {again}")
+        raise
+    except Stopped as cause:
+        raise Stopped(f"{cause}; the work so far is saved, so go on with: {again}") from None
     finally:
         lock.release()
 
 
-def _clear(path: Path, force: bool, contents: Contents, inputs: Collection[Path]) -> None:
+def _clear(path: Path, force: bool, job: Job, inputs: Collection[Path]) -> None:
     if not force:
         raise PttError(f"{path} is not empty; add --resume to continue it or --force to replace it")
-    written = [file for file in contents.written(path) if file.is_file()]
-    in_the_way = [path / name for name in contents.names if (path / name).exists()]
+    written = [file for file in job.written(path) if file.is_file()]
+    in_the_way = [path / name for name in job.names if (path / name).exists()]
     if in_the_way and not written:
         raise PttError(f"{in_the_way[0]} is not known to be ptt's own; choose another --out")
     for file in {file.resolve() for file in inputs} & {file.resolve() for file in written}:
@@ -143,8 +176,3 @@ def file_name(label: str) -> str:
     """A safe name that no other label shares."""
     name = re.sub(r"[^\w=.,-]|^\.", "_", label, flags=re.ASCII)[:100]
     return name if name == label else f"{name}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"
-
-
-def quoted(path: Path) -> str:
-    """A path as the user can paste it into a command."""
-    return shlex.quote(path.as_posix())

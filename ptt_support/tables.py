@@ -1,8 +1,11 @@
-"""Tables as HTML, Markdown and LaTeX, in which any text stays text."""
+"""Tables as CSV, HTML, Markdown and LaTeX, in which any text stays text."""
 
+import csv
 import html
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 _LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -14,6 +17,18 @@ _LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "[": "{[}",
     "±": r"$\pm$",
 }
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, and some start a cell at each `;`."""
+    return re.sub(r"(^|;)(?=\s*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
+
+
+def csv_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    text, keys = io.StringIO(), list({key: None for row in rows for key in row})
+    writer = csv.writer(text)
+    writer.writerows(map(_inert, cells) for cells in [keys, *(map(row.get, keys) for row in rows)])
+    return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()  # Excel needs the mark
 
 
 def html_table(headers: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> str:

@@ -56,6 +56,11 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}%"
 
 
+def duration(seconds: float) -> str:
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+
+
 def with_margin(value: float, margin: float | None, digits: int = 4) -> str:
     value = round(value, digits) + 0.0  # no negative zero
     return f"{value:.{digits}f}" + ("" if margin is None else f" ± {margin:.{digits}f}")

@@ -2,21 +2,21 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
-from evaluate.analysis.analysing import choose_grids, sampled_grids
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import FIGURES
-from evaluate.duels import LOSS, ONE_GAME, RATES, TIE, WIN
-from evaluate.tracker import play_yardstick
+from evaluate.analysis.grids import choose_grids, usual_count
+from evaluate.analysis.tracker import play_yardstick
+from evaluate.arena.summary import RATES
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.baselines import Optimal, Random
 from ptt_env.games import Game
 from ptt_env.grids.samplers import SAMPLERS
-from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, GridSource, grid_source
+from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, grid_source
 from ptt_env.registry import make_agent
 from ptt_support.arrays import Floats
-from ptt_support.intervals import RunningMean
 from ptt_support.records import Record
 from ptt_support.terminal import percent, print_table, progress, share_with_margin, with_margin
 
@@ -70,13 +70,13 @@ def final_results(
 def _test_sets(game: Game, grid: str | None, source: GridSource) -> dict[str, Floats]:
     tests, unseen = {}, validation_source(game, grid, source)
     if unseen.name == DEFAULT_SAMPLER and unseen.sampler and game.benchmark:
-        tests["the benchmark"] = choose_grids(game, BENCHMARK, None, 0)
+        tests["the benchmark"] = choose_grids(game)
     elif unseen.sampler:
-        held_out = unseen.numbered(dice.key("test"), 0, sampled_grids(game))
-        tests[f"unseen {unseen.name} grids"] = held_out
+        tests[f"unseen {unseen.name} grids"] = choose_grids(game, unseen, key=dice.key("test"))
     if source.pool is not None:
-        count = sampled_grids(game) // (5 if tests else 1)  # fewer, where it is only a second test
-        tests["its training grids" if game.has_odds else game.name] = source.pool[:count]
+        most = usual_count(game) // (5 if tests else 1)  # fewer, where it is only a second test
+        name = "its training grids" if game.has_odds else game.name
+        tests[name] = choose_grids(game, source, most=most)
     return tests
 
 
@@ -88,19 +88,9 @@ def _against_yardsticks(
     yardsticks = [agent for agent in map(make_agent, YARDSTICKS) if game.name in agent.games]
     with progress("playing the yardsticks", len(yardsticks), shown) as report:
         for yardstick in yardsticks:
-            outcomes = play_yardstick(game, source, agent, yardstick, "test")
-            scores = outcomes.mean(axis=1) / 2
-            result = FinalResult(
-                agent=str(agent),
-                against=str(yardstick),
-                games=outcomes.size,
-                win=float((outcomes == WIN).mean()),
-                loss=float((outcomes == LOSS).mean()),
-                tie=float((outcomes == TIE).mean()),
-                score=float(scores.mean()),
-                margins={"score": RunningMean.of([scores], ONE_GAME).margin()},
-            )
-            results.append(result)
+            found = play_yardstick(game, source, agent, yardstick, "test")
+            row: dict[str, Any] = found.rates | {"margins": {"score": found.score().margin()}}
+            results.append(FinalResult(agent=str(agent), against=str(yardstick), **row))
             report(len(results), "")
     return results
 

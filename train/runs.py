@@ -14,8 +14,8 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from evaluate.curves import CURVE_FILES, Point, write_curve
-from evaluate.tracker import Tracker
+from evaluate.analysis.curves import CURVE_FILES, Point, write_curve
+from evaluate.analysis.tracker import Tracker
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.flags import GameFlags
@@ -27,15 +27,8 @@ from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
 from ptt_support.arrays import Floats, Stream
 from ptt_support.commands import note
 from ptt_support.errors import PttError
-from ptt_support.flags import read_flags, read_settings
-from ptt_support.folders import (
-    Contents,
-    FolderFlags,
-    claim_folder,
-    folder_to_resume,
-    quoted,
-    refuse_changes,
-)
+from ptt_support.flags import read_flags
+from ptt_support.folders import FolderFlags, Job, claim_folder, refuse_changes
 from ptt_support.plots import warming_up
 from ptt_support.settings import Option
 from ptt_support.storage import (
@@ -58,15 +51,26 @@ SECONDS_A_CHECKPOINT = 30
 _FILES = (RUN_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, *CURVE_FILES)
 
 
+class Training(Job):
+    """Its kind is the algorithm."""
+
+    def __init__(self, algorithm: str) -> None:
+        super().__init__(algorithm, (*_FILES, TENSORBOARD), f"train {algorithm}")
+
+    def written(self, folder: Path) -> list[Path]:
+        return files_of_run(folder)
+
+    def stored_settings(self, folder: Path) -> dict[str, Any]:
+        with reading(folder / CHECKPOINT_FILE):
+            return dict(read_checkpoint(folder, self.kind)[0]["config"])
+
+
 def files_of_run(folder: Path) -> list[Path]:
     if not holds(folder / RUN_FILE, "run"):
         return []
     logs_to_tensorboard = read_record(folder / RUN_FILE, "run").get("algorithm") == "ppo"
     events = (folder / TENSORBOARD).glob("events.out.tfevents.*") if logs_to_tensorboard else ()
     return [*(folder / name for name in _FILES), *events]
-
-
-CONTENTS = Contents((*_FILES, TENSORBOARD), files_of_run)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +183,7 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
     tracker = Tracker(
         game.name, rule=game.rule, grid=validation, exploitability=None, unit=config.unit
     )
-    with claim_folder(config, config.algorithm, CONTENTS, files_of(trainer.opponents)) as path:
+    with claim_folder(config, Training(config.algorithm), files_of(trainer.opponents)) as path:
         folder = _RunFolder(path, config, trainer, tracker.curve)
         if config.resume:
             folder.restore()
@@ -190,10 +194,7 @@ def run_training(config: RunConfig, trainer: Trainer) -> Run:
             folder.save()
             tracker.save(path, f"{config.algorithm} on {config.game}")
         if interrupt.is_set():
-            note(
-                f"Stopped at {trainer.done:,} {config.unit} and saved. To go on:\n"
-                f"  ptt train {config.algorithm} --resume --out {quoted(path)}"
-            )
+            note(f"Trained for {trainer.done:,} {config.unit} so far.")
             raise KeyboardInterrupt
         agent = trainer.agent()
         agent.name = spec_of_run(path)
@@ -289,14 +290,8 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
 
 def config_from_flags(cls: type[RunConfig], argv: Sequence[str] | None, summary: str | None) -> Any:
-    """With `--resume`, the run's own settings stand in for the defaults."""
     given = read_flags(cls, argv, f"train {cls.algorithm}", summary, config=True)
-    if given.get("resume"):
-        path = folder_to_resume(given.get("out"), cls.algorithm)
-        with reading(file := path / CHECKPOINT_FILE):
-            stored = read_checkpoint(path, cls.algorithm)[0]["config"]
-            given = read_settings(cls, stored, str(file)) | given | {"out": str(path)}
-    return cls(**given)
+    return cls(**Training(cls.algorithm).resumed(cls, given))
 
 
 def print_run(config: RunConfig, run: Run) -> None:

@@ -1,6 +1,5 @@
 """Train several seeds and settings from a TOML file, and compare them in one plot and one table."""
 
-import contextlib
 import dataclasses
 import itertools
 import math
@@ -13,16 +12,16 @@ from typing import Annotated, Any
 import loky
 import numpy as np
 
-from evaluate.curves import Point, plot_curves
+from evaluate.analysis.curves import Point, plot_curves
 from ptt_env.run_files import RUN_FILE
-from ptt_support.commands import command, note
+from ptt_support.commands import command
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
 from ptt_support.flags import Scheduler, Workers, read_flags, read_settings, read_toml
-from ptt_support.folders import Contents, FolderFlags, claim_folder, file_name, quoted
+from ptt_support.folders import FolderFlags, Job, claim_folder, file_name
 from ptt_support.intervals import margin
 from ptt_support.settings import Option, known_keys, read_choice, settings_of
-from ptt_support.storage import holds, read_record, reading, side_file, write_file, write_record
+from ptt_support.storage import read_record, reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table, progress, with_margin
 from train import ppo, td, td_net
 from train.runs import (
@@ -74,11 +73,11 @@ def _read_variants(path: Path) -> dict[str, list[RunConfig]]:
     return variants
 
 
-def _written(folder: Path) -> list[Path]:
-    if not holds(folder / FILES[0], "sweep"):
-        return []
-    runs = map(files_of_run, folder.glob("runs/*/seed-*"))
-    return [folder / FILES[0], folder / FILES[1], *itertools.chain(*runs)]
+def _runs_files(folder: Path) -> list[Path]:
+    return [file for run in folder.glob("runs/*/seed-*") for file in files_of_run(run)]
+
+
+JOB = Job("sweep", FILES, "sweep", _runs_files)
 
 
 def _train_here(config: RunConfig) -> tuple[str, dict[str, bytes]]:
@@ -141,13 +140,10 @@ def _run_all(configs: list[RunConfig], flags: Flags) -> None:
     )
     if not waiting:
         return
-    results = run_tasks(
+    working = run_tasks(
         _train_afar if flags.scheduler else _train_here, waiting, workers, flags.scheduler
     )
-    with (
-        progress("sweep", len(configs), not flags.quiet, done) as report,
-        contextlib.closing(results),
-    ):
+    with progress("sweep", len(configs), not flags.quiet, done) as report, working as results:
         for out, files in filter(None, results):
             for name, content in files.items():
                 Path(out, name).parent.mkdir(parents=True, exist_ok=True)
@@ -157,33 +153,24 @@ def _run_all(configs: list[RunConfig], flags: Flags) -> None:
 
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
-    flags = Flags(**read_flags(Flags, argv, "sweep", __doc__))
+    flags = Flags(**JOB.resumed(Flags, read_flags(Flags, argv, "sweep", __doc__)))
     if flags.config is None:
         raise PttError("name a config, as in `ptt sweep configs/sweep-td.toml`")
     variants = _read_variants(Path(flags.config))
     files = {label: files_of(configs[0].opponents()) for label, configs in variants.items()}
-    with claim_folder(
-        flags, "sweep", Contents(FILES, _written), [*itertools.chain(*files.values())]
-    ) as folder:
-        if not flags.resume:
-            write_record(folder / FILES[0], "sweep", {"variants": None})
+    stamp = {"config": {"config": flags.config}}
+    with claim_folder(flags, JOB, [*itertools.chain(*files.values())]) as folder:
+        before = read_record(folder / FILES[0], "sweep") if flags.resume else {"variants": None}
+        write_record(folder / FILES[0], "sweep", before | stamp)
         variants = {
             label: [_placed(config, folder, label, files[label]) for config in configs]
             for label, configs in variants.items()
         }
-        try:
-            _run_all(
-                [config for by_seed in zip(*variants.values(), strict=True) for config in by_seed],
-                flags,
-            )
-        except KeyboardInterrupt:
-            again = f"ptt sweep {quoted(Path(flags.config))} --resume --out {quoted(folder)}"
-            note(f"To go on:\n  {again}")
-            raise
+        _run_all([*itertools.chain(*zip(*variants.values(), strict=True))], flags)  # seed by seed
         seeds = [config.seed for config in next(iter(variants.values()))]
         basis = f"Means over {len(seeds)} seeds, with 95% intervals" if seeds[1:] else "One seed"
         rows = [_summarise(label, configs) for label, configs in variants.items()]
-        write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows})
+        write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows} | stamp)
         with side_file(folder / FILES[1]) as picture:
             plot_curves({label: [*map(_curve, each)] for label, each in variants.items()}, picture)
     names = list({name: None for row in rows for name in row["figures"]})

@@ -1,25 +1,21 @@
-"""`analyse`, and which grids it uses."""
+"""`analyse`, which is `ptt exact` for one agent."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.figures import Analysis
-from ptt_env.agent import Agent
-from ptt_env.exactness import declared_exact
-from ptt_env.games import Game, get_game
-from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
+from evaluate.analysis.grids import WAS_TRAINED_HERE, choose_grids, was_trained_on
+from evaluate.arena.trial import tried
+from ptt_env.games import get_game
+from ptt_env.grids.source import grids_key
 from ptt_env.registry import make_agent
-from ptt_env.solver.base import require_solvable
-from ptt_env.solver.graph import has_graph
-from ptt_support.arrays import Floats
 from ptt_support.settings import Option, read_count
 
 Exploitability = Annotated[
     bool | None,
     Option("ask about every board, not only reachable ones; by default on 3×3"),
-]
-DeclareExact = Annotated[
-    bool, Option("take a user's agent to make no random draws; this is checked")
 ]
 
 
@@ -43,31 +39,33 @@ def analyse(
     exact, nor declared so, gets an estimate from about this many `games`.
     """
     played = get_game(game)
-    chosen, games = choose_grids(played, grid, grids, seed), read_count(games, "games", low=4)
-    blunders = read_count(blunders, "blunders", low=0)
+    chosen = choose_grids(played, grid, grids, grids_key(seed))
+    games, blunders = read_count(games, "games", low=4), read_count(blunders, "blunders", low=0)
     analyst = Analyst(played, chosen, exploitability=exploitability, games=games, seed=seed)
-    return analyst.analyse([enter(agent, declare_exact)], make_agent(against), blunders)[0]
+    return analyse_given(analyst, [agent], against, blunders, declare_exact)[0]
 
 
-def enter(spec: Any, declare_exact: bool) -> Agent:
-    """The agent, marked as exact if the user vouches for it."""
-    agent = make_agent(spec)
-    return declared_exact(agent) if declare_exact else agent
+def analyse_given(
+    analyst: Analyst,
+    given: Sequence[Any],
+    against: Any = "optimal",
+    blunders: int = 0,
+    declare_exact: bool = False,
+    shown: bool = False,
+) -> list[Analysis]:
+    """The same for several agents as the user gave them, with a warning for what needs one."""
+    game = analyst.game
+    agents = [tried(make_agent(each), game, declare_exact) for each in given]
+    results = analyst.analyse(agents, tried(make_agent(against), game), blunders, shown)
+    for agent, result in zip(agents, results, strict=True):
+        if was_trained_on(agent, game, analyst.grids):
+            warnings.warn(f"{agent} {WAS_TRAINED_HERE}", stacklevel=1)
+        if result.illegal_reason:
+            warn_of_illegal_moves(result.agent, result.illegal, result.illegal_reason)
+    return results
 
 
-def sampled_grids(game: Game) -> int:
-    """How many grids a sampler gives by default: fewer where each is slow to solve."""
-    return 1000 if has_graph(game) else 100
-
-
-def choose_grids(game: Game, grid: Any, count: int | None, seed: int) -> Floats:
-    require_solvable(game)
-    has_benchmark = game.has_odds and game.benchmark
-    source = grid_source(game, BENCHMARK if grid is None and has_benchmark else grid)
-    if count is not None:
-        count = read_count(count, "grids", low=1)
-    elif source.pool is None:
-        count = sampled_grids(game)
-    pool = source.limited(count, grids_key(seed)).pool
-    assert pool is not None
-    return pool
+def warn_of_illegal_moves(name: str, share: float, reason: str) -> None:
+    warnings.warn(
+        f"{name} loses {share:.2%} of its games by an illegal move: {reason}", stacklevel=1
+    )

@@ -1,5 +1,6 @@
 """Measuring agents on a set of grids, each by the cheapest method that gives what is asked."""
 
+import contextlib
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,9 +15,11 @@ from evaluate.analysis.estimates import meet_in_sampled_games
 from evaluate.analysis.figures import Analysis, Figures, summarise
 from evaluate.analysis.meeting import SEATS, Meeting
 from evaluate.analysis.reach import TooManyBoards, meet_where_reachable
+from evaluate.arena.duels import Block
 from ptt_env import dice
-from ptt_env.agent import Agent
-from ptt_env.baselines import Optimal, Random
+from ptt_env.agent import PERFECT, UNIFORM, Agent
+from ptt_env.baselines import Optimal
+from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of, has_graph
@@ -44,52 +47,62 @@ def wants_exploitability(game: Game, wanted: bool | None) -> bool:
     return has_few_boards(game) if wanted is None else wanted
 
 
-@dataclass
-class _Sheet:
-    """One agent's findings so far."""
+@dataclass(eq=False)
+class Sheet:
+    """What an analyst finds of one agent against one opponent."""
 
     agent: Agent
-    search: BlunderSearch | None
-    sampled: bool  # set for good once it reaches too many boards
-    samples: list[Floats] = field(default_factory=list)  # each (grids, rounds, seats, FIGURES)
-    estimated: bool = False
+    opponent: Agent = field(default_factory=Optimal)
+    search: BlunderSearch | None = None
+    estimated: bool = False  # for good, once it reaches too many boards
+    illegal: float = 0.0  # the share of games that it loses by an illegal move, summed over grids
+    reason: str = ""  # of one such move
+    failure: str = ""
+    _parts: list[Floats] = field(default_factory=list)
 
-    def add(self, played: Meeting, judged: Meeting) -> None:
-        """`played` is against the chosen opponent, and `judged` against `optimal`."""
-        first = sum(map(len, self.samples))
+    def add(self, meeting: Meeting) -> None:
         if self.search:
-            self.search.add(judged.costs, first)
-        gaps = np.moveaxis(judged.gaps, -1, 0)
-        figures = np.broadcast_arrays(*np.moveaxis(played.rates, -1, 0), played.score, *gaps)
-        self.samples.append(np.stack(figures, axis=-1))
-        self.estimated |= played.estimated or judged.estimated
+            self.search.add(meeting.costs, sum(map(len, self._parts)))
+        self._parts.append(meeting.figures)
+        self.illegal += meeting.illegal * len(meeting.rates)
+        self.reason = self.reason or meeting.reason
+
+    @property
+    def figures(self) -> Floats:
+        """Shape (grids, rounds, seats, FIGURES). Several grids have their rounds averaged."""
+        if sum(map(len, self._parts)) == 1:
+            return self._parts[0]
+        return np.concatenate([part.mean(axis=1, keepdims=True) for part in self._parts])
+
+    @property
+    def by_grid(self) -> Floats:
+        """Shape (grids, FIGURES), with a fair coin for the first move."""
+        return self.figures.mean(axis=(1, 2))  # type: ignore[no-any-return]
 
 
 class Analyst:
-    """With `keep_solved`, it holds the solutions from one call to the next."""
+    """Exact figures where they can be had, and otherwise an estimate from about `games` games.
+
+    Without `games` it is one worker among others: it starts no threads and makes no estimate, and
+    an agent's failure is written on its sheets, not raised. Given `grids` as a batch, it uses and
+    keeps that batch's solutions.
+    """
 
     def __init__(
         self,
         game: Game,
-        grids: Floats,
+        grids: Floats | GridBatch,
         *,
         exploitability: bool | None = None,
         games: int = ESTIMATE_GAMES,
         seed: int = 0,
-        keep_solved: bool = False,
     ) -> None:
         reuse_freed_memory()
-        self.game, self.grids, self.seed = game, grids, seed
+        self._kept = [grids] if isinstance(grids, GridBatch) else []
+        self.grids = grids.grids if isinstance(grids, GridBatch) else grids
+        self.game, self.seed, self._threads = game, seed, loky.cpu_count() if games else 1
         self.exploitability = wants_exploitability(game, exploitability)
         self.rounds = -(-games // (SEATS * len(grids)))
-        self._kept = list(self._parts()) if keep_solved else []
-
-    def _parts(self) -> Iterator[GridBatch]:
-        size = grids_that_fit(self.game, PART_BYTES)
-        size = size - size % WIDTH or size  # whole chunks, where a part has room for one
-        for first in range(0, len(self.grids), size):
-            grids = np.array(self.grids[first : first + size])
-            yield GridBatch(self.game, grids, workers=loky.cpu_count())
 
     def analyse(
         self,
@@ -99,79 +112,102 @@ class Analyst:
         shown: bool = False,
         title: str = "analysis",
     ) -> list[Analysis]:
-        against = against or Optimal()
-        for agent in (*agents, against):
-            agent.prepare(self.game)
-        sheets = [
-            _Sheet(agent, BlunderSearch(self.game) if blunders else None, sampled=not agent.exact)
-            for agent in agents
+        judged = played = [
+            Sheet(agent, search=BlunderSearch(self.game) if blunders else None) for agent in agents
         ]
-        swept = [sheet for sheet in sheets if self._takes_every_board(sheet.agent, against)]
-        walked = [sheet for sheet in sheets if not self._takes_every_board(sheet.agent, against)]
-        passes, done = bool(swept) + bool(walked), 0
+        if against and against.known_policy != PERFECT:
+            played = [Sheet(agent, against) for agent in agents]
+        self.fill_in(list(dict.fromkeys(judged + played)), shown, title)
+        return [
+            self._conclude(*sheets, against or Optimal(), blunders)
+            for sheets in zip(played, judged, strict=True)
+        ]
+
+    def fill_in(self, sheets: Sequence[Sheet], shown: bool = False, title: str = "") -> None:
+        for sheet in sheets:
+            sheet.agent.prepare(self.game)
+            sheet.opponent.prepare(self.game)
+            sheet.estimated = not (sheet.agent.exact and sheet.opponent.exact)
+        on_every_board = [sheet for sheet in sheets if self._takes_every_board(sheet)]
+        followed = [sheet for sheet in sheets if sheet not in on_every_board]
+        passes, done = bool(on_every_board) + bool(followed), 0
         with progress(title, len(self.grids), shown) as report:
 
             def advance(grids: int) -> None:
                 nonlocal done
                 report((done := done + grids) // passes, "grids")
 
-            if swept:
-                self._sweep(swept, against, advance)
-            for part in (self._kept or self._parts()) if walked else ():
-                for sheet in walked:
-                    self._walk(sheet, against, part)
+            if on_every_board:
+                self._meet_on_every_board(on_every_board, advance)
+            first = 0
+            for part in (self._kept or self._parts()) if followed else ():
+                for sheet in (sheet for sheet in followed if not sheet.failure):
+                    with self._minding(sheet):
+                        sheet.add(self._follow(sheet, part, first))
                 advance(len(part))
-        return [self._conclude(sheet, against, blunders) for sheet in sheets]
+                first += len(part)
 
-    def _takes_every_board(self, agent: Agent, against: Agent) -> bool:
-        if not (agent.exact and against.exact and has_graph(self.game)):
+    def _parts(self) -> Iterator[GridBatch]:
+        size = grids_that_fit(self.game, PART_BYTES)
+        size = size - size % WIDTH or size  # whole chunks, where a part has room for one
+        for first in range(0, len(self.grids), size):
+            yield GridBatch(self.game, np.array(self.grids[first : first + size]), self._threads)
+
+    @contextlib.contextmanager
+    def _minding(self, sheet: Sheet) -> Iterator[None]:
+        try:
+            yield
+        except AgentError as error:
+            if self.rounds:
+                raise
+            sheet.failure = str(error)
+
+    def _takes_every_board(self, sheet: Sheet) -> bool:
+        if sheet.estimated or not has_graph(self.game):
             return False
-        # A sweep that asks nobody is quicker than following a player that goes everywhere.
-        spreads = has_few_boards(self.game) or Random in (type(agent), type(against))
-        return self.exploitability or (
-            spreads and needs_no_asking(agent) and needs_no_asking(against)
-        )
+        # A pass that asks nobody is quicker than following a player that goes everywhere.
+        players = sheet.agent, sheet.opponent
+        spreads = has_few_boards(self.game) or UNIFORM in (each.known_policy for each in players)
+        return self.exploitability or (spreads and all(map(needs_no_asking, players)))
 
-    def _sweep(self, sheets: list[_Sheet], against: Agent, advance: Callable[[int], None]) -> None:
-        def meet_all(first: int) -> list[tuple[Meeting, Meeting]]:
-            chunk, found = Chunk(self.game, self.grids[first : first + WIDTH]), []
-            opponent = chunk.policy(against)
-            for sheet in sheets:
-                policy = chunk.policy(sheet.agent)
-                judged = chunk.meet(policy, chunk.optimal, with_costs=bool(sheet.search))
-                judged.worst = chunk.worst_score(policy) if self.exploitability else None
-                played = judged if opponent is chunk.optimal else chunk.meet(policy, opponent)
-                found.append((played, judged))
+    def _meet_on_every_board(self, sheets: list[Sheet], advance: Callable[[int], None]) -> None:
+        def meet_all(first: int) -> dict[Sheet, Meeting]:
+            chunk, found = Chunk(self.game, self.grids[first : first + WIDTH]), {}
+            for sheet in (sheet for sheet in sheets if not sheet.failure):
+                exploited = self.exploitability and sheet.opponent.known_policy == PERFECT
+                with self._minding(sheet):
+                    found[sheet] = chunk.meet(
+                        sheet.agent, sheet.opponent, bool(sheet.search), exploited
+                    )
             return found
 
         firsts = range(0, len(self.grids), WIDTH)
-        shareable = all(map(needs_no_asking, (against, *(sheet.agent for sheet in sheets))))
-        pool = ThreadPoolExecutor(min(loky.cpu_count(), _MOST_THREADS))
+        shareable = all(needs_no_asking(s.agent) and needs_no_asking(s.opponent) for s in sheets)
+        pool = ThreadPoolExecutor(min(self._threads, _MOST_THREADS))
         try:
-            for found in (pool.map if shareable else map)(meet_all, firsts):
-                for sheet, meetings in zip(sheets, found, strict=True):
-                    sheet.add(*meetings)
-                advance(len(found[0][0].rates))
+            meetings = (pool.map if shareable else map)(meet_all, firsts)
+            for first, found in zip(firsts, meetings, strict=True):
+                for sheet, meeting in found.items():
+                    sheet.add(meeting)
+                advance(min(WIDTH, len(self.grids) - first))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _walk(self, sheet: _Sheet, against: Agent, part: GridBatch) -> None:
-        def meet(opponent: Agent, with_costs: bool) -> Meeting:
-            if opponent.exact and not sheet.sampled:
-                try:
-                    return meet_where_reachable(sheet.agent, opponent, part, with_costs)
-                except TooManyBoards:
-                    sheet.sampled = True
-            rng = np.random.default_rng(dice.key(self.seed, len(sheet.samples), "estimate"))
-            return meet_in_sampled_games(sheet.agent, opponent, part, self.rounds, rng)
+    def _follow(self, sheet: Sheet, part: GridBatch, first: int) -> Meeting:
+        if not sheet.estimated:
+            with contextlib.suppress(TooManyBoards):
+                return meet_where_reachable(sheet.agent, sheet.opponent, part, bool(sheet.search))
+        if not self.rounds:
+            raise AgentError(f"{sheet.agent} reaches too many boards, so it has only an estimate")
+        sheet.estimated, seed = True, dice.key(self.seed, "estimate")
+        block = Block(seed, first * self.rounds, part, rounds=self.rounds)
+        return meet_in_sampled_games(sheet.agent, sheet.opponent, block)
 
-        judged = meet(Optimal(), bool(sheet.search))
-        sheet.add(judged if type(against) is Optimal else meet(against, False), judged)
-
-    def _conclude(self, sheet: _Sheet, against: Agent, blunders: int) -> Analysis:
-        agent, search, count = sheet.agent, sheet.search, len(self.grids)
-        parts = (part if count == 1 else part.mean(axis=1, keepdims=True) for part in sheet.samples)
-        samples = np.concatenate(list(parts))
+    def _conclude(self, played: Sheet, judged: Sheet, against: Agent, blunders: int) -> Analysis:
+        """The rates and the score are those of `played`, and the rest is against `optimal`."""
+        agent, search, count = judged.agent, judged.search, len(self.grids)
+        rates, gaps = np.broadcast_arrays(played.figures, judged.figures)
+        samples = np.concatenate([rates[..., :-2], gaps[..., -2:]], axis=-1)
         return Analysis(
             **summarise(samples.mean(axis=2)),
             agent=str(agent),
@@ -180,8 +216,10 @@ class Analyst:
             grids=count,
             first=Figures(**summarise(samples[:, :, 0])),
             second=Figures(**summarise(samples[:, :, 1])),
-            blunders=search.worst(agent, self.grids, blunders) if search else (),
-            estimated=sheet.estimated,
+            blunders=search.worst(self.grids, blunders) if search else (),
+            estimated=played.estimated or judged.estimated,
+            illegal=played.illegal / count,
+            illegal_reason=played.reason or judged.reason,
             regret_by_marks=tuple((search.by_marks / count).tolist()) if search else (),
             grids_digest=hashlib.sha256(self.grids.tobytes()).hexdigest()[:16],
         )

@@ -1,56 +1,18 @@
 """The boards on which an agent gives away the most, counting how often it meets them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ptt_env.agent import Agent, ask
-from ptt_env.baselines import Optimal
+from evaluate.arena.blunder import NEGLIGIBLE, Blunder
 from ptt_env.games import Game
 from ptt_env.positions import Positions, boards_of
-from ptt_env.render.scene import Scene
-from ptt_env.render.text import board_as_text
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints
 
-NEGLIGIBLE = 1e-10
+NO_MOVE = -1
 KEPT_BOARDS = 250_000  # all that 3×4 has; on larger boards the cheapest are forgotten
-
-
-@dataclass(frozen=True)
-class Blunder:
-    """A board with x, the agent, to move, on its costliest grid. Cells count from 1."""
-
-    board: str
-    grid: list[list[float]]
-    played: int
-    best: int
-    values: list[float | None]  # the score after each move under best play; None if illegal
-    loss: float  # what the played move gives away
-    visits: float | None  # how often a game on this grid brings the agent here, if known
-
-    @classmethod
-    def at(cls, position: Positions, played: int, visits: float | None) -> "Blunder":
-        values = Optimal().scores(position, np.random.default_rng(0))[0]
-        return cls(
-            board=position.game.write_board(position.state(0)),
-            grid=position.grids[position.grid_index[0]].tolist(),
-            played=played + 1,
-            best=int(np.nanargmax(values)) + 1,
-            values=[None if np.isnan(value) else float(value) for value in values],
-            loss=float(np.nanmax(values) - values[played]),
-            visits=visits,
-        )
-
-    def draw(self, game: Game) -> str:
-        notes = {
-            cell: f"{value:.3f}" for cell, value in enumerate(self.values) if value is not None
-        }
-        notes[self.played - 1] += " played"
-        notes[self.best - 1] += " best"
-        return board_as_text(Scene(game, game.read_board(self.board), np.array(self.grid)), notes)
 
 
 class Costs(NamedTuple):
@@ -61,6 +23,7 @@ class Costs(NamedTuple):
     worst: Floats  # on the costliest grid
     visits: Floats  # the agent's turns a game there, on that grid
     grid: Ints  # that grid's number
+    played: Ints  # the move most to blame there
 
     @classmethod
     def joined(cls, parts: Sequence["Costs"]) -> "Costs":
@@ -102,15 +65,15 @@ class BlunderSearch:
         )
         return merged.take(np.argsort(-merged.total.round(12), kind="stable")[:KEPT_BOARDS])
 
-    def worst(self, agent: Agent, grids: Floats, count: int) -> Sequence[Blunder]:
-        found, rng, costs = [], np.random.default_rng(0), self._ranked()
-        for state, visits, grid in zip(
-            costs.states[:count], costs.visits, costs.grid, strict=False
-        ):
-            position = Positions.of_state(state, GridBatch(self.game, grids[[grid]]))
-            values = Optimal().scores(position, rng)[0]
-            losses = ask(agent, position, rng)[0] * (np.nanmax(values) - values)
-            if np.nanmax(losses) > NEGLIGIBLE:  # an agent that samples may not repeat its mistake
-                met = None if np.isnan(visits) else float(visits)
-                found.append(Blunder.at(position, int(np.nanargmax(losses)), met))
-        return tuple(found)
+    def worst(self, grids: Floats, count: int) -> Sequence[Blunder]:
+        """The costliest legal moves."""
+        costs = self._ranked()
+        costs = costs.take(np.flatnonzero(costs.played != NO_MOVE)[:count])
+        return tuple(
+            Blunder.at(
+                Positions.of_state(state, GridBatch(self.game, grids[[grid]])),
+                int(played),
+                None if np.isnan(visits) else float(visits),
+            )
+            for state, _, _, visits, grid, played in zip(*costs, strict=True)
+        )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluate.analysis.blunders import Blunder
+from evaluate.arena.blunder import Blunder
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from ptt_support.intervals import margin
@@ -18,8 +18,8 @@ FIGURES = ("win", "loss", "tie", "score", "regret", "exploitability")
 HEADERS = ("win", "loss", "tie", "regret", "exploitability")
 ESTIMATE_NOTE = (
     "An estimate comes from sampled games with the luck taken out. It is given for an agent that "
-    "reaches too many boards, or whose move probabilities are not known. If yours makes no random "
-    "draws, --declare-exact gives exact figures."
+    "reaches too many boards, keeps memory, or whose move probabilities are not known. If yours "
+    "has no memory and makes no random draws, --declare-exact gives exact figures."
 )
 
 
@@ -72,6 +72,8 @@ class Analysis(Figures):
     second: Figures
     blunders: Sequence[Blunder]
     estimated: bool  # from sampled games, where the figures are otherwise exact on each grid
+    illegal: float  # the share of its games that it loses by an illegal move
+    illegal_reason: str  # of one such move
     regret_by_marks: Sequence[float]  # its share from boards with 0, 1, ... marks; needs blunders
     grids_digest: str
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evaluate.analysis.blunders import Costs
+from evaluate.analysis.blunders import NO_MOVE, Costs
 from ptt_env.positions import Positions
-from ptt_support.arrays import Floats
+from ptt_support.arrays import Floats, Ints
 
 SEATS = 2  # the agent starts, or moves second
 
@@ -19,19 +19,16 @@ class Meeting:
     score: Floats
     best: Floats  # the score that perfect play would have against perfect play
     costs: list[Costs] = field(default_factory=list)  # with grids numbered from 0
-    worst: Floats | None = None  # the score against the best reply
-    estimated: bool = False
+    illegal: float = 0.0  # the share of games that the agent loses by an illegal move
+    reason: str = ""  # of one such move
+    worst: Floats | float = np.nan  # the score against the best reply
 
     @property
-    def mean_rates(self) -> Floats:
-        """Shape (grids, 3), with a fair coin for the first move."""
-        return self.rates.mean(axis=(1, 2))  # type: ignore[no-any-return]
-
-    @property
-    def gaps(self) -> Floats:
-        """Regret and exploitability along a last axis, if the opponent was `optimal`."""
-        worst = np.nan if self.worst is None else self.worst
-        return np.stack(np.broadcast_arrays(self.best - self.score, self.best - worst), axis=-1)
+    def figures(self) -> Floats:
+        """FIGURES along a last axis. The last two mean something only against `optimal`."""
+        gaps = self.best - self.score, self.best - self.worst
+        columns = np.broadcast_arrays(*np.moveaxis(self.rates, -1, 0), self.score, *gaps)
+        return np.stack(columns, axis=-1)
 
 
 def score_of(rates: Floats) -> Floats:
@@ -43,8 +40,13 @@ def seat_scores(starter: Floats) -> Floats:
     return np.stack([starter, 1 - starter], axis=-1)[:, None]
 
 
-def given_away(positions: Positions, probabilities: Floats) -> Floats:
-    """How far these choices fall short of the best move, in each position."""
-    values = positions.grid_batch.move_values(positions.states, positions.grid_index)
-    expected = np.einsum("ij,ij->i", probabilities, np.fmax(values, 0))
-    return np.fmax.reduce(values, axis=1) - expected  # type: ignore[no-any-return]
+def given_away(positions: Positions, probabilities: Floats) -> tuple[Floats, Ints]:
+    """How far these choices fall short of the best move, and the move most to blame for that.
+
+    An illegal move, which has no probabilities, gives away all that the position was worth.
+    """
+    values = np.fmax(positions.grid_batch.move_values(positions.states, positions.grid_index), 0)
+    best = values.max(axis=1)
+    shares = probabilities * (best[:, None] - values)
+    played = np.where(shares.any(axis=1), shares.argmax(axis=1), NO_MOVE)
+    return best - np.einsum("ij,ij->i", probabilities, values), played

@@ -11,10 +11,9 @@ import numpy as np
 from evaluate.analysis.blunders import Costs
 from evaluate.analysis.meeting import SEATS, Meeting, given_away, score_of, seat_scores
 from ptt_env.agent import Agent
-from ptt_env.baselines import Optimal
 from ptt_env.exactness import CHECKED_BOARDS, ask_exactly, require_no_draws
 from ptt_env.positions import Positions
-from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, WON, State
+from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, NEUTRAL, WON, State
 from ptt_env.rules.moves import board_index, store
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Bools, Floats, Ints
@@ -51,11 +50,17 @@ class _Player:
         self.policy = np.zeros(neutral_odds.shape)
         self.passes = np.zeros(len(positions))  # the chance of a neutral draw
         self.asked = np.zeros(len(positions), np.bool_)
+        self.illegal: list[int] = []  # the boards on which it has no legal move
+        self.reason = ""
 
     def reach(self, boards: Bools) -> None:
         rows = np.flatnonzero(boards & ~self.asked)
         if len(rows):
-            self.policy[rows] = policy = ask_exactly(self.agent, self.positions.select(rows))
+            answers = ask_exactly(self.agent, self.positions.select(rows))
+            totals = answers.probabilities.sum(axis=1, keepdims=True)
+            self.policy[rows] = policy = answers.probabilities / (totals + (totals == 0))
+            self.illegal += rows[list(answers.faults)].tolist()
+            self.reason = self.reason or answers.reason
             self.passes[rows] = np.einsum("ij,ij->i", policy, self._neutral_odds[rows])
             self.asked[rows] = True
 
@@ -68,6 +73,7 @@ def meet_where_reachable(
     arrivals = np.repeat(np.eye(SEATS)[:, None], count, axis=1)
     layer = Layer(np.tile(np.array(game.start), (2, count, 1)), np.arange(count), arrivals)
     endings, costs = np.zeros((count, SEATS, 3)), []
+    forfeits, reason = np.zeros((2, count, SEATS)), ""
     samples: tuple[list[Positions], ...] = [], []
     while len(layer.grid_index):
         us, them = players = _ask_layer(agent, opponent, layer, grid_batch)
@@ -77,17 +83,23 @@ def meet_where_reachable(
         turns[OPPONENT] = layer.arrivals[OPPONENT] + us.passes[:, None] * turns[AGENT]
         if with_costs:
             visits = turns[AGENT].mean(axis=1)
-            cost = visits * given_away(us.positions, us.policy)
-            costs.append(Costs(layer.states[AGENT], cost, cost, visits, layer.grid_index))
+            loss, played = given_away(us.positions, us.policy)
+            cost = visits * loss
+            costs.append(Costs(layer.states[AGENT], cost, cost, visits, layer.grid_index, played))
+        for mover, rows in enumerate((us.illegal, them.illegal)):
+            np.add.at(forfeits[mover], layer.grid_index[rows], turns[mover, rows])
+        reason = reason or us.reason
         for player, sample in zip(players, samples, strict=True):
             asked = np.flatnonzero(player.asked)
             sample.append(player.positions.select(asked[:: 1 + len(asked) // CHECKED_BOARDS]))
         layer = _next_layer(layer, grid_batch, us.policy, them.policy, turns, endings)
     for each, sample in zip((agent, opponent), samples, strict=True):
-        if type(each) is not Optimal:
+        if not each.known_policy:
             require_no_draws(each, Positions.joined(sample))
-    rates = endings[:, None]
-    return Meeting(rates, score_of(rates), seat_scores(grid_batch.starting_values()), costs)
+    endings[:, :, LOST - WON] += forfeits[AGENT]
+    endings[:, :, 0] += forfeits[OPPONENT]
+    rates, best = endings[:, None], seat_scores(grid_batch.starting_values())
+    return Meeting(rates, score_of(rates), best, costs, float(forfeits[AGENT].mean()), reason)
 
 
 def _ask_layer(

@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 
 from evaluate.grading.config import Config
-from evaluate.grading.folder import CONTENTS, FEEDBACK, SETUP_FILE, TABLE
+from evaluate.grading.folder import FEEDBACK, JOB, TABLE
 from evaluate.grading.reports import print_rows, write_reports
 from evaluate.grading.running import Grading
-from evaluate.tournament.folder import with_stored_settings
 from ptt_support.commands import command, note
 from ptt_support.flags import read_flags
 from ptt_support.folders import claim_folder
@@ -16,11 +15,9 @@ from ptt_support.folders import claim_folder
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     given = read_flags(Config, argv, "grade", __doc__, config=True)
-    if given.get("resume"):
-        given = with_stored_settings(Config, SETUP_FILE, "grading", given)
-    config = Config(**given)
+    config = Config(**JOB.resumed(Config, given))
     grading = Grading(config)
-    with claim_folder(config, "grading", CONTENTS) as folder:
+    with claim_folder(config, JOB) as folder:
         played = grading.run(folder)
         rows = write_reports(grading, folder)
     if config.json:

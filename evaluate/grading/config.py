@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.tournament.config import DuelFlags
+from evaluate.arena.flags import DuelFlags
 from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError
 from ptt_support.settings import Option

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evaluate.grading.grades import Grade
-from ptt_support.folders import Contents, file_name
+from ptt_support.folders import Job, file_name
 from ptt_support.storage import holds, read_record, write_record
 
 SETUP_FILE, TABLE, RECORDS, FEEDBACK = "grading.json", "grades.csv", "records", "feedback"
@@ -29,11 +29,8 @@ def write_grade(folder: Path, grade: Grade) -> None:
     write_record(record_of(folder, grade.name), "grade", grade)
 
 
-def _written(folder: Path) -> list[Path]:
-    if not holds(setup := folder / SETUP_FILE, "grading"):
-        return []
-    records = records_in(folder)
-    return [setup, folder / TABLE, *records, *map(page_of, records)]
+def _records_and_pages(folder: Path) -> list[Path]:
+    return [*(records := records_in(folder)), *map(page_of, records)]
 
 
-CONTENTS = Contents((SETUP_FILE, TABLE, RECORDS, FEEDBACK), _written)
+JOB = Job("grading", (SETUP_FILE, TABLE, RECORDS, FEEDBACK), "grade", _records_and_pages)

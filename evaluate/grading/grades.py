@@ -19,13 +19,13 @@ class Grade(Record):
     regret: float | None = None
     regret_margin: float | None = None
     regret_is_exact: bool | None = None  # on each grid that it played, and not an estimate
-    against: list[dict[str, Any]] | None = None  # each with the fields of a `Meeting`
+    against: list[dict[str, Any]] | None = None  # each with the fields of an `Against`
     blunders: list[dict[str, Any]] | None = None
     has_memory: bool | None = None
     uses: list[str] | None = None  # ptt's "solver" and "zoo"
 
 
-class Meeting(Record):
+class Against(Record):
     """The games against one opponent. On a solved game the score is luck-free."""
 
     opponent: str

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from evaluate.tournament.submissions import HandedIn, code_in
+from evaluate.arena.submissions import HandedIn, code_in
 from ptt_support.errors import PttError
 
 LIMIT_MB = 500

@@ -4,14 +4,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from evaluate.arena.flags import title
+from evaluate.arena.trial import HAS_MEMORY
 from evaluate.grading.folder import TABLE, page_of, read_grade, record_of
 from evaluate.grading.grades import Grade
 from evaluate.grading.running import Grading
 from evaluate.pages import render_page
-from evaluate.tournament.columns import title
-from evaluate.tournament.reports import rows_as_csv
-from evaluate.tournament.trial import HAS_MEMORY
 from ptt_support.storage import side_file, write_file
+from ptt_support.tables import csv_table
 from ptt_support.terminal import print_table, share_with_margin
 
 Row = dict[str, Any]
@@ -28,12 +28,12 @@ def write_reports(grading: Grading, folder: Path) -> list[Row]:
         with side_file(page_of(record)) as page:
             write_file(page, render_page("feedback", grade=grade, show=share_with_margin, **shared))
     with side_file(folder / TABLE) as table:
-        write_file(table, rows_as_csv(rows))
+        write_file(table, csv_table(rows))
     return rows
 
 
 def _row(grade: Grade, grading: Grading) -> Row:
-    scores = {meeting["opponent"]: meeting["score"] for meeting in grade.against or ()}
+    scores = {each["opponent"]: each["score"] for each in grade.against or ()}
     figures = {f"score_vs_{each.label}": scores.get(each.label) for each in grading.opponents}
     if grading.config.get_game().solvable:
         figures = {"regret": grade.regret, "regret_margin": grade.regret_margin} | figures

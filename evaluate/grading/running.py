@@ -1,12 +1,15 @@
 """A grading from start to end: find what has changed, measure it, and store each grade."""
 
-import contextlib
 import hashlib
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from evaluate.duels import block_ranges, largest_block
+from evaluate.arena.duels import block_ranges, largest_block
+from evaluate.arena.entrants import admit, as_player
+from evaluate.arena.flags import FIXED, digest_of_grids
+from evaluate.arena.submissions import HandedIn, list_handed_in
+from evaluate.arena.workers import Deal, count_workers
 from evaluate.grading.config import Config
 from evaluate.grading.folder import (
     FEEDBACK,
@@ -21,16 +24,10 @@ from evaluate.grading.folder import (
 from evaluate.grading.grades import Grade
 from evaluate.grading.handed_in import Ungradable, read_submission
 from evaluate.grading.measuring import GradeTask, measure
-from evaluate.tournament.config import FIXED
-from evaluate.tournament.entrants import admit, as_player, count_workers
-from evaluate.tournament.folder import digest_of_grids
-from evaluate.tournament.submissions import HandedIn, list_handed_in
-from evaluate.tournament.tasks import Deal, unload_agents
 from ptt_env.guests.limits import most_live
-from ptt_support.commands import note, printable
+from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
-from ptt_support.folders import quoted
 from ptt_support.storage import write_record
 from ptt_support.terminal import progress
 
@@ -52,7 +49,7 @@ class Grading:
         if not self.items:
             raise PttError(f"{config.dir} holds no submissions")
         players = [as_player(spec, config) for spec in config.opponents()]
-        self.opponents = [each for each, _ in admit(players, config, 1, bool(config.scheduler))]
+        self.opponents = [each for each, _ in admit(players, config)]
         labels = [opponent.label for opponent in self.opponents]
         for opponent in self.opponents:
             if opponent.out:
@@ -96,17 +93,12 @@ class Grading:
             else 1
         )
         groups = iter(lambda: list(itertools.islice(tasks, together)), [])
-        results = run_tasks(measure, groups, workers, config.scheduler, unload_agents)
-        shown = progress("grading", len(items), not config.quiet)
-        try:
-            with shown as report, contextlib.closing(results):
-                for grades in results:
-                    for grade in grades or ():
-                        write_grade(folder, grade)
-                    report(finished := finished + len(grades or ()), "")
-        except KeyboardInterrupt:
-            note(f"Stopped and saved. To go on:\n  ptt grade --resume --out {quoted(folder)}")
-            raise
+        working = run_tasks(measure, groups, workers, config.scheduler)
+        with progress("grading", len(items), not config.quiet) as report, working as results:
+            for grades in filter(None, results):
+                for grade in grades:
+                    write_grade(folder, grade)
+                report(finished := finished + len(grades), "")
 
     def _task(self, item: HandedIn, folder: Path) -> GradeTask | None:
         """None if its grade is stored. That of anything that cannot be run is stored here."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ptt_env import dice
-from ptt_env.agent import Agent, choose
+from ptt_env.agent import Agent, ask, choose
 from ptt_env.games import Game
 from ptt_env.grids.source import GridSource, grids_key
 from ptt_env.match import Match
@@ -46,6 +46,7 @@ class Session:
         grid_batch = _recent_grid(game, source.numbered(grids_key(seed), number, 1).tobytes())
         starter = "xo"[dice.key(seed, "starter") % 2] if first == "random" else first
         self.history = [Match(grid_batch, game.start, starter)]
+        self._in_step: set[str] = set()  # the marks whose agents have followed the game so far
 
     @property
     def match(self) -> Match:
@@ -70,15 +71,24 @@ class Session:
         """Tells apart the grids that one seed gives under different `--grid` flags."""
         return hashlib.sha256(self.match.grid.tobytes()).hexdigest()[:8]
 
-    def rng(self, purpose: str) -> np.random.Generator:
-        return np.random.default_rng(dice.key(self.seed, len(self.history), purpose))
+    def rng(self, purpose: str, turn: int = 0) -> np.random.Generator:
+        return np.random.default_rng(dice.key(self.seed, turn or len(self.history), purpose))
 
     def play(self, action: int) -> None:
         self.history.append(self.match.play(action, self.rng("dice")))
 
     def let_agent_play(self) -> None:
-        assert self.mover
-        self.play(int(choose(self.mover, self.match.positions, self.rng("agent"))[0]))
+        agent, mark = self.mover, self.match.to_move
+        assert agent
+        if (
+            agent.remembers and mark not in self._in_step
+        ):  # take it through this game from the start
+            agent.begin_game()
+            for turn, match in enumerate(self.history[:-1], 1):
+                if match.to_move == mark:
+                    ask(agent, match.positions, self.rng("agent", turn))
+        self._in_step.add(mark)
+        self.play(int(choose(agent, self.match.positions, self.rng("agent"))[0]))
 
     def human_turns(self) -> list[int]:
         return [n for n, move in enumerate(self.match.moves) if self.players[move.player] is None]
@@ -88,3 +98,4 @@ class Session:
         if not self.human_turns():
             raise PttError("there is no move of yours to take back")
         del self.history[self.human_turns()[-1] + 1 :]
+        self._in_step.clear()

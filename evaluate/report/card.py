@@ -1,6 +1,5 @@
 """What `report.json` holds, and how it is measured."""
 
-import contextlib
 import dataclasses
 from collections.abc import Iterator, Sequence
 from importlib import metadata
@@ -9,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluate.analysis.analysing import choose_grids
+from evaluate.analysis.analysing import warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
+from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
 from evaluate.analysis.figures import Analysis
-from evaluate.curves import CURVE_FILES, Curve, read_curve
+from evaluate.analysis.grids import choose_grids
 from ptt_env.agent import Agent
 from ptt_env.games import Game
 from ptt_env.grids.samplers import SHIFTED
@@ -30,6 +30,7 @@ class Regret(Record):
     regret: float
     margin: float | None
     estimated: bool
+    illegal: float | None = None  # the share of games lost by an illegal move, if there are any
 
 
 class WorstGrid(Record):
@@ -78,10 +79,10 @@ def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -
 
 def grids_by_test(game: Game, most: int | None) -> dict[str, Floats]:
     usual = game.name if not game.has_odds else BENCHMARK if game.benchmark else DEFAULT_SAMPLER
-    tests = {usual: choose_grids(game, None, None, 0)}
+    tests = {usual: choose_grids(game)[:most]}
     for name in SHIFTED if game.has_odds else ():
-        tests[name] = choose_grids(game, f"{BENCHMARK}-{name}", None, 0)
-    return {name: grids[:most] for name, grids in tests.items()}
+        tests[name] = choose_grids(game, f"{BENCHMARK}-{name}", most=most)
+    return tests
 
 
 def fill_in(
@@ -99,11 +100,8 @@ def fill_in(
         for name, grids in tests.items()
         if name not in done
     ]
-    results = run_tasks(_measure, tasks, 1, scheduler)
-    with (
-        progress("test sets", len(tests), shown and bool(scheduler)) as report,
-        contextlib.closing(results),
-    ):
+    working = run_tasks(_measure, tasks, 1, scheduler)
+    with progress("test sets", len(tests), shown and bool(scheduler)) as report, working as results:
         for test, details in filter(None, results):
             card.tests.append(test)
             card.tests.sort(key=lambda each: order.index(each["name"]))
@@ -131,6 +129,10 @@ def _measure(task: _Task) -> tuple[Test, dict[str, Details]]:
         )
         for each in found
     }
+    for each in (each for each in found if each.illegal):
+        regrets[each.agent].illegal = each.illegal
+        if task.detailed:  # once is enough
+            warn_of_illegal_moves(each.agent, each.illegal, each.illegal_reason)
     details = {
         each.agent: _details(agent, each, task.grids)
         for agent, each in zip(task.players, found, strict=True)
@@ -176,9 +178,15 @@ def caption(card: Card) -> str:
     sets = ", ".join(f"{test['name']} {test['grids']:,}" for test in card.tests)
     found = (each for test in card.tests for each in test["regrets"].values())
     estimates = " * marks a luck-free estimate." * any(each["estimated"] for each in found)
+    first = card.tests[0]
+    illegal = "".join(
+        f" {name} loses {each['illegal']:.2%} of its games on {first['name']} by an illegal move."
+        for name, each in first["regrets"].items()
+        if "illegal" in each
+    )
     references = ", ".join(f"{name} {version}" for name, version in versions["references"].items())
     return (
         f"Regret on {card.game}, as means over grids with 95% intervals. Grids: {sets}. "
         f"ptt {versions['ptt']}, test sets version {versions['test_sets']}"
-        f"{f', agent versions {references}' * bool(references)}.{estimates}"
+        f"{f', agent versions {references}' * bool(references)}.{estimates}{illegal}"
     )

@@ -1,5 +1,6 @@
 """Write a report card: regret on the benchmark and on shifted odds, beside reference agents."""
 
+import dataclasses
 import hashlib
 import json
 from collections.abc import Sequence
@@ -7,23 +8,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from evaluate.analysis.analysing import DeclareExact, enter
+from evaluate.arena.flags import DeclareExact
+from evaluate.arena.trial import tried
 from evaluate.report.card import Card, caption, fill_in, grids_by_test, new_card, regret_table
 from evaluate.report.page import as_html
 from ptt_env.agent import Agent
 from ptt_env.flags import GameFlags, GameName
 from ptt_env.games import Game, get_game
-from ptt_env.guests.host import digest
-from ptt_env.registry import make_agent, names_for
+from ptt_env.origins import digest
+from ptt_env.registry import build, names_for, parse_spec
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, Scheduler, read_flags
-from ptt_support.folders import Contents, FolderFlags, claim_folder
+from ptt_support.folders import FolderFlags, Job, claim_folder
 from ptt_support.settings import Option
-from ptt_support.storage import holds, read_record, reading, side_file, write_file, write_record
+from ptt_support.storage import read_record, reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table
 
 FILES = ("report.json", "report.html")
+JOB = Job("report", FILES, "report")
+_NAMESAKE = " (reference)"  # added to the name of a reference if that is taken
 REFERENCES = ("ppo", "td", "best-odds", "random")
 
 
@@ -42,25 +46,30 @@ class Flags(FolderFlags):
     json: Json = False
 
 
-def _written(folder: Path) -> list[Path]:
-    return [folder / name for name in FILES] if holds(folder / FILES[0], "report") else []
-
-
 def _players(flags: Flags, game: Game) -> tuple[list[Agent], list[Agent]]:
-    """The agents to report on, and the references."""
-    agents = [enter(spec, flags.declare_exact) for spec in flags.agents]
-    names = [*map(str, agents)]
+    """The agents to report on, and the references. One that is given twice is shown once."""
+    usual = [name for name in REFERENCES if name in names_for(game)]
+    specs = [*map(parse_spec, flags.agents)]
+    names = [spec.label for spec in specs]
     if len(set(names)) < len(names):
         raise PttError("two agents have one name; name one otherwise, as in label=AGENT")
-    usual = [name for name in REFERENCES if name in names_for(game)]
-    references = {str(agent): agent for agent in map(make_agent, flags.references or usual)}
-    for agent in (*agents, *references.values()):
+    references = [*map(parse_spec, flags.references or usual)]
+    for number, spec in enumerate(references):
+        if spec not in (*specs[: len(flags.agents)], *references[:number]):
+            label = spec.label
+            while label in names:
+                label += _NAMESAKE
+            names.append(label)
+            specs.append(dataclasses.replace(spec, label=label))
+    players = [build(spec, flags.quiet) for spec in specs]
+    for agent in players:
         agent.prepare(game)
-    return agents, [agent for name, agent in references.items() if name not in names]
+    return players[: len(flags.agents)], players[len(flags.agents) :]
 
 
 def _fingerprint(flags: Flags, players: Sequence[Agent]) -> str:
     code = [(str(each), each.version, [*map(digest, each.files)]) for each in players]
+    code = [each for each in code if not each[0].endswith(_NAMESAKE)]  # as stored reports have it
     settings = flags.game, flags.agents, flags.grids, flags.declare_exact
     return hashlib.sha256(repr((code, settings)).encode()).hexdigest()[:16]
 
@@ -75,22 +84,23 @@ def _stored_card(path: Path, fingerprint: str) -> Card:
 
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
-    flags = Flags(**read_flags(Flags, argv, "report", __doc__))
+    flags = Flags(**JOB.resumed(Flags, read_flags(Flags, argv, "report", __doc__)))
     if not flags.agents:
         raise PttError("name at least one agent, as in `ptt report runs/td-1`")
     game = get_game(flags.game)
     tests = grids_by_test(game, flags.grids)
     agents, references = _players(flags, game)
-    players = [*agents, *references]
-    stamp = {"fingerprint": _fingerprint(flags, players)}
-    with claim_folder(flags, "report", Contents(FILES, _written)) as folder:
+    stamp = {"fingerprint": _fingerprint(flags, [*agents, *references]), "config": flags.stored()}
+    with claim_folder(flags, JOB) as folder:
         file, page = (folder / name for name in FILES)
         card = (
-            _stored_card(file, stamp["fingerprint"])
+            _stored_card(file, str(stamp["fingerprint"]))
             if flags.resume
             else new_card(game, agents, references)
         )
         write_record(file, "report", stamp | card)
+        players = [tried(agent, game, flags.declare_exact) for agent in agents]
+        players += [tried(agent, game) for agent in references if str(agent) in card.references]
         for _ in fill_in(card, game, tests, players, not flags.quiet, flags.scheduler):
             write_record(file, "report", stamp | card)
         with side_file(page):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluate.curves import draw_curve
+from evaluate.analysis.curves import draw_curve
 from evaluate.pages import render_page
 from evaluate.report.card import Card, Details, caption, regret_table
 from ptt_env.games import get_game

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from evaluate.duels import RATES
+from evaluate.arena.summary import RATES
 from evaluate.tournament.results import LUCK_FREE, AgentResult, Results
-from ptt_env.guests.messages import KINDS
-from ptt_support.commands import printable
-from ptt_support.terminal import percent, share_with_margin, with_margin
+from ptt_env.answers import KINDS
+from ptt_support.terminal import duration, percent, share_with_margin, with_margin
 
 MEANINGS = {
     "rating": "Strength on the Elo scale, fitted to all the pairings.",
@@ -34,11 +33,6 @@ class Column(NamedTuple):
 
     def text(self, agent: AgentResult) -> str:
         return "" if self.value(agent) is None else self.format(agent)
-
-
-def duration(seconds: float) -> str:
-    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
-    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
 
 
 def _figure(header: str, key: str, digits: int, within: str = "") -> Column:
@@ -80,14 +74,6 @@ def columns(results: Results) -> list[Column]:
         _plain("seconds_a_move", duration, "time a move"),
     ]
     return [c for c in every if any(c.value(agent) is not None for agent in results.agents)]
-
-
-def title(config: dict[str, Any]) -> str:
-    rule = "" if config["rule"] == "standard" else f", {config['rule']} rule"
-    grid = f", grids from {config['grid']}" if config["grid"] else ""
-    openings = f", {config['openings']} random opening plies" if config["openings"] else ""
-    played = f"{config['games']:,} games a pairing{openings}, seed {config['seed']}"
-    return printable(f"{config['game']}{rule}{grid}: {played}")
 
 
 def cross_caption(results: Results, exact: bool) -> str:

@@ -3,56 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis.analysing import DeclareExact, Exploitability
-from ptt_env.flags import GameFlags, Grid, GridCount, Rule
-from ptt_env.grids.source import GridSource, grid_source, grids_key
-from ptt_support.errors import PttError
-from ptt_support.flags import Json, Scheduler, Workers
-from ptt_support.folders import FolderFlags
+from evaluate.analysis.analysing import Exploitability
+from evaluate.arena.flags import DuelFlags
 from ptt_support.settings import Option
-
-# What decides the games themselves, and so cannot change when a tournament is resumed.
-FIXED = ("game", "rule", "seed", "grid", "grids", "openings")
-
-
-@dataclass(frozen=True, kw_only=True)
-class PlayFlags(GameFlags):
-    rule: Rule = "standard"
-    move_time: Annotated[
-        float, Option("seconds that a user's agent may take for a move", low=0.01, high=86_400)
-    ] = 2.0
-    load_time: Annotated[float, Option("and to load", low=0.1, high=86_400)] = 30.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class DuelFlags(FolderFlags, PlayFlags):
-    """What tournaments and grading share."""
-
-    games: Annotated[int, Option("games a pairing, two on each grid", low=4, high=10**8)] = 1000
-    grid: Grid = None
-    grids: GridCount = None
-    openings: Annotated[
-        int | None, Option("random plies that start each game; 2 on ultimate, else 0", low=0)
-    ] = None
-    declare_exact: DeclareExact = False
-    workers: Workers = None
-    scheduler: Scheduler = None
-    json: Json = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        game = self.get_game()
-        if self.openings is None:
-            object.__setattr__(self, "openings", game.openings)
-        elif self.openings > (most := max(game.cells // 2, game.openings)):
-            raise PttError(f"on {game}, openings must be at most {most}, not {self.openings}")
-        if self.games % 2:
-            raise PttError(f"games must be even, since each grid is played twice, not {self.games}")
-        if self.workers and self.scheduler:
-            raise PttError("give either workers or a scheduler, not both")
-
-    def grid_source(self) -> GridSource:
-        return grid_source(self.get_game(), self.grid).limited(self.grids, grids_key(self.seed))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,5 +18,4 @@ class Config(DuelFlags):
     regret: Annotated[
         bool, Option("on solved games, value every move, for regret and luck-free scores")
     ] = True
-    exact: Annotated[bool, Option("on solved games, add exact figures over the benchmark")] = False
     exploitability: Exploitability = None

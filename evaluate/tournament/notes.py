@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evaluate.duels import TRACED_GRIDS
+from evaluate.arena.duels import TRACED_GRIDS
 from evaluate.tournament.results import LUCK_FREE, PLAIN, Results
+from ptt_env.answers import KINDS
 from ptt_env.games import get_game
-from ptt_env.guests.messages import KINDS
 
 _PAIRINGS_NAMED = 3
 

@@ -3,18 +3,13 @@
 import math
 from collections.abc import Callable
 
+from evaluate.arena.flags import title
 from evaluate.pages import render_page
-from evaluate.tournament.columns import (
-    MEANINGS,
-    columns,
-    cross_caption,
-    cross_table,
-    duration,
-    title,
-)
+from evaluate.tournament.columns import MEANINGS, columns, cross_caption, cross_table
 from evaluate.tournament.notes import notes
 from evaluate.tournament.results import Results
 from ptt_env.games import get_game
+from ptt_support.terminal import duration
 
 # A wide table scrolls sideways, so the page begins with the columns that matter most.
 FIRST_COLUMNS = ("#", "agent", "rating", "regret", "exact regret", "exploitability")

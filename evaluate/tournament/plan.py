@@ -4,15 +4,15 @@ import itertools
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
-from evaluate.analysis.analysing import choose_grids
 from evaluate.analysis.analyst import has_few_boards, wants_exploitability
-from evaluate.duels import block_ranges, largest_block
+from evaluate.analysis.grids import choose_grids
+from evaluate.arena.duels import block_ranges, largest_block
+from evaluate.arena.entrants import Entrant
+from evaluate.arena.workers import Deal
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import Entrant
-from evaluate.tournament.exact import ExactTask, exact_key
 from evaluate.tournament.results import COUNTED, LUCK_FREE, PLAIN
-from evaluate.tournament.tasks import Deal, DuelTask, Pairing
-from ptt_env.grids.source import GridSource
+from evaluate.tournament.tasks import DuelTask, ExactTask, Pairing, exact_key
+from ptt_env.grids.source import GridSource, grids_key
 from ptt_env.guests.limits import most_live
 
 GRIDS_AN_EXACT_TASK = 40
@@ -51,7 +51,9 @@ class Plan:
         self.exact_ranges: list[range] = []
         self.exploitability = config.exact and wants_exploitability(game, config.exploitability)
         if config.exact:
-            self._exact_grids = choose_grids(game, config.grid, config.grids, config.seed)
+            self._exact_grids = choose_grids(
+                game, config.grid, config.grids, grids_key(config.seed)
+            )
             every, size = (
                 range(len(self._exact_grids)),
                 min(GRIDS_AN_EXACT_TASK, largest_block(game)),

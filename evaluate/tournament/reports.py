@@ -1,19 +1,16 @@
 """A finished tournament as a terminal table, JSON, Markdown, CSV and a page."""
 
-import csv
-import io
-import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evaluate.tournament.columns import columns, cross_caption, cross_table, title
+from evaluate.arena.flags import title
+from evaluate.tournament.columns import columns, cross_caption, cross_table
 from evaluate.tournament.notes import notes
 from evaluate.tournament.page import as_html
 from evaluate.tournament.results import AgentResult, PairingResult, Results
 from ptt_support.storage import side_file, write_file, write_record
-from ptt_support.tables import markdown_table, markdown_text
+from ptt_support.tables import csv_table, markdown_table, markdown_text
 from ptt_support.terminal import print_table
 
 REPORT_FILES = ("results.json", "leaderboard.md", "leaderboard.csv", "leaderboard.html")
@@ -80,17 +77,5 @@ def _flat(agent: AgentResult) -> dict[str, Any]:
     return flat
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula, and some start a cell at each `;`."""
-    return re.sub(r"(^|;)(?=\s*[=+\-@])", r"\1'", value) if isinstance(value, str) else value
-
-
 def as_csv(results: Results) -> str:
-    return rows_as_csv([_flat(agent) for agent in results.agents])
-
-
-def rows_as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    text, keys = io.StringIO(), list({key: None for row in rows for key in row})
-    writer = csv.writer(text)
-    writer.writerows(map(_inert, cells) for cells in [keys, *(map(row.get, keys) for row in rows)])
-    return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()  # Excel needs the mark
+    return csv_table([_flat(agent) for agent in results.agents])

@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from evaluate.referee import Referee
+from evaluate.arena.entrants import Player, as_player
+from evaluate.arena.submissions import find_submissions
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import as_player
-from evaluate.tournament.submissions import find_submissions
-from ptt_env.agent import Agent
 from ptt_env.registry import make_agent, parse_spec, zoo_for
 from ptt_support.errors import PttError
 
@@ -47,21 +45,15 @@ def _label_of(spec: str, known: Iterable[str]) -> str:
 
 def gather_players(
     config: Config, roster: Roster, challenger: Any
-) -> tuple[list[tuple[Agent, str]], list[str]]:
+) -> tuple[list[Player], list[str]]:
     """Everybody, the challenger last; and what else lies among the submissions."""
-    players = []
-    for label, each in roster:
-        if label or each != challenger:
-            players.append(as_player(each, config))
-            if label:
-                (agent := players[-1][0]).name = label
-                if isinstance(agent, Referee):
-                    agent.guest.name = label
+    entered = ((label, each) for label, each in roster if label or each != challenger)
+    players = [as_player(each, config, label) for label, each in entered]
     last = [] if challenger is None else [as_player(challenger, config)]
     not_entered: list[str] = []
     if config.submissions:
         taken = [str(agent) for agent, _ in players + last]
-        named = [each.guest.source.code for each, _ in players + last if isinstance(each, Referee)]
+        named = [each.guest.source.code for each, _ in players + last if each.guest]
         found, not_entered = find_submissions(config.submissions, taken)
         players += [as_player(spec, config) for spec in found if spec.code not in named]
     players += last

@@ -1,33 +1,30 @@
 """A tournament from start to end: admit the agents, play what is missing, and report."""
 
-import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+import dataclasses
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from evaluate.analysis.analyst import wants_exploitability
-from evaluate.referee import Referee
+from evaluate.analysis.grids import WAS_TRAINED_HERE, was_trained_on
+from evaluate.arena.entrants import Entrant, Player, admit
+from evaluate.arena.flags import digest_of_grids
+from evaluate.arena.workers import count_workers
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import Entrant, admit, count_workers
-from evaluate.tournament.folder import (
-    CONTENTS,
-    SETUP_FILE,
-    digest_of_grids,
-    read_setup,
-    with_stored_settings,
-)
+from evaluate.tournament.folder import JOB, SETUP_FILE, read_setup
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.reports import Leaderboard
 from evaluate.tournament.results import Results
 from evaluate.tournament.roster import default_roster, gather_players, joined, storable
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
-from evaluate.tournament.tasks import Task, run_task, unload_agents
-from ptt_env.agent import Agent
+from evaluate.tournament.tasks import Done
 from ptt_env.baselines import Optimal
+from ptt_env.grids.source import GridSource, grids_key
 from ptt_support.commands import note
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
-from ptt_support.folders import claim_folder, quoted
+from ptt_support.folders import claim_folder
 from ptt_support.settings import known_keys, settings_of
 from ptt_support.storage import write_record
 from ptt_support.terminal import progress
@@ -50,26 +47,26 @@ def hold_tournament(
 ) -> Leaderboard:
     labelled = given.items() if isinstance(given, Mapping) else (("", each) for each in given)
     roster = [(str(label), each) for label, each in labelled]
-    if settings_of(Config)["resume"].read(settings.get("resume", False)):
-        settings = with_stored_settings(Config, SETUP_FILE, "tournament", settings)
-        roster = joined(settings["agents"], roster)
-        challenger = settings["challenger"] if challenger is None else challenger
+    settings = JOB.resumed(Config, settings)
     config = Config(**settings)
+    if config.resume:
+        roster = joined(config.agents, roster)
+        challenger = config.challenger if challenger is None else challenger
     if config.exact:
         wants_exploitability(config.get_game(), config.exploitability)  # or else refuse now
     source = config.grid_source()
     roster = roster or [("", name) for name in default_roster(config)]
     players, not_entered = gather_players(config, roster, challenger)
-    has_guests = any(isinstance(agent, Referee) for agent, _ in players)
-    workers = count_workers(config, has_guests)
-    with claim_folder(config, "tournament", CONTENTS) as folder:
+    workers = count_workers(config, with_guests=any(agent.guest for agent, _ in players))
+    with claim_folder(config, JOB) as folder:
         stored = config.stored() | {"agents": storable(roster)}
         stored |= {"challenger": challenger if isinstance(challenger, str) else None}
         setup: dict[str, Any] = {"config": stored, "grids": digest_of_grids(source)}
         setup |= read_setup(folder, setup) if config.resume else {"entrants": {}, "plain": False}
         store = Store(folder)
         entrants = _admit(players, config, workers, store, setup)
-        ((optimal, _),) = admit([(Optimal(), "optimal[]")], config, 1, False)
+        entrants = _with_cautions(entrants, players, config, source)
+        ((optimal, _),) = admit([Player(Optimal(), "optimal[]")], config)
         challenging = None if challenger is None else entrants[-1]
         plan = Plan(config, source, entrants, challenging, optimal, setup["plain"])
         _play(plan, store, workers)
@@ -89,7 +86,7 @@ def hold_tournament(
 
 
 def _admit(
-    players: list[tuple[Agent, str]],
+    players: list[Player],
     config: Config,
     workers: int,
     store: Store,
@@ -99,9 +96,9 @@ def _admit(
     before, file, entrants = setup["entrants"], store.folder / SETUP_FILE, []
     untried = {str(agent): "" for agent, _ in players}
     write_record(file, "tournament", setup | {"entrants": untried | before})
-    shown = not config.quiet and any(isinstance(agent, Referee) for agent, _ in players)
+    shown = not config.quiet and any(agent.guest for agent, _ in players)
     with progress("trying the agents", len(players), shown) as report:
-        for entrant, log in admit(players, config, workers, bool(config.scheduler)):
+        for entrant, log in admit(players, config, workers):
             if before.get(entrant.label, "") not in ("", entrant.fingerprint):
                 note(f"{entrant.label} has changed, so its games are played anew")
             store.log(entrant.label, log)
@@ -114,13 +111,25 @@ def _admit(
     return entrants
 
 
+def _with_cautions(
+    entrants: list[Entrant], players: list[Player], config: Config, source: GridSource
+) -> list[Entrant]:
+    first_grids = source.numbered(grids_key(config.seed), 0, min(config.games // 2, 1000))
+    return [
+        dataclasses.replace(entrant, cautions=(*entrant.cautions, WAS_TRAINED_HERE))
+        if was_trained_on(player.agent, config.get_game(), first_grids)
+        else entrant
+        for entrant, player in zip(entrants, players, strict=True)
+    ]
+
+
 def _play(plan: Plan, store: Store, workers: int) -> None:
     config = plan.config
 
-    def work(title: str, tasks: Iterable[Task], count: int, total: int) -> None:
+    def work(title: str, tasks: Iterable[Callable[[], Done]], count: int, total: int) -> None:
         width, finished = min(workers, count), 0
-        results = run_tasks(run_task, tasks, width, config.scheduler, unload_agents)
-        with progress(title, total, not config.quiet) as report, contextlib.closing(results):
+        working = run_tasks(operator.call, tasks, width, config.scheduler)
+        with progress(title, total, not config.quiet) as report, working as results:
             for done in results:
                 store.add(done.entries if done else {})
                 for label, text in done.logs.items() if done else ():
@@ -135,10 +144,5 @@ def _play(plan: Plan, store: Store, workers: int) -> None:
             work("playing", map(plan.duel_task, duels), len(duels), games)
         if exact := list(plan.exact_tasks(store.entries)):
             work("exact analysis", exact, len(exact), sum(len(task.numbers) for task in exact))
-    except KeyboardInterrupt:
-        note(
-            f"Stopped and saved. To go on:\n  ptt tournament --resume --out {quoted(store.folder)}"
-        )
-        raise
     finally:
         store.save()

@@ -5,8 +5,7 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ptt_env.guests.process import LOG_LIMIT
-from ptt_support.commands import printable
+from ptt_env.guests.process import LOG_LIMIT, log_as_text
 from ptt_support.folders import file_name
 from ptt_support.storage import Arrays, read_arrays, reading, write_arrays
 
@@ -16,11 +15,6 @@ _SECONDS_A_PART = 0.5  # quicker tasks share a file, since writing one takes lon
 
 def parts_in(folder: Path) -> list[Path]:
     return sorted((folder / PARTS).glob("[0-9a-f]" * 32 + ".npz"))
-
-
-def log_as_text(printed: bytes, limit: int) -> str:
-    text = printed[:limit].decode(errors="replace").replace("\r\n", "\n")
-    return printable(text, lines=True) + "\n[cut]\n" * (len(printed) >= limit)
 
 
 class Entry(NamedTuple):

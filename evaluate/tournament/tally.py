@@ -1,53 +1,33 @@
-"""Scores summed over grids, a block at a time so that memory does not grow with the games."""
+"""One kind of score for each pairing and agent, and the ratings that rest on it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
-from evaluate.duels import ONE_GAME
-from evaluate.tournament.plan import Plan
+from evaluate.arena.summary import ONE_GAME, Summary, as_score
 from evaluate.tournament.ratings import TIE_VARIANCE, fit_ratings
-from evaluate.tournament.results import PLAIN
-from evaluate.tournament.store import Entry
 from ptt_support.arrays import Floats
 from ptt_support.intervals import RunningMean, critical_value
 
-ScoresOf = Callable[[Entry], Floats]  # the first agent's score on each grid of a duel
+Pair = tuple[int, int]  # two agents by their numbers, the lower first
 _CLEAR_MARGINS = 1.5  # three standard errors, so that this second test adds few false alarms
 
 
-def counted_scores(entry: Entry) -> Floats:
-    first, second = entry.arrays["outcomes"].T
-    return (first + second) / 4  # type: ignore[no-any-return]
-
-
-def luck_free_scores(entry: Entry) -> Floats:
-    return entry.arrays["luck_free"]
-
-
-def as_score(mean: float) -> float:
-    """In a few games the moves can give away more than there was to lose."""
-    return min(max(mean, 0.0), 1.0)
-
-
 class Tally:
-    """One kind of score, for each pairing and agent. Agents go by their place in the plan."""
+    """It goes a block at a time, so that memory does not grow with the games."""
 
-    def __init__(self, plan: Plan, entries: Mapping[str, Entry], scores_of: ScoresOf) -> None:
-        size, index = len(plan.entrants), {e.label: n for n, e in enumerate(plan.entrants)}
-        pairs = [(index[pairing.a.label], index[pairing.b.label]) for pairing in plan.ranked]
-        self._grids, self._is_plain = plan.config.games // 2, plan.scoring == PLAIN
-        self._opponents = np.bincount(np.ravel(pairs), minlength=size)
-        self._pairings = {pair: RunningMean(ONE_GAME) for pair in pairs}
+    def __init__(self, summaries: Mapping[Pair, Summary], luck_free: bool, plain: bool) -> None:
+        self._summaries, self._luck_free, self._is_plain = summaries, luck_free, plain
+        self._opponents = np.bincount(np.ravel([*summaries]))
+        self._pairings = {pair: summary.score(luck_free) for pair, summary in summaries.items()}
+        size, self._grids = len(self._opponents), next(iter(self._pairings.values())).count
         self._agents = [RunningMean(ONE_GAME) for _ in range(size)]
         products, sums = np.zeros((size, size)), np.zeros(size)
-        for block in plan.blocks:
-            totals = np.zeros((size, len(block)))
-            for (a, b), pairing in zip(pairs, plan.ranked, strict=True):
-                scores = scores_of(entries[pairing.key(block)])
-                self._pairings[a, b].add(scores)
-                totals[a] += scores
+        for block in zip(*(summary.duels for summary in summaries.values()), strict=True):
+            totals = np.zeros((size, len(block[0].outcomes)))
+            for (a, b), duel in zip(summaries, block, strict=True):
+                totals[a] += (scores := duel.scores(luck_free))
                 totals[b] += 1 - scores
             for agent, total, count in zip(self._agents, totals, self._opponents, strict=True):
                 agent.add(total / count)
@@ -75,8 +55,25 @@ class Tally:
         one_tie = TIE_VARIANCE / (2 * opponents) ** 2
         return as_score(mean.mean), mean.margin(one_tie if self._is_plain else None)
 
-    def ratings(self) -> tuple[Floats, Floats]:
-        """Ratings and their covariance. Points are twice the sums of scores: two games a grid."""
+    def ratings(self, sound: list[int]) -> tuple[Floats, Floats]:
+        """Ratings and their covariance. The `sound` agents are rated as if no others had played.
+
+        The rating of one that hardly ever scores is very uncertain, and would blur the whole scale.
+        """
+        ratings, spread = self._fit()
+        pairs = [pair for pair in self._summaries if {*pair} <= {*sound}]
+        if pairs and len(pairs) < len(self._summaries):
+            among = {(sound.index(a), sound.index(b)): self._summaries[a, b] for a, b in pairs}
+            own, own_spread = Tally(among, self._luck_free, self._is_plain)._fit()
+            ratings += own.mean() - ratings[sound].mean()
+            shift = np.eye(len(ratings))  # from the mean of all to the mean of the sound
+            shift[:, sound] -= 1 / len(sound)
+            spread = shift @ spread @ shift.T
+            ratings[sound], spread[np.ix_(sound, sound)] = own, own_spread
+        return ratings, spread
+
+    def _fit(self) -> tuple[Floats, Floats]:
+        """Points are twice the sums of scores: two games a grid."""
         points, games, doubt = np.zeros((3, *self._covariance.shape))
         for (a, b), mean in self._pairings.items():
             games[a, b] = games[b, a] = 2 * self._grids

@@ -1,33 +1,21 @@
-"""What a worker does: play a block's duels, with agents that it keeps from task to task."""
+"""What a worker does: play a block's duels, or find the exact figures on a few grids."""
 
-import contextlib
-import pickle
-import tempfile
-import threading
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluate.duels import Block, largest_block, play_duel
-from evaluate.referee import Referee
-from evaluate.tournament.config import DuelFlags
-from evaluate.tournament.entrants import Entrant
+from evaluate.analysis.analyst import Analyst, Sheet
+from evaluate.analysis.blunders import BlunderSearch
+from evaluate.arena.blunder import BLUNDERS
+from evaluate.arena.duels import Block, Conduct, Duel, play_duel
+from evaluate.arena.entrants import Entrant
+from evaluate.arena.workers import Deal, referee_of
 from evaluate.tournament.store import Entry
-from ptt_env.agent import Agent, ask
-from ptt_env.baselines import Optimal
-from ptt_env.epsilon import without_epsilon
-from ptt_env.errors import AgentError
+from ptt_env.agent import Agent
 from ptt_env.games import Game
-from ptt_env.grids.source import GridSource, grids_key
-from ptt_env.guests.host import Guest
 from ptt_env.guests.process import LOG_LIMIT
-from ptt_env.positions import sample_position
-from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
-
-BLUNDERS = 3
 
 
 class Pairing(NamedTuple):
@@ -43,6 +31,21 @@ class Pairing(NamedTuple):
         return repr((kind, self.a.identity, self.b.identity, self.judged, grids.start, grids.stop))
 
 
+def exact_key(entrant: Entrant, grids: range, exploitability: bool) -> str:
+    kind = "exact agent" if exploitability else "exact regret"
+    return repr((kind, entrant.identity, grids.start, grids.stop))
+
+
+def as_entry(duel: Duel) -> Entry:
+    arrays = {name: each for name, each in vars(duel).items() if isinstance(each, np.ndarray)}
+    return Entry({"conduct": [vars(conduct) for conduct in duel.conduct]}, arrays)
+
+
+def as_duel(entry: Entry) -> Duel:
+    first, second = (Conduct(**conduct) for conduct in entry.facts["conduct"])
+    return Duel(conduct=(first, second), **entry.arrays)
+
+
 @dataclass
 class Done:
     """A task's results, by key, and what its guests printed, by label."""
@@ -53,103 +56,55 @@ class Done:
 
 
 @dataclass(frozen=True)
-class Deal:
-    """A block, in the form that travels to a worker."""
-
-    game: Game
-    seed: int
-    openings: int
-    numbers: range
-    grids: GridSource | Floats  # a built-in sampler, or the block's own grids
-
-    @classmethod
-    def of(cls, flags: DuelFlags, source: GridSource, numbers: range) -> "Deal":
-        key = grids_key(flags.seed)
-        grids = source if source.sampler else source.numbered(key, numbers.start, len(numbers))
-        return cls(flags.get_game(), flags.seed, flags.openings or 0, numbers, grids)
-
-    def block(self) -> Block:
-        grids, first = self.grids, self.numbers.start
-        if isinstance(grids, GridSource):
-            grids = grids.numbered(grids_key(self.seed), first, len(self.numbers))
-        return Block(self.seed, first, GridBatch(self.game, grids), self.openings)
-
-
-@dataclass(frozen=True)
 class DuelTask:
     """Blocks with their pairings. Several blocks have the same grids, which are solved once."""
 
     bouts: list[tuple[Deal, list[Pairing]]]
 
-    def run(self) -> Done:
+    def __call__(self) -> Done:
         done, grid_batch = Done(), self.bouts[0][0].block().grid_batch
         for deal, pairings in self.bouts:
             block = Block(deal.seed, deal.numbers.start, grid_batch, deal.openings)
-            self._play(block, deal.numbers, pairings, done)
+            for pairing in pairings:
+                sides = referee_of(pairing.a, deal.game), referee_of(pairing.b, deal.game)
+                duel = play_duel(block, sides, pairing.judged, pairing.luck_free)
+                done.entries[pairing.key(deal.numbers)] = as_entry(duel)
+                done.work += duel.outcomes.size
+                for agent in (side.agent for side in sides if side.agent.guest):
+                    printed = done.logs.get(str(agent), b"") + agent.guest.take_log()
+                    done.logs[str(agent)] = printed[:LOG_LIMIT]
         return done
 
-    def _play(self, block: Block, numbers: range, pairings: list[Pairing], done: Done) -> None:
-        game = block.grid_batch.game
-        for pairing in pairings:
-            agents = agent_of(pairing.a, game), agent_of(pairing.b, game)
-            duel = play_duel(block, agents, pairing.judged, pairing.luck_free)
-            arrays = {name: a for name, a in vars(duel).items() if isinstance(a, np.ndarray)}
-            facts = {"conduct": [vars(conduct) for conduct in duel.conduct]}
-            done.entries[pairing.key(numbers)] = Entry(facts, arrays)
-            done.work += duel.outcomes.size
-            for guest in (agent.guest for agent in agents if isinstance(agent, Referee)):
-                printed = done.logs.get(str(guest), b"") + guest.take_log()
-                done.logs[str(guest)] = printed[:LOG_LIMIT]
 
+@dataclass(frozen=True)
+class ExactTask:
+    """An agent that fails loses its own figures and those of its pairings, and no others."""
 
-class Task(Protocol):
-    def run(self) -> Done: ...
+    game: Game
+    numbers: range
+    grids: Floats
+    exploitability: bool
+    entrants: list[Entrant]
+    pairings: list[Pairing]
 
+    def __call__(self) -> Done:
+        def agent(entrant: Entrant) -> Agent:
+            return referee_of(entrant, self.game).agent
 
-def run_task(task: Task) -> Done:
-    return task.run()
+        alone = [Sheet(agent(e), search=BlunderSearch(self.game)) for e in self.entrants]
+        paired = [Sheet(agent(pairing.a), agent(pairing.b)) for pairing in self.pairings]
+        analyst = Analyst(self.game, self.grids, exploitability=self.exploitability, games=0)
+        analyst.fill_in(alone + paired)
+        done = Done(len(self.numbers))
+        for entrant, sheet in zip(self.entrants, alone, strict=True):
+            done.entries[exact_key(entrant, self.numbers, self.exploitability)] = self._of(sheet)
+        for pairing, sheet in zip(self.pairings, paired, strict=True):
+            rates: dict[str, Any] = {} if sheet.failure else {"rates": sheet.by_grid[:, :3]}
+            done.entries[pairing.key(self.numbers, "exact")] = Entry({}, rates)
+        return done
 
-
-# A worker keeps its agents from task to task. Each thread has its own, as Dask may run several.
-_loaded: dict[tuple[int, str], tuple[Agent, Any]] = {}
-
-
-def agent_of(entrant: Entrant, game: Game) -> Agent:
-    key = threading.get_ident(), entrant.identity
-    if key not in _loaded:
-        agent, folder = pickle.loads(entrant.pickled), None
-        if isinstance(agent, Referee):
-            agent.guest.keep_log()
-            folder = None if entrant.files is None else unpack(agent.guest, entrant.files)
-        elif "problog" not in agent.detail and not _solves_large_grids(agent, game):
-            # Load its kernels, lest that count as thinking.
-            with contextlib.suppress(AgentError):  # its games will show that
-                ask(agent, sample_position(game), np.random.default_rng(0))
-        _loaded[key] = agent, folder
-    return _loaded[key][0]
-
-
-def _solves_large_grids(agent: Agent, game: Game) -> bool:
-    return isinstance(without_epsilon(agent), Optimal) and largest_block(game) == 1
-
-
-def unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
-    """Give a guest a copy of its folder on this machine."""
-    folder, old = tempfile.TemporaryDirectory(ignore_cleanup_errors=True), guest.source
-    home = Path(folder.name, Path(old.folder).name)  # a package imports itself by this name
-    home.mkdir(exist_ok=True)
-    for name, content in files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_bytes(content)
-    code = str(home / Path(old.code).name) if old.code.endswith(".py") else old.code
-    guest.source = old._replace(folder=str(home), path=(str(home), *old.path[1:]), code=code)
-    guest.digests = {}
-    return folder
-
-
-def unload_agents() -> None:
-    while _loaded:
-        agent, folder = _loaded.popitem()[1]
-        agent.close()
-        if folder:
-            folder.cleanup()
+    def _of(self, sheet: Sheet) -> Entry:
+        if sheet.failure or not sheet.search:
+            return Entry({"failure": sheet.failure}, {})
+        blunders = [vars(each) for each in sheet.search.worst(self.grids, BLUNDERS)]
+        return Entry({"blunders": blunders}, {"gaps": sheet.by_grid[:, -2:]})

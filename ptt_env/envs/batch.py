@@ -82,7 +82,7 @@ class Batch:
         self._queues = np.zeros((3, stepping.BLOCK), np.uint32)
         self._step_slots, self._all_below = TypedKernel(step_slots), TypedKernel(all_below)
         self._gather = TypedKernel(gather_waiting)
-        self._several = self.started = self.seeded = False
+        self._several = self._remembers = self.started = self.seeded = False
         self.rng = np.random.default_rng()
         self.opponents: Opponents | None = None
         self.set_opponent(arguments.opponent)
@@ -95,10 +95,13 @@ class Batch:
             )
         if opponent is None:
             return
-        opponents = Opponents(opponent, self.game)
+        opponents = Opponents(opponent, self.game, self.count)
         if opponents.solve_grids:
             self.dealer.require_room_for_solutions()
         self.opponents, self._several = opponents, opponents.several
+        self._remembers = bool(opponents.remembering)
+        if self.started:  # it takes over a game in progress
+            opponents.begin_game()
         self.settings[stepping.REPLIER] = stepping.DICE if opponents.random else stepping.POLICY
         if opponents.several:
             self.lots[:] = self.rng.random(self.count)
@@ -141,7 +144,7 @@ class Batch:
         self, commands: Bytes, actions: Ints, frame: Frame, bound: BoundKernel | None = None
     ) -> Frame:
         """Carry out the commands, let the opponent answer, and fill `frame`."""
-        if self._several or self.step_limit or not self.dealer.in_kernel:
+        if self._several or self._remembers or self.step_limit or not self.dealer.in_kernel:
             self._prepare(commands)
         if bound.call() if bound else self._step_slots(*self._arguments(commands, actions, frame)):
             self.started = False  # and so it stays if the opponent fails
@@ -150,7 +153,7 @@ class Batch:
         return frame
 
     def _prepare(self, commands: Bytes) -> None:
-        """What the kernel leaves to Python: counting steps, and some of a new game's draws."""
+        """What the kernel leaves to Python: counting steps, and some of what begins a game."""
         moves = commands == MOVE
         restarts = (commands == RESTART) | moves & (self.slots["ending"] != LIVE)
         self.lengths += moves
@@ -163,6 +166,8 @@ class Batch:
         self.lengths[rows] = 0
         if self._several:
             self.lots[rows] = self.rng.random(len(rows))
+        if self.opponents and len(rows):
+            self.opponents.begin_game()
 
     def _reply(self, commands: Bytes, frame: Frame) -> None:
         """Play the opponent's moves, and show all games that `commands` concerned."""

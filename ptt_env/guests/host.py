@@ -2,25 +2,26 @@
 
 import contextlib
 import errno
-import hashlib
 import os
 import shutil
 import statistics
 import tempfile
 import threading
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ptt_env.agent import Agent
+from ptt_env.answers import TIMEOUT, Answers, Fault, checked
 from ptt_env.errors import AgentError
 from ptt_env.guests import limits
-from ptt_env.guests.answering import checked
-from ptt_env.guests.messages import TIMEOUT, Answers, Fault, Findings, Question, Source
+from ptt_env.guests.messages import Findings, Question, Source
 from ptt_env.guests.process import Log, Lost, Process
-from ptt_env.positions import Positions
+from ptt_env.origins import digest
+from ptt_env.positions import ARRAYS, Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
@@ -38,7 +39,10 @@ _recent = _Recent()
 
 
 class Guest(Agent):
-    """Carries calls to the agent. `policy` raises when it fails; `request` tells where."""
+    """Carries calls to the agent and back."""
+
+    is_shipped = remembers = False
+    may_be_declared_exact = True
 
     def __init__(self, source: Source, name: str, load_time: float | None = None) -> None:
         """`load_time` is also the limit for `policy`. By default the environment sets both."""
@@ -47,13 +51,17 @@ class Guest(Agent):
         self.load_time = load_time or limits.MOVES_A_LOAD * self._patience
         self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
         self.digests: dict[Path, str] = {}  # of the files that it was admitted with
-        self.batched = self.has_reset = self.starts_a_game = False
-        self.transcript: list[tuple[Question, Answers]] | None = None  # filled while it is a list
+        self.move_time: float | None = None  # a referee's limit, under which a hang raises `Lost`
+        self._starts_a_game = self._has_loaded = False
         self._process: Process | None = None
         self._log: Log | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_process": None, "_log": None}
+
+    @property
+    def guest(self) -> "Guest":
+        return self
 
     @property
     def is_running(self) -> bool:
@@ -79,7 +87,12 @@ class Guest(Agent):
         if isinstance(reply, Fault):
             self.close()
             raise Lost(self._as_its_own(reply))
-        self.games, self.exact, self.detail, self.batched, self.has_reset = reply
+        if not self._has_loaded:  # or it would forget what it was told since, as by `as_agent`
+            self.games, self.exact, self.detail, self.batched, self.remembers = reply
+            self._has_loaded = True
+
+    def begin_game(self) -> None:
+        self._starts_a_game = True  # which goes with the next question
 
     def close(self) -> None:
         if self._process:
@@ -100,45 +113,50 @@ class Guest(Agent):
         self._log = Log()
 
     def take_log(self) -> bytes:
-        assert self._log
+        if self._log is None:
+            return b""
         if self._process:
             self._process.flush_log()
         return self._log.take()
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        try:
+        return self.try_policy(positions, rng).require(str(self)).probabilities
+
+    def try_policy(self, positions: Positions, rng: np.random.Generator) -> Answers:
+        if self.move_time:
+            return self._request(positions, rng, self.move_time)
+        with self.or_error():
             self.load()
             limit = self._patience + self.batched * int(limits.SECONDS_A_POSITION * len(positions))
-            probabilities, faults, _ = self.request(positions, rng, limit)
+            return self._request(positions, rng, limit)
+
+    @contextlib.contextmanager
+    def or_error(self) -> Iterator[None]:
+        """Where no referee is, losing its process is an error."""
+        try:
+            yield
         except Lost as lost:
-            faults = {0: lost.fault}
-        if faults:
-            raise self.error(next(iter(faults.values())))
-        return probabilities
+            advice = self._advice * (lost.fault.kind == TIMEOUT)
+            raise AgentError(f"{self}: {lost.fault.reason}{advice}") from None
 
-    def error(self, fault: Fault) -> AgentError:
-        return AgentError(f"{self}: {fault.reason}{self._advice * (fault.kind == TIMEOUT)}")
-
-    def request(self, positions: Positions, rng: np.random.Generator, limit: float) -> Answers:
+    def _request(self, positions: Positions, rng: np.random.Generator, limit: float) -> Answers:
         """Its checked answers, with `limit` seconds for each sign of progress. Raises `Lost`."""
         used, grid_index = np.unique(positions.grid_index, return_inverse=True)
         grids = GridBatch(positions.game, positions.grids[used])
         sent = Positions(positions.states, grids, grid_index)
-        for name in ("board", "legal", "observation"):  # or the guest would need numba for them
+        for name in ARRAYS:  # or the guest would need numba for them
             setattr(sent, name, getattr(positions, name))
-        question = Question(sent, int(rng.integers(2**63)), self.starts_a_game)
-        self.starts_a_game = False
-        answers = self.put(question, limit)
-        if self.transcript is not None:
-            self.transcript.append((question, answers))
-        return answers
-
-    def put(self, question: Question, limit: float) -> Answers:
+        question = Question(sent, int(rng.integers(2**63)), self._starts_a_game)
+        self._starts_a_game = False
         self.load()
         assert self._process
         reply = self._process.request(("move", question), limit, "to move")
-        answers = checked(reply, question.positions, "agent")
-        return answers._replace(faults={n: self._as_its_own(f) for n, f in answers.faults.items()})
+        answers = checked(reply, positions, positions.legal, "agent")
+        charged = {fault: self._as_its_own(fault) for fault in set(answers.faults.values())}
+        return answers._replace(faults={row: charged[f] for row, f in answers.faults.items()})
+
+    def _code_mark(self) -> str:
+        return ""  # its code is among its files
 
     def _as_its_own(self, fault: Fault) -> Fault:
         """The fault to charge the agent with. If the machine is to blame, this raises `OSError`."""
@@ -159,22 +177,3 @@ def _make_room() -> None:
     if len(live) > 1:
         for guest in live[: 1 - limits.most_live(statistics.fmean(g.memory for g in live))]:
             guest.close()
-
-
-def digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"
-
-
-def start_guest(source: Source, name: str) -> Guest:
-    """A guest that has loaded."""
-    guest = Guest(source, name)
-    try:
-        guest.load()
-    except Lost as lost:
-        raise guest.error(lost.fault) from None
-    guest.inspect()
-    return guest

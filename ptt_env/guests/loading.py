@@ -4,45 +4,22 @@ import functools
 import importlib
 import importlib.machinery
 import importlib.util
-import inspect
-import os
 import sys
-import sysconfig
 import traceback
 import types
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import ptt_launch
+from ptt_env.answers import ERROR, ILLEGAL, Fault
+from ptt_env.errors import IllegalMove
+from ptt_env.origins import is_users_file
+from ptt_support.commands import printable
 from ptt_support.errors import PttError, describe
 from ptt_support.textfiles import read_text
 
 CODE_LIMIT_MB = 256  # leaves room for weights that are pasted into the source
 
 _NO_INPUT = "EOF when reading a line"
-_OURS = Path(__file__).resolve().parent.parent
-_PACKAGES = ("ptt_support", "ptt_env", "agents", "evaluate", "train")
-_OUR_FOLDERS = {f"{_OURS.parent / name}{os.sep}": name for name in _PACKAGES}
-_OUR_FOLDERS |= {f"{ptt_launch.zoo_folder() / name}{os.sep}": name for name in _PACKAGES[2:]}
-_NOT_THE_USERS = (
-    *_OUR_FOLDERS,
-    *(
-        f"{path}{os.sep}"
-        for path in {sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")}
-    ),
-    ptt_launch.__file__,
-    "<frozen",
-)
-
-
-def is_users_file(name: str) -> bool:
-    installed = "site-packages" in name or "dist-packages" in name
-    return not installed and not name.startswith(_NOT_THE_USERS)
-
-
-def our_package_of(file: str) -> str | None:
-    return next((name for folder, name in _OUR_FOLDERS.items() if file.startswith(folder)), None)
 
 
 def read_code(path: Path) -> str:
@@ -113,17 +90,8 @@ class UsersMain(types.ModuleType):
         raise AttributeError(f"{name} is neither defined in the agent's file nor imported there")
 
 
-def find_reset(agent: object) -> Callable[[], object] | None:
-    """The `reset()` of an agent, of the object that it calls, or of the owner of that method."""
-    function = getattr(agent, "function", None)
-    for owner in (agent, function, getattr(function, "__self__", None)):
-        reset: Any = getattr(owner, "reset", None)
-        try:
-            inspect.signature(reset).bind()
-        except (TypeError, ValueError):  # there is none, or it is one that needs arguments
-            continue
-        return reset  # type: ignore[no-any-return]
-    return None
+def fault_of(error: BaseException) -> Fault:
+    return Fault(ILLEGAL if isinstance(error, IllegalMove) else ERROR, printable(explain(error)))
 
 
 def explain(error: BaseException) -> str:

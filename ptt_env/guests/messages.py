@@ -5,32 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ptt_env.positions import Positions
-from ptt_support.arrays import Floats
 
-ILLEGAL, ERROR, TIMEOUT = KINDS = ("illegal", "errors", "timeouts")
 HEARTBEAT = 0.02  # seconds between a busy guest's signs of progress
 PROGRESS = None  # it has answered one more position
 EXCUSED = "excused"  # it is importing or compiling ptt's own code
 LOG_MARK = b"\0"  # follows all that it has printed so far
 
 
-class Fault(NamedTuple):
-    """Why an agent forfeits a game."""
-
-    kind: str
-    reason: str
-
-
-class Answers(NamedTuple):
-    probabilities: Floats
-    faults: dict[int, Fault]  # by row
-    seconds: float
-
-
 class Question(NamedTuple):
     positions: Positions
     seed: int
-    starts_a_game: bool  # if so, the agent's `reset` is called first
+    starts_a_game: bool  # if so, the agent is told so first
 
 
 class Loaded(NamedTuple):
@@ -38,7 +23,7 @@ class Loaded(NamedTuple):
     exact: bool
     detail: str
     batched: bool
-    has_reset: bool
+    remembers: bool
 
 
 class Findings(NamedTuple):

@@ -12,7 +12,9 @@ import time
 import weakref
 from typing import IO, Any
 
-from ptt_env.guests.messages import ERROR, EXCUSED, HEARTBEAT, LOG_MARK, PROGRESS, TIMEOUT, Fault
+from ptt_env.answers import ERROR, TIMEOUT, Fault
+from ptt_env.guests.messages import EXCUSED, HEARTBEAT, LOG_MARK, PROGRESS
+from ptt_support.commands import printable
 from ptt_support.processes import (
     ONE_THREAD,
     end_family,
@@ -53,6 +55,11 @@ class Log:
         text = bytes(self._text)
         del self._text[: len(text)]
         return text
+
+
+def log_as_text(printed: bytes, limit: int) -> str:
+    text = printed[:limit].decode(errors="replace").replace("\r\n", "\n")
+    return printable(text, lines=True) + "\n[cut]\n" * (len(printed) >= limit)
 
 
 class Process:

@@ -13,18 +13,15 @@ from typing import IO, Any
 
 import numpy as np
 
-from ptt_env.agent import Agent, as_agent
+from ptt_env.agent import Agent, answer_each, as_agent
+from ptt_env.answers import ERROR, Answers, Fault
 from ptt_env.games import Needs
-from ptt_env.guests.answering import answer_each, fault_of, is_batched
-from ptt_env.guests.loading import UsersMain, find_reset, load_member
+from ptt_env.guests.loading import UsersMain, fault_of, load_member
 from ptt_env.guests.messages import (
-    ERROR,
     EXCUSED,
     HEARTBEAT,
     LOG_MARK,
     PROGRESS,
-    Answers,
-    Fault,
     Findings,
     Loaded,
     Question,
@@ -71,10 +68,9 @@ class Server:
     def load(self, source: Source) -> Loaded | Fault:
         try:
             self._agent = agent = as_agent(_load(source))
-            self._reset = find_reset(agent)
             games = agent.games if isinstance(agent.games, Needs) else tuple(agent.games)
-            traits = bool(agent.exact), printable(str(agent.detail)), is_batched(agent)
-            return Loaded(games, *traits, self._reset is not None)
+            traits = bool(agent.exact), printable(str(agent.detail)), bool(agent.batched)
+            return Loaded(games, *traits, bool(agent.remembers))
         except PttError as error:
             return Fault(ERROR, printable(str(error)))
         except (Exception, SystemExit) as error:
@@ -85,12 +81,13 @@ class Server:
         positions, seed = question.positions, question.seed
         _seed_globals(seed)
         try:
-            if question.starts_a_game and self._reset:
-                self._reset()
+            if question.starts_a_game:
+                self._agent.begin_game()
         except (Exception, SystemExit) as error:
             faults = dict.fromkeys(range(len(positions)), fault_of(error))
-            return Answers(np.zeros(positions.legal.shape), faults, 0.0)
-        answers = answer_each(self._agent, positions, np.random.default_rng(seed), self._beat)
+            return Answers(np.zeros(positions.legal.shape), faults)
+        rng = np.random.default_rng(seed)
+        answers = answer_each(self._agent, positions, rng, fault_of, self._beat)
         return answers._replace(seconds=max(answers.seconds - self._excused, 0.0))
 
     def findings(self) -> Findings:

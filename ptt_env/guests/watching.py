@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.guests.loading import is_users_file, our_package_of
 from ptt_env.guests.messages import Findings
+from ptt_env.origins import is_users_file, our_package_of
 from ptt_env.solver.base import solver_of
 
 _WEIGHTS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")

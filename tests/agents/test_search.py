@@ -7,7 +7,8 @@ import agents
 from agents.alphabeta import AlphaBeta
 from benchmarks.positions import random_positions
 from evaluate import analyse
-from evaluate.duels import Block, play_duel
+from evaluate.arena.duels import Block, play_duel
+from evaluate.arena.referee import Referee
 from ptt_env import Positions, PttError, sample_grids
 from ptt_env.games import get_game
 from ptt_env.solver.grid_batch import GridBatch
@@ -43,7 +44,7 @@ def minimax(board, moves, grid, depth, has_odds):
 
 def score(name, against, game, grids=50):
     block = Block(0, 0, GridBatch(get_game(game), sample_grids(grids, game=game)))
-    return play_duel(block, (agents.make(name), agents.make(against))).outcomes.mean() / 2
+    return play_duel(block, [Referee(agents.make(n)) for n in (name, against)]).outcomes.mean() / 2
 
 
 @pytest.mark.parametrize(

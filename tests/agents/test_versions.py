@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import agents
-from evaluate.duels import Block, play_duel
+from evaluate.arena.duels import Block, play_duel
+from evaluate.arena.entrants import admit, as_player
+from evaluate.arena.referee import Referee
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import admit, as_player
 from ptt_env import sample_grids
 from ptt_env.games import get_game
 from ptt_env.registry import agent_classes
@@ -42,7 +43,7 @@ def digest_of_play(name):
     agent, digest = agents.make(name), hashlib.sha256()
     for game in (game for game in GRIDS if game in agent.games):
         grids = GridBatch(get_game(game), sample_grids(GRIDS[game], game=game))
-        duel = play_duel(Block(0, 0, grids), (agent, agents.make("random")))
+        duel = play_duel(Block(0, 0, grids), (Referee(agent), Referee(agents.make("random"))))
         digest.update(np.asarray(duel.traces, "<i8").tobytes())
     return digest.hexdigest()[:12]
 
@@ -54,7 +55,7 @@ def test_play_is_that_of_the_declared_version(name):
 
 def test_weights_for_further_games_leave_ppos_stored_results_standing():
     config, agent = Config(), agents.make("ppo")
-    ((entrant, _),) = admit([as_player("ppo", config)], config, 1, False)
+    ((entrant, _),) = admit([as_player("ppo", config)], config)
     assert entrant.fingerprint == "0cdd54d72dba28d1"  # as the first release stored it
     agent.prepare(get_game("classic-4x4"))
     assert agent.files[-1].name == "ppo-probabilistic-4x4.npz"

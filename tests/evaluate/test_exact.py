@@ -6,10 +6,8 @@ from scipy import stats
 
 import agents
 from evaluate import analyse
-from evaluate.analysis.chunks import Chunk
 from ptt_env import as_agent, sample_grids
-from ptt_env.games import get_game
-from ptt_support.intervals import critical_value
+from ptt_support.intervals import margin
 from tests.support import GRID_FILE, REFERENCE
 
 
@@ -45,9 +43,11 @@ def test_the_mean_and_interval_are_those_of_the_grids():
     assert found.exploitability > found.regret
 
 
-@pytest.mark.parametrize("samples", [2, 30, 31, 1000])
-def test_critical_values(samples):
-    assert critical_value(samples) == pytest.approx(stats.t.ppf(0.975, samples - 1), abs=2e-4)
+@pytest.mark.parametrize(("grids", "tabled"), [(2, 12.706), (11, 2.228), (31, 2.042), (121, 1.980)])
+def test_critical_values(grids, tabled):
+    """From a printed table of Student's t. The score of perfect play is not skewed by much."""
+    scores = np.linspace(0, 1, grids)
+    assert margin(scores) == pytest.approx(tabled * scores.std(ddof=1) / grids**0.5, rel=3e-4)
 
 
 @pytest.mark.parametrize("exploitability", [True, False])
@@ -108,6 +108,8 @@ def test_mistakes(words, cause, refused):
 @pytest.mark.parametrize("game", ["probabilistic", "classic"])
 @pytest.mark.parametrize("name", ["optimal", "random", "td"])
 def test_the_shortcuts_equal_asking(name, game):
-    agent, chunk = agents.make(name), Chunk(get_game(game), sample_grids(3, game=game))
+    agent, grids = agents.make(name), sample_grids(3, game=game)
     asked = as_agent(lambda positions: agent.policy(positions, None), batched=True, exact=True)
-    np.testing.assert_allclose(chunk.policy(agent), chunk.policy(asked), atol=1e-15)
+    quick, slow = (analyse(each, against="sun", game=game, grid=grids) for each in (agent, asked))
+    for figure, by_grid in slow.by_grid.items():
+        np.testing.assert_allclose(quick.by_grid[figure], by_grid, atol=1e-13)

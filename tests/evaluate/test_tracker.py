@@ -39,7 +39,7 @@ def test_seeds_are_drawn_as_a_mean_with_a_band(monkeypatch):
         tracker.record(0, "random")
         tracker.record(10, name)
     seeds[1].save("second")
-    monkeypatch.setattr("evaluate.curves.save_plot", lambda axes, _: drawn.append(axes))
+    monkeypatch.setattr("evaluate.analysis.curves.save_plot", lambda axes, _: drawn.append(axes))
     plot_curves({"mine": [seeds[0], "second"]}, "both.png")
     mean = np.mean([tracker.curve[-1]["regret"] for tracker in seeds])
     assert drawn[0].lines[0].get_ydata()[-1] == pytest.approx(mean)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.tournament.submissions import find_submissions
+from evaluate.arena.submissions import find_submissions
 from ptt_support.flags import read_toml
 from ptt_support.textfiles import decode
 

@@ -90,7 +90,7 @@ def test_ctrl_c_and_resume_end_with_the_same_weights(ptt, monkeypatch):
 
 
 def test_a_run_plays_only_its_own_game_and_never_unpickles(ptt, refused, monkeypatch):
-    monkeypatch.setattr("evaluate.tracker.YARDSTICK_GAMES", 4)
+    monkeypatch.setattr("evaluate.analysis.tracker.YARDSTICK_GAMES", 4)
     flags = [word for key, value in TINY.items() for word in (f"--{key.replace('_', '-')}", value)]
     printed = ptt("train ppo", "--game", "ultimate", "--steps", 64, "--out", "run", *flags)
     assert "\nmcts " in printed and "\ntd-net " in printed

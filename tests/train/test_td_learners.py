@@ -9,7 +9,7 @@ import pytest
 
 from agents.learned import SHIPPED
 from benchmarks.positions import random_positions
-from evaluate.tracker import Tracker
+from evaluate import Tracker
 from ptt_support.compiled import Kernel
 from ptt_support.storage import read_arrays
 from tests.support import ROOT

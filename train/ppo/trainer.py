@@ -15,7 +15,7 @@ from stable_baselines3.common.utils import set_random_seed
 from agents.learned import games_of
 from agents.networks import Network
 from agents.ppo.agent import NetworkPlayer, NetworkScorer
-from evaluate.curves import Point
+from evaluate.analysis.curves import Point
 from ptt_env import dice
 from ptt_env.agent import Agent
 from ptt_env.envs.arguments import Arguments

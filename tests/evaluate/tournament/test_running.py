@@ -63,9 +63,9 @@ def played(monkeypatch):
     """The pairs of names whose duels are played in this process."""
     seen, play = set(), tasks.play_duel
 
-    def spy(block, agents, *valued):
-        seen.add(tuple(map(str, agents)))
-        return play(block, agents, *valued)
+    def spy(block, sides, *valued):
+        seen.add(tuple(str(side.agent) for side in sides))
+        return play(block, sides, *valued)
 
     monkeypatch.setattr(tasks, "play_duel", spy)
     return seen

@@ -27,7 +27,7 @@ def solved(monkeypatch):
         solve(solver, batch, rows, *rest)
 
     monkeypatch.setattr(PackedSolver, "solve", spy)
-    monkeypatch.setattr("evaluate.duels.BLOCK_BYTES", 1)
+    monkeypatch.setattr("evaluate.arena.duels.BLOCK_BYTES", 1)
     return grids
 
 
@@ -60,11 +60,11 @@ def test_an_agent_that_reaches_too_many_boards_keeps_its_estimate(monkeypatch):
 
 
 def test_workers_are_sized_by_the_free_memory(monkeypatch):
+    from evaluate.arena.workers import count_workers
     from evaluate.tournament.config import Config
-    from evaluate.tournament.entrants import count_workers
 
     monkeypatch.setattr("loky.cpu_count", lambda: 64)
-    for module in ("evaluate.tournament.entrants", "ptt_support.memory"):
+    for module in ("evaluate.arena.workers", "ptt_support.memory"):
         monkeypatch.setattr(f"{module}.free_memory", lambda: 2 * 10**9)
     assert count_workers(Config(game="probabilistic-4x4"), False) == 3
     with pytest.raises(PttError, match="8 workers on probabilistic-4x4 would take"):

@@ -6,9 +6,10 @@ import pytest
 
 import agents
 from evaluate import analyse, run_tournament
-from evaluate.duels import Block, block_ranges, play_duel
+from evaluate.arena.duels import Block, block_ranges, play_duel
+from evaluate.arena.entrants import admit, as_player
+from evaluate.arena.referee import Referee
 from evaluate.tournament.config import Config
-from evaluate.tournament.entrants import admit, as_player
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.ratings import fit_ratings
 from evaluate.tournament.standings import standings
@@ -39,12 +40,12 @@ def coverage(game, games):
     (source, scores), many = setting(game), 1e9 * (1 - np.eye(3))
     ratings, _ = fit_ratings(scores * many, many, np.zeros((3, 3)))
     players = [as_player(name, Config(game=game)) for name in NAMES]
-    entrants, covered = [e for e, _ in admit(players, Config(game=game), 1, False)], Counter()
+    entrants, covered = [e for e, _ in admit(players, Config(game=game))], Counter()
     for seed in range(200):
         config, entries = Config(game=game, games=games, seed=seed), {}
         plan = Plan(config, source, entrants, None, entrants[0])
         for duel in plan.missing_duels(entries):
-            entries |= plan.duel_task(duel).run().entries
+            entries |= plan.duel_task(duel)().entries
         ranked, pairings = standings(plan, entries)
         td = next(agent for agent in ranked if agent.name == "td")
         covered["rating"] += abs(td.rating - ratings[2]) <= td.rating_margin
@@ -128,7 +129,7 @@ def test_perfect_records_keep_finite_ratings_and_some_doubt(count):
 
 @pytest.mark.parametrize("openings", [0, 3])
 def test_both_seats_meet_the_same_dice_and_openings(openings):
-    twins = agents.make("a=line-weights"), agents.make("b=line-weights")
+    twins = [Referee(agents.make(f"{label}=line-weights")) for label in "ab"]
     block = Block(0, 0, GridBatch(get_game("probabilistic"), sample_grids(200)), openings)
     outcomes = play_duel(block, twins).outcomes
     assert (outcomes.sum(axis=1) == 2).all()

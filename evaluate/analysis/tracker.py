@@ -1,23 +1,28 @@
 """Regret against samples, for any training loop."""
 
-import copy
 import os
 from pathlib import Path
 from typing import Any
 
+import loky
 import numpy as np
 
-from evaluate.analysis.analysing import enter
+from evaluate.analysis.analysing import analyse_given, warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
-from evaluate.curves import CURVE_FILES, Curve, Point, draw_curve, write_curve
-from evaluate.duels import Block, play_duel
+from evaluate.analysis.curves import CURVE_FILES, ESTIMATED, Curve, Point, draw_curve, write_curve
+from evaluate.analysis.grids import choose_grids
+from evaluate.arena.duels import Block, play_duel
+from evaluate.arena.referee import Referee
+from evaluate.arena.summary import Summary
+from evaluate.arena.trial import tried
 from ptt_env import dice
 from ptt_env.agent import Agent
+from ptt_env.answers import ILLEGAL
 from ptt_env.baselines import Random
 from ptt_env.games import STANDARD, Game, get_game
 from ptt_env.grids.source import GridSource, grid_source
+from ptt_env.registry import make_agent
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
-from ptt_support.arrays import Bytes
 from ptt_support.errors import PttError
 from ptt_support.plots import as_png, save_plot
 from ptt_support.settings import read_count
@@ -50,42 +55,40 @@ class Tracker:
         self.curve: Curve = []
         self._source, self._analyst = grid_source(self.game, grid), None
         if self.game.solvable:
-            chosen = self._source.numbered(dice.key("validation"), 0, self._count(grids))
+            usual = min(VALIDATION_GRIDS, grids_that_fit(self.game, KEPT_BYTES))
+            most = usual if grids is None else read_count(grids, "grids", low=1)
+            chosen = choose_grids(self.game, self._source, key=dice.key("validation"), most=most)
+            kept = GridBatch(self.game, np.array(chosen), loky.cpu_count())
+            kept.require_room("; give fewer grids")
             self._analyst = Analyst(
-                self.game,
-                chosen,
-                exploitability=exploitability,
-                games=ESTIMATE_GAMES,
-                keep_solved=True,
+                self.game, kept, exploitability=exploitability, games=ESTIMATE_GAMES
             )
-
-    def _count(self, grids: int | None) -> int:
-        count = min(VALIDATION_GRIDS, grids_that_fit(self.game, KEPT_BYTES))
-        count = count if grids is None else read_count(grids, "grids", low=1)
-        return count if self._source.pool is None else min(count, len(self._source.pool))
 
     def record(self, samples: int, agent: Any) -> Point:
         """Measure an agent, a spec or a function after this many samples, and return the point.
 
         A function must make no random draws, which is checked; it may return probabilities.
+        A point that is an estimate has the key `estimated`.
         """
         point: Point = {self.unit: read_count(samples, "samples", low=0)}
         if self.curve and point[self.unit] < self.curve[-1][self.unit]:
             raise PttError(f"{self.unit} went back to {samples:,}; use a new Tracker for each run")
-        self.curve.append(point := point | self._measure(enter(agent, declare_exact=True)))
+        self.curve.append(point := point | self._measure(agent))
         return point
 
-    def _measure(self, agent: Agent) -> dict[str, float]:
+    def _measure(self, agent: Any) -> Point:
         if self._analyst is None:
-            outcomes = play_yardstick(self.game, self._source, agent, Random(), "validation")
-            return {"score against random": float(outcomes.mean() / 2)}
-        (found,) = self._analyst.analyse([agent])
-        gaps = {"regret": found.regret}
+            player = tried(make_agent(agent), self.game)
+            found = play_yardstick(self.game, self._source, player, Random(), "validation")
+            return {"score against random": found.rates["score"]}
+        (analysis,) = analyse_given(self._analyst, [agent], declare_exact=True)
+        gaps = {"regret": analysis.regret}
         if self._analyst.exploitability:  # an estimate has none
             gaps["exploitability"] = (
-                np.nan if found.exploitability is None else found.exploitability
+                np.nan if analysis.estimated else analysis.exploitability or 0.0
             )
-        return {name: max(gap, 0.0) for name, gap in gaps.items()}
+        marks = {ESTIMATED: True} if analysis.estimated else {}
+        return {name: max(gap, 0.0) for name, gap in gaps.items()} | marks
 
     def save(self, folder: str | os.PathLike[str], title: str = "") -> None:
         """Write `curve.csv` and `curve.png` in this folder."""
@@ -102,11 +105,12 @@ class Tracker:
 
 def play_yardstick(
     game: Game, source: GridSource, agent: Agent, opponent: Agent, purpose: str
-) -> Bytes:
-    """The outcomes of a fixed set of games, for the games that are not solved."""
-    key, player = dice.key(purpose), copy.copy(agent)
-    player.name = "learner"  # the dice depend on the names, and must not on a run's folder
-    block = Block(
-        key, 0, GridBatch(game, source.numbered(key, 0, YARDSTICK_GAMES // 2)), game.openings
-    )
-    return play_duel(block, (player, opponent)).outcomes
+) -> Summary:
+    """A fixed set of games, for the games that are not solved."""
+    key, sides = dice.key(purpose), (Referee(agent), Referee(opponent))
+    grids = GridBatch(game, source.numbered(key, 0, YARDSTICK_GAMES // 2))
+    names = "learner", str(opponent)  # the draws must not depend on a run's folder
+    duel = play_duel(Block(key, 0, grids, game.openings), sides, names=names)
+    for reason in duel.conduct[0].reasons[:1]:
+        warn_of_illegal_moves(str(agent), duel.conduct[0].faults[ILLEGAL] / YARDSTICK_GAMES, reason)
+    return Summary([duel])

@@ -1,20 +1,18 @@
 """Sampled games between two agents: each grid of a block from both seats, with the same dice."""
 
-import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from evaluate.analysis.blunders import NEGLIGIBLE, Blunder
-from evaluate.referee import Guard, StartOver
+from evaluate.arena.blunder import NEGLIGIBLE, Blunder
+from evaluate.arena.referee import Referee, StartOver
 from ptt_env import dice
-from ptt_env.agent import Agent, ask, draw_actions
+from ptt_env.answers import KINDS, Answers, Fault, draw_actions
 from ptt_env.dice import draw_outcome
 from ptt_env.games import Game
-from ptt_env.guests.messages import KINDS, Fault
 from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE, LOST, TIED, State
 from ptt_env.rules.moves import store
@@ -24,11 +22,11 @@ from ptt_support.compiled import kernel
 
 FORFEIT = -1
 LOSS, TIE, WIN = range(3)  # an outcome is twice the score
-RATES = {"win": WIN, "loss": LOSS, "tie": TIE}
-ONE_GAME = 0.5  # the most that one of its two games adds to a grid's score
 BLOCK_BYTES = 2**28
 TRACED_GRIDS = 500  # the first games of a pairing show well enough whether they repeat
 _TRACE_FACTOR = 6364136223846793005  # any large odd number, since the product wraps round
+
+Watcher = Callable[[int, int, Ints, Positions, Answers], None]  # of starter, mover and grids played
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class Block:
     first: int
     grid_batch: GridBatch
     openings: int = 0  # random plies that start each game, the same from both seats
+    rounds: int = 1  # how often each grid is played in a row, counting as a new grid each time
 
 
 def largest_block(game: Game) -> int:
@@ -68,6 +67,10 @@ class Conduct:
     reasons: list[str] = field(default_factory=list)  # the first few
     blunder: dict[str, Any] | None = None  # its worst move, if its moves were judged
 
+    @property
+    def forfeits(self) -> int:
+        return sum(self.faults.values())
+
     def note(self, fault: Fault, games: int = 1) -> None:
         self.faults[fault.kind] += games
         if len(self.reasons) < 3 and fault.reason not in self.reasons:
@@ -78,34 +81,53 @@ class Conduct:
 class Duel:
     outcomes: Bytes  # (grids, 2), for the first agent: when it starts, and when it moves second
     conduct: tuple[Conduct, Conduct]
-    regret: Floats | None  # (grids,): the mean score a game that the judged agent's moves gave away
-    luck_free: Floats | None  # (grids,): the first agent's score less what the draws gave it
-    traces: Ints | None  # (grids, 2): equal for games of one seat that went the same way
+    regret: Floats | None = None  # (grids,): what the judged agent's moves gave away in a game
+    luck_free: Floats | None = None  # (grids,): the first agent's score less what the draws gave it
+    traces: Ints | None = None  # (grids, 2): equal for games of one seat that went the same way
+
+    def scores(self, luck_free: bool) -> Floats:
+        """The first agent's on each grid."""
+        if luck_free and self.luck_free is not None:
+            return self.luck_free
+        return (self.outcomes[:, 0] + self.outcomes[:, 1]) / 4
 
 
 def play_duel(
-    block: Block, agents: tuple[Agent, Agent], judged: int | None = None, luck_free: bool = False
+    block: Block,
+    sides: tuple[Referee, Referee],
+    judged: int | None = None,
+    luck_free: bool = False,
+    *,
+    names: Sequence[str] = (),
+    watcher: Watcher | None = None,
 ) -> Duel:
-    """`judged` is the index of an agent whose every move is to be valued by the solver.
+    """`judged` is the side whose every move the solver is to value; with `luck_free` both are.
 
-    With `luck_free` the moves of both are valued.
+    The agents' draws depend on their names, or on `names` in their place.
     """
+    key = dice.key(block.seed, block.first, *(names or (str(side.agent) for side in sides)))
     try:
-        return _Games(block, agents, judged, luck_free).play(is_replay=False)
+        return _Games(block, sides, judged, luck_free, key, watcher).play(is_replay=False)
     except StartOver:
-        return _Games(block, agents, judged, luck_free).play(is_replay=True)
+        return _Games(block, sides, judged, luck_free, key, watcher).play(is_replay=True)
 
 
+@dataclass
 class _Games:
     """One duel in progress."""
 
-    def __init__(
-        self, block: Block, agents: tuple[Agent, Agent], judged: int | None, luck_free: bool
-    ) -> None:
-        self.block, self.agents, self.judged, self.luck_free = block, agents, judged, luck_free
-        self.count = count = len(block.grid_batch)
-        self.guards = {n: agent for n, agent in enumerate(agents) if isinstance(agent, Guard)}
-        self.rng = np.random.default_rng(dice.key(block.seed, block.first, *map(str, agents)))
+    block: Block
+    sides: tuple[Referee, Referee]
+    judged: int | None
+    luck_free: bool
+    key: int
+    watcher: Watcher | None
+
+    def __post_init__(self) -> None:
+        block = self.block
+        self.count = count = len(block.grid_batch) * block.rounds
+        self.grids = block.grid_batch.grids.repeat(block.rounds, axis=0)
+        self.rng = np.random.default_rng(self.key)
         opening_rng = np.random.default_rng(dice.key(block.seed, "openings", block.first))
         self.opening_draws = opening_rng.random((count, block.openings))
         self.streams = np.empty((count, 1), np.uint64)
@@ -116,12 +138,12 @@ class _Games:
 
     def play(self, is_replay: bool) -> Duel:
         block, every = self.block, np.arange(self.count)
-        for guard in self.guards.values():
-            guard.begin_duel(2 * self.count, is_replay)
-        if out := {side: guard.out for side, guard in self.guards.items() if guard.out}:
+        for referee in self.sides:
+            referee.begin_duel(2 * self.count, is_replay)
+        if out := {side: referee.out for side, referee in enumerate(self.sides) if referee.out}:
             self._forfeit_all(out)
         else:
-            one_at_a_time = any(guard.has_memory for guard in self.guards.values())
+            one_at_a_time = any(referee.one_game_at_a_time for referee in self.sides)
             for starter in range(2):
                 dice.start_streams(self.streams, dice.key(block.seed, "dice"), block.first)
                 for live in every[:, None] if one_at_a_time else [every]:
@@ -148,24 +170,27 @@ class _Games:
         batch, start = self.block.grid_batch, self.block.grid_batch.game.start
         states, side, ply = np.tile(np.array(start, np.int64), (len(live), 1)), starter, 0
         results = self.points[starter], self.traces[starter]
-        for guard in self.guards.values():
-            guard.begin_game()
+        for referee in self.sides:
+            referee.begin_game()
         while len(live):
-            positions = Positions(states, batch, live)
+            positions = Positions(states, batch, live // self.block.rounds)
             if ply < self.block.openings:
                 actions = _legal_moves_at(positions, self.opening_draws[live, ply])
             else:
-                actions = _moves(self.agents[side], positions, self.rng, self.conduct[side])
+                answers = self.sides[side].ask(positions, self.rng)
+                actions = _moves(answers, self.rng, self.conduct[side])
+                if self.watcher:
+                    self.watcher(starter, side, live, positions, answers)
                 if self.luck_free or side == self.judged:
                     conduct = self.conduct[side] if side == self.judged else None
                     self.given_away[side, live] += _judge(positions, actions, conduct) / 2
             states, live = states.copy(), live.copy()  # the agent may have kept the old ones
-            left = _advance(start, batch.grids, self.streams, actions, side, states, live, *results)
+            left = _advance(start, self.grids, self.streams, actions, side, states, live, *results)
             states, live, side, ply = states[:left], live[:left], 1 - side, ply + 1
 
     def _traces_with_grids(self) -> Ints:
         """The same moves on another grid make another game."""
-        grids = [zlib.crc32(grid.tobytes()) for grid in self.block.grid_batch.grids]
+        grids = [zlib.crc32(grid.tobytes()) for grid in self.grids]
         return (self.traces ^ np.array(grids, np.int64)).T.copy()
 
 
@@ -175,17 +200,11 @@ def _legal_moves_at(positions: Positions, draws: Floats) -> Ints:
     return (counted > (draws * counted[:, -1])[:, None]).argmax(axis=1)  # type: ignore[no-any-return]
 
 
-def _moves(agent: Agent, positions: Positions, rng: np.random.Generator, conduct: Conduct) -> Ints:
-    conduct.moves += len(positions)
-    if isinstance(agent, Guard):  # not one of ours, so its faults forfeit games
-        probabilities, faults, seconds = agent.try_policy(positions, rng)
-    else:
-        began, faults = time.perf_counter(), {}
-        probabilities = ask(agent, positions, rng)
-        seconds = time.perf_counter() - began
-    conduct.seconds += seconds
-    actions = draw_actions(probabilities, rng)
-    for row, fault in faults.items():
+def _moves(answers: Answers, rng: np.random.Generator, conduct: Conduct) -> Ints:
+    conduct.moves += len(answers.probabilities)
+    conduct.seconds += answers.seconds
+    actions = draw_actions(answers.probabilities, rng)
+    for row, fault in answers.faults.items():
         actions[row] = FORFEIT
         conduct.note(fault)
     return actions
@@ -203,7 +222,7 @@ def _judge(positions: Positions, actions: Ints, conduct: Conduct | None) -> Floa
     if conduct:
         worst = int(np.argmax(losses * played))
         if played[worst] and losses[worst] > (conduct.blunder or {"loss": NEGLIGIBLE})["loss"]:
-            position = positions.select(np.array([worst]))
+            position = positions.select([worst])
             conduct.blunder = vars(Blunder.at(position, int(actions[worst]), visits=None))
     return np.where(losses > NEGLIGIBLE, losses, 0.0)
 

@@ -16,14 +16,16 @@ from ptt_support.storage import reading, side_file, write_file
 from ptt_support.textfiles import read_text
 
 CURVE_FILES = ("curve.csv", "curve.png")
+ESTIMATED = "estimated"  # the key that marks a point as an estimate
 
 Point = dict[str, float]  # the count trained so far, then the figures measured there
 Curve = list[Point]
 
 
 def write_curve(folder: Path, curve: Curve) -> None:
-    text = io.StringIO()
-    rows = [list(curve[0]), *(list(point.values()) for point in curve)] if curve else []
+    text, keys = io.StringIO(), list({key: None for point in curve for key in point})
+    marked = (point | {ESTIMATED: 1} if ESTIMATED in point else point for point in curve)
+    rows = [keys, *([*map(point.get, keys)] for point in marked)] if curve else []
     csv.writer(text, lineterminator="\n").writerows(rows)  # type: ignore[arg-type]
     with side_file(folder / CURVE_FILES[0]) as path:
         write_file(path, text.getvalue())
@@ -32,16 +34,16 @@ def write_curve(folder: Path, curve: Curve) -> None:
 def read_curve(folder: Path) -> Curve:
     with reading(path := folder / CURVE_FILES[0]):
         rows = csv.DictReader(read_text(path, limit_mb=64).splitlines())
-        return [{name: float(value) for name, value in row.items()} for row in rows]
+        return [{name: float(value) for name, value in row.items() if value} for row in rows]
 
 
 def draw_curve(curve: Curve, title: str) -> Any:
     """Axes with a line for each figure of one run."""
-    unit, *figures = curve[0]
+    unit, *figures = (key for key in curve[0] if key != ESTIMATED)
     measure = "score given away" if "regret" in figures else "score"
     axes, counts = new_axes(title, unit, f"{measure} on validation grids"), _counts(curve)
     for figure in figures:
-        label = f"{figure}: {curve[-1][figure]:.4f}"
+        label = f"{figure}: {curve[-1][figure]:.4f}{_mark([curve])}"
         axes.plot(counts, [point[figure] for point in curve], marker=".", label=label)
     return _scaled(axes, curve)
 
@@ -78,13 +80,18 @@ def _counts(curve: Curve) -> list[float]:
     return [next(iter(point.values())) for point in curve]
 
 
+def _mark(curves: list[Curve]) -> str:
+    estimated = [ESTIMATED in point for curve in curves for point in curve]
+    return " (estimates)" if all(estimated) else " (some estimates)" * any(estimated)
+
+
 def _draw_mean(axes: Any, label: str, curves: list[Curve]) -> None:
     """At the counts of the shortest curve, so that no seed is carried past its end."""
     counts = min(map(_counts, curves), key=lambda counts: counts[-1])
     tables = (np.array([list(point.values())[:2] for point in curve]) for curve in curves)
     values = np.array([np.interp(counts, *table.T) for table in tables])
     mean, spread = values.mean(axis=0), np.array([margin(column) or 0 for column in values.T])
-    (line,) = axes.plot(counts, mean, marker=".", label=label.replace("$", r"\$"))
+    (line,) = axes.plot(counts, mean, marker=".", label=label.replace("$", r"\$") + _mark(curves))
     axes.fill_between(
         counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
     )

@@ -1,6 +1,7 @@
-"""Exact outcomes of fixed policies, by sweeps over all boards, eight grids at a time.
+"""Exact outcomes of fixed policies, by passes over all boards, eight grids at a time.
 
-A policy has a probability for each row of `Graph.moves`. Each sweep pairs "the agent moves on this
+A policy has a probability for each row of `Graph.moves`, and none where it would play an illegal
+move. Each pass pairs "the agent moves on this
 board" with "the opponent moves on its twin", since neutral draws lead from either to the other, and
 solves their two equations. `agent_turn[board]` holds a figure for when the agent is the mover,
 and `opponent_turn[board]` for when the opponent is.
@@ -17,7 +18,7 @@ from ptt_env.solver.graph import (
     rows_of,
     twin_of,
 )
-from ptt_support.arrays import Floats
+from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 from ptt_support.lanes import WIDTH, Lanes, at_least, fill, load, minimum, multiply_add, store
 
@@ -49,11 +50,16 @@ def best_moves(graph: Graph, odds: Floats, values: Floats, policy: Floats) -> No
 
 
 @inline
-def _normalise(graph: Graph, policy: Floats, board: int) -> None:
+def _total(graph: Graph, policy: Floats, board: int) -> Lanes:
     total = fill(0.0)
     for row in rows_of(graph, board):
         total = total + load(policy[row])
-    scale = 1.0 / total
+    return total
+
+
+@inline
+def _normalise(graph: Graph, policy: Floats, board: int) -> None:
+    scale = 1.0 / (_total(graph, policy, board) + 1e-300)  # which leaves 0 as 0
     for row in rows_of(graph, board):
         store(policy[row], load(policy[row]) * scale)
 
@@ -121,6 +127,26 @@ def _expect_both(
 
 
 @kernel
+def forfeits(
+    graph: Graph,
+    odds: Floats,
+    agent: Floats,
+    opponent: Floats,
+    agent_turn: Floats,
+    opponent_turn: Floats,
+) -> None:
+    """The chance that the agent plays an illegal move, which `wins_and_losses` leaves out."""
+    _set_endings(agent_turn, opponent_turn, 0.0, 0.0, 0.0)
+    for board in range(graph.live):
+        twin = twin_of(graph, board)
+        a, m = _expect(graph, odds, agent, board, opponent_turn)
+        b, n = _expect(graph, odds, opponent, twin, agent_turn)
+        x = (1.0 - _total(graph, agent, board) + a + m * b) / (1.0 - m * n)
+        store(agent_turn[board], x)
+        store(opponent_turn[twin], b + n * x)
+
+
+@kernel
 def worst_score(
     graph: Graph, odds: Floats, agent: Floats, agent_turn: Floats, opponent_turn: Floats
 ) -> None:
@@ -173,4 +199,27 @@ def visits_and_costs(
         _pass_on(graph, odds, agent, board, x, opponent_turn)
         _pass_on(graph, odds, opponent, twin, y, agent_turn)
         store(agent_turn[board], x)
-        store(costs[board], x * (load(values[board]) - 1.0 + theirs + m * load(values[twin])))
+        expected = _total(graph, agent, board) - theirs - m * load(values[twin])
+        store(costs[board], x * (load(values[board]) - expected))
+
+
+@kernel
+def costliest_moves(
+    graph: Graph,
+    odds: Floats,
+    agent: Floats,
+    values: Floats,
+    boards: Ints,
+    grids: Ints,
+    moves: Ints,
+) -> None:
+    """On each of these boards and grids, the move most to blame for what the agent gives away."""
+    for at in range(len(boards)):
+        board, lane, most = boards[at], grids[at], 0.0
+        for row in rows_of(graph, board):
+            move = graph.moves[row]
+            theirs = odds[move[CELL], NEUTRAL, lane] * values[twin_of(graph, board), lane]
+            for outcome in (GOOD, BAD):
+                theirs += odds[move[CELL], outcome, lane] * values[move[outcome], lane]
+            if (share := agent[row, lane] * (values[board, lane] - 1.0 + theirs)) > most:
+                most, moves[at] = share, move[CELL]

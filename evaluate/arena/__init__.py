@@ -1,0 +1,1 @@
+"""Letting agents play: entrants, submissions, the trial, the referee, duels and their summary."""

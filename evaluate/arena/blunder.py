@@ -1,0 +1,58 @@
+"""A move that gave something away."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ptt_env.baselines import Optimal
+from ptt_env.games import Game
+from ptt_env.positions import Positions
+from ptt_env.render.scene import Scene
+from ptt_env.render.text import board_as_text
+
+NEGLIGIBLE = 1e-10
+BLUNDERS = 3  # that a leaderboard or a page of feedback shows of an agent
+
+
+@dataclass(frozen=True)
+class Blunder:
+    """A board with x, the agent, to move, on its costliest grid. Cells count from 1."""
+
+    board: str
+    grid: list[list[float]]
+    played: int
+    best: int
+    values: list[float | None]  # the score after each move under best play; None if illegal
+    loss: float  # what the played move gives away
+    visits: float | None  # how often a game on this grid brings the agent here, if known
+
+    @classmethod
+    def at(cls, position: Positions, played: int, visits: float | None) -> "Blunder":
+        values = Optimal().scores(position, np.random.default_rng(0))[0]
+        return cls(
+            board=position.game.write_board(position.state(0)),
+            grid=position.grids[position.grid_index[0]].tolist(),
+            played=played + 1,
+            best=int(np.nanargmax(values)) + 1,
+            values=[None if np.isnan(value) else float(value) for value in values],
+            loss=float(np.nanmax(values) - values[played]),
+            visits=visits,
+        )
+
+    def draw(self, game: Game) -> str:
+        notes = {
+            cell: f"{value:.3f}" for cell, value in enumerate(self.values) if value is not None
+        }
+        notes[self.played - 1] += " played"
+        notes[self.best - 1] += " best"
+        return board_as_text(Scene(game, game.read_board(self.board), np.array(self.grid)), notes)
+
+
+def worst_blunders(blunders: Iterable[dict[str, Any] | None]) -> list[dict[str, Any]]:
+    """The costliest few, one a board."""
+    by_board: dict[str, dict[str, Any]] = {}
+    for blunder in sorted(filter(None, blunders), key=lambda b: -b["loss"] * (b["visits"] or 1)):
+        by_board.setdefault(blunder["board"], blunder)
+    return list(by_board.values())[:BLUNDERS]
