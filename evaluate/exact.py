@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis.analysing import Exploitability, analyse_given
+from evaluate.analysis.analysing import Exploitability, analyse_and_warn
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
-from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis
+from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis, basis
 from evaluate.analysis.grids import choose_grids
 from evaluate.arena.flags import DeclareExact
+from evaluate.arena.trial import tried
 from ptt_env.flags import GameFlags, Grid, GridCount
 from ptt_env.games import Game
 from ptt_env.grids.source import grids_key
@@ -35,10 +36,9 @@ class Flags(GameFlags):
 
 
 def _print(results: Sequence[Analysis], game: Game) -> None:
-    count, leader = results[0].grids, results[0]
-    basis = f"means over {count:,} grids, with 95% intervals" if count > 1 else "one grid"
+    leader = results[0]
     kind = "Results" if any(result.estimated for result in results) else "Exact results"
-    print(f"{kind} on {game} against {leader.against} ({basis})\n")
+    print(f"{kind} on {game} against {leader.against} ({basis(leader.grids)})\n")
     width = 2 + len(HEADERS) - all(result.exploitability is None for result in results)
     rows = (row[:width] for result in results for row in result.rows())
     print_table(["agent", "seat", *HEADERS][:width], rows, left=2)
@@ -71,9 +71,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     analyst = Analyst(
         game, grids, exploitability=flags.exploitability, games=flags.games, seed=flags.seed
     )
-    results = analyse_given(
-        analyst, flags.agents, flags.against, flags.blunders, flags.declare_exact, shown=True
-    )
+    agents = [tried(agent, game, flags.declare_exact) for agent in flags.agents]
+    results = analyse_and_warn(analyst, agents, tried(flags.against, game), flags.blunders, True)
     if flags.json:
         rows = [dataclasses.asdict(result) for result in results]
         for row, result in zip(rows[1:], results[1:], strict=True):

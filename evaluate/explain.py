@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from ptt_env.agent import Agent, ask
-from ptt_env.baselines import Optimal
 from ptt_env.flags import BoardFlags, Rule
 from ptt_env.positions import Positions
 from ptt_env.registry import make_agent
@@ -37,7 +36,7 @@ def _explain(agent: Agent, position: Positions, seed: int, own: dict[str, Any]) 
     scores = own["scores"] if own else agent.scores(position, np.random.default_rng(seed))
     columns = {"score": scores, "probability": ask(agent, position, np.random.default_rng(seed))}
     if position.game.solvable:
-        columns["optimal"] = Optimal().scores(position, np.random.default_rng(seed))
+        columns["optimal"] = position.move_values()
     found["moves"] = [
         {"move": position.game.move_name(action), "action": action}
         | {k: None if np.isnan(v[0, action]) else float(v[0, action]) for k, v in columns.items()}

@@ -1,5 +1,6 @@
 """The published results of the ProbLog paper and of Sun, beside ours: as played, and exactly."""
 
+import functools
 import json
 import math
 from collections.abc import Sequence
@@ -25,7 +26,6 @@ from ptt_support.executors import run_tasks
 from ptt_support.flags import Json, Seed, Workers, read_flags
 from ptt_support.folders import FolderFlags, Job, claim_folder
 from ptt_support.intervals import margin
-from ptt_support.lanes import WIDTH
 from ptt_support.plots import new_axes, save_plot
 from ptt_support.settings import Option
 from ptt_support.storage import side_file, write_record
@@ -80,28 +80,13 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
     return Summary(play_duel(block, sides) for block in blocks)
 
 
-def _exact_part(task: tuple[str, int, Floats]) -> tuple[int, dict[Published, Floats]]:
-    sampler, first, grids = task
-    pairings = [pairing for pairing in PUBLISHED if pairing.sampler == sampler]
-    agents = {name: make_agent(name) for p in pairings for name in (p.agent, p.against)}
-    sheets = {p: Sheet(agents[p.agent], agents[p.against]) for p in pairings}
+def _exact_rates(count: int, name: str) -> dict[Published, Floats]:
+    """Of one agent's pairings, with shape (grids, RATES), on the benchmark or on `sun` grids."""
+    agent, pairings = make_agent(name), [each for each in PUBLISHED if each.agent == name]
+    grids = sample_grids(count, "sun" if pairings[0].sampler == "sun" else BENCHMARK)
+    sheets = {pairing: Sheet(agent, make_agent(pairing.against)) for pairing in pairings}
     Analyst(GAME, grids, games=0).fill_in(list(sheets.values()))
-    return first, {pairing: sheet.by_grid[:, : len(RATES)] for pairing, sheet in sheets.items()}
-
-
-def exact_rates(count: int, workers: int, shown: bool) -> dict[Published, Floats]:
-    """Shape (grids, RATES), on the benchmark or on as many `sun` grids."""
-    grids = {"abraham": sample_grids(count, BENCHMARK), "sun": sample_grids(count, "sun")}
-    firsts = range(0, count, WIDTH)
-    tasks = [(name, n, each[n : n + WIDTH]) for n in firsts for name, each in grids.items()]
-    rates = {pairing: np.empty((count, 3)) for pairing in PUBLISHED}
-    shown_progress = progress("exact rates", len(tasks), shown)
-    with shown_progress as report, run_tasks(_exact_part, tasks, workers) as results:
-        for done, (first, part) in enumerate(filter(None, results), 1):
-            for pairing, found in part.items():
-                rates[pairing][first : first + WIDTH] = found
-            report(done, "")
-    return rates
+    return {pairing: sheet.by_grid[:, : len(RATES)] for pairing, sheet in sheets.items()}
 
 
 def _compare(pairing: Published, played: Summary, exact: Floats) -> dict[str, Any]:
@@ -162,13 +147,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.resume:
         raise PttError("`ptt paper` has nothing to resume; use --force to run it again")
     with claim_folder(flags, Job("paper", FILES)) as folder:
-        exact = exact_rates(flags.grids, flags.workers or loky.cpu_count(), not flags.quiet)
-        rows = []
-        with progress("playing", len(PUBLISHED), not flags.quiet) as report:
-            for pairing in PUBLISHED:
+        names, found = {pairing.agent: None for pairing in PUBLISHED}, {}
+        measure = functools.partial(_exact_rates, flags.grids)
+        working = run_tasks(measure, names, flags.workers or loky.cpu_count())
+        with progress("measuring", len(PUBLISHED), not flags.quiet) as report, working as results:
+            for pairing, exact in (item for part in filter(None, results) for item in part.items()):
                 played = play(pairing, flags.games, flags.seed, flags.engine)
-                rows.append(_compare(pairing, played, exact[pairing]))
-                report(len(rows), "pairings")
+                found[pairing] = _compare(pairing, played, exact)
+                report(len(found), "pairings")
+        rows = [found[pairing] for pairing in PUBLISHED]
         write_record(folder / FILES[0], "paper", {"config": flags.stored(), "pairings": rows})
         with side_file(folder / FILES[1]) as picture:
             _plot(rows, picture)

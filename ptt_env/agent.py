@@ -177,7 +177,8 @@ class FunctionAgent(Agent):
         if self.batched:
             legal = positions.legal.copy()  # the function may edit its own
             answer = self.function(positions)
-            return read_actions_or_weights(answer, legal, positions.game, str(self))
+            rows = read_actions_or_weights(answer, legal, positions.game, str(self))
+            return np.ascontiguousarray(rows)
         probabilities = np.empty(positions.legal.shape)
         for row in range(len(positions)):
             probabilities[row] = self._unchecked_row(positions, row, rng)

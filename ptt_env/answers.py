@@ -108,8 +108,7 @@ def checked(answers: Answers, positions: Positions, legal: Bools, name: str) -> 
 
     Such rows can be a great many, so those of one kind share the reason of the first.
     """
-    probabilities = as_probabilities(answers.probabilities, legal.shape, name)
-    verdicts, faults = np.empty(len(legal), np.int8), {}
+    probabilities, verdicts, faults = answers.probabilities, np.empty(len(legal), np.int8), {}
     if _judge_rows(probabilities, legal, verdicts):
         faults = {row: fault for row, fault in answers.faults.items() if verdicts[row]}
         unexplained = verdicts.copy()

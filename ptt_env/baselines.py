@@ -28,6 +28,7 @@ class Random(Agent):
 
 @kernel
 def _share_equally(legal: Bools, probabilities: Floats) -> None:
+    """A tournament of quick agents takes a sixth longer with `best_moves` in its place."""
     for row in range(len(legal)):
         count = 0
         for action in range(legal.shape[1]):
@@ -51,4 +52,4 @@ class Optimal(ScoringAgent):
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
-        return positions.grid_batch.move_values(positions.states, positions.grid_index)
+        return positions.move_values()

@@ -8,8 +8,6 @@ from ptt_env.errors import AgentError
 from ptt_env.positions import Positions
 from ptt_env.wrappers import Wrapper
 
-CHECKED_BOARDS = 64
-
 
 def as_found(agent: Agent, remembers: bool, declared_exact: bool) -> Agent:
     """The agent with what is known of it. One that remembers is not exact, whoever says so."""
@@ -26,9 +24,9 @@ def ask_exactly(agent: Agent, positions: Positions, seed: int = 0) -> Answers:
     return agent.try_policy(positions, np.random.default_rng(seed)).require(str(agent), ILLEGAL)
 
 
-def require_no_draws(agent: Agent, positions: Positions) -> None:
+def require_no_draws(agent: Agent, positions: Positions, boards: int = 64) -> None:
     """Ask twice about boards from all over these, with other luck and in another order."""
-    rows = np.linspace(0, len(positions) - 1, min(CHECKED_BOARDS, len(positions)), dtype=np.int64)
+    rows = np.linspace(0, len(positions) - 1, min(boards, len(positions)), dtype=np.int64)
     once = ask_exactly(agent, positions.select(rows), 1).probabilities
     again = ask_exactly(agent, positions.select(rows[::-1]), 2).probabilities[::-1]
     if np.abs(once - again).max(initial=0) > SUM_TOLERANCE:

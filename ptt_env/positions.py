@@ -67,12 +67,6 @@ class Positions:
     def of_state(cls, state: State, grid_batch: GridBatch) -> "Positions":
         return cls(np.array([state], np.int64), grid_batch, np.zeros(1, np.int64))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Positions"]) -> "Positions":
-        """Several batches on the same grids, as one."""
-        states = np.concatenate([part.states for part in parts])
-        return cls(states, parts[0].grid_batch, np.concatenate([p.grid_index for p in parts]))
-
     def __len__(self) -> int:
         return len(self.states)
 
@@ -102,6 +96,10 @@ class Positions:
         )
         return _read_only(rows)
 
+    def move_values(self) -> Floats:
+        """Shape (batch, cells): the score after each move under best play; NaN if it is illegal."""
+        return self.grid_batch.move_values(self.states, self.grid_index)
+
     def select(self, rows: Ints | list[int] | slice) -> "Positions":
         """Some of the positions, on the same grids."""
         part = Positions(self.states[rows], self.grid_batch, self.grid_index[rows])
@@ -128,11 +126,7 @@ class Positions:
         """One position, with each move's value under best play if the game is solved."""
         one = self.select(np.array([row]))
         scene = Scene(self.game, one.state(0), self.grids[one.grid_index[0]])
-        if not self.game.solvable:
-            return Sketch(scene)
-        return Sketch(
-            scene, value_notes(self.grid_batch.move_values(one.states, one.grid_index)[0])
-        )
+        return Sketch(scene, value_notes(one.move_values()[0]) if self.game.solvable else None)
 
     def _repr_png_(self) -> bytes | None:
         return self.draw()._repr_png_() if len(self) == 1 else None

@@ -85,11 +85,6 @@ def recursive(function: Function) -> Function:
     return cast(Function, _Recursive(function))
 
 
-def _entry_for(function: Any, arguments: tuple[Any, ...]) -> Any:
-    """The compiled code for these arguments' types, which takes them without a look."""
-    return function.dispatcher.compile(tuple(map(function.dispatcher.typeof_pyval, arguments)))
-
-
 class TypedKernel:
     """A kernel whose every call has the types of the first, down to the arrays' layouts.
 
@@ -97,22 +92,14 @@ class TypedKernel:
     """
 
     def __init__(self, function: Any) -> None:
-        self._function, self._entry = function, None
+        self._function = function
+        self._entry: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
-        entry = self._entry = self._entry or _entry_for(self._function, arguments)
-        return entry(*arguments)
+        if not self._entry:
+            dispatcher = self._function.dispatcher
+            self._entry = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+        return self._entry(*arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TypedKernel, (self._function,)
-
-
-class BoundKernel:
-    """A kernel with its arguments fixed, which `call()` passes without a look at their types."""
-
-    def __init__(self, function: Any, *arguments: Any) -> None:
-        self._parts = function, *arguments
-        self.call = functools.partial(_entry_for(function, arguments), *arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return BoundKernel, self._parts

@@ -9,6 +9,7 @@ import numpy as np
 from ptt_support.arrays import Floats
 
 _IMAGINED = 3  # events beyond those seen, as in the rule of three
+_IMAGINED_IN_A_TAIL = 16  # since a few samples from a long tail understate its events too
 _ROUNDING = 1e-9
 
 
@@ -20,12 +21,15 @@ def critical_value(samples: int) -> float:
     return float(stdtrit(samples - 1, 0.975))
 
 
-def margin(samples: Floats) -> float | None:
-    """Half the interval of the mean; None for a single sample."""
-    count = len(samples)
-    if count < 2:
+def margin(samples: Floats, skewed: bool = False) -> float | None:
+    """Half the interval of the mean; None for a single sample.
+
+    Where a few `skewed` samples may hold most of the sum, it allows for events as in `RunningMean`.
+    """
+    if len(samples) < 2:
         return None
-    return critical_value(count) * float(samples.std(ddof=1)) / math.sqrt(count)
+    mean = RunningMean.of([samples], 0.0)
+    return mean.margin(_IMAGINED_IN_A_TAIL * mean.outlier**2 * skewed)
 
 
 class RunningMean:
@@ -63,11 +67,15 @@ class RunningMean:
         return self._origin + float(self._sums[0]) / self.count
 
     @property
+    def outlier(self) -> float:
+        second, third = self._central_moments()
+        return abs(third) / second if second > _ROUNDING**2 else 0.0
+
+    @property
     def imagined_variance(self) -> float:
         """What the imagined events add to the variance of the sum."""
-        second, third = self._central_moments()
-        seen = abs(third) / second if second > _ROUNDING**2 else 0.0
-        return _IMAGINED * max(math.sqrt(second), seen, self.event / (1 + self._changes / 2)) ** 2
+        deviation, rare = math.sqrt(self._central_moments()[0]), 1 + self._changes / 2
+        return _IMAGINED * max(deviation, self.outlier, self.event / rare) ** 2
 
     def margin(self, added_variance: float | None = None) -> float:
         """Half the interval, from two samples on. `added_variance` replaces the imagined one."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evaluate.analysis.analyst import Analyst
-from evaluate.analysis.figures import FIGURES
+from evaluate.analysis.figures import FIGURES, basis
 from evaluate.analysis.grids import choose_grids, usual_count
 from evaluate.analysis.tracker import play_yardstick
 from evaluate.arena.summary import RATES
@@ -40,12 +40,6 @@ class FinalResult(Record):
     exploitability: float | None = None
     margins: dict[str, float | None]
     estimated: bool | None = None
-
-
-def next_round_number(done: int) -> int:
-    """The next of 100, 200, 300, 500, 1,000 and so on, which a logarithmic axis spaces evenly."""
-    marks = (step * 10**power for power in range(2, 20) for step in (1, 2, 3, 5))
-    return int(next(mark for mark in marks if mark > done))
 
 
 def validation_source(game: Game, grid: str | None, source: GridSource) -> GridSource:
@@ -115,10 +109,9 @@ def result_tables(results: list[FinalResult]) -> Iterator[tuple[str, list[str], 
         return
     for name, group in itertools.groupby(results, lambda result: result.on):
         rows = sorted(group, key=lambda row: -row.score)
-        count = rows[0].grids or 0
-        basis = f" (means over {count:,} grids, with 95% intervals)" if count > 1 else ""
         gaps = ["regret", "exploitability"][: 1 + (rows[0].exploitability is not None)]
-        yield f"Exact results against optimal on {name}{basis}", *_table(rows, "agent", gaps)
+        title = f"Exact results against optimal on {name} ({basis(rows[0].grids or 1)})"
+        yield title, *_table(rows, "agent", gaps)
 
 
 def print_results(results: list[FinalResult]) -> None:

@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import hashlib
+import pkgutil
 import shlex
 import signal
 import threading
@@ -25,8 +26,8 @@ from ptt_env.grids.source import TEST_SETS, GridSource, grid_source, grids_key
 from ptt_env.registry import make_agent, spec_of_run
 from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
 from ptt_support.arrays import Floats, Stream
-from ptt_support.commands import note
-from ptt_support.errors import PttError
+from ptt_support.commands import command, note
+from ptt_support.errors import PttError, require_extra
 from ptt_support.flags import read_flags
 from ptt_support.folders import FolderFlags, Job, claim_folder, refuse_changes
 from ptt_support.plots import warming_up
@@ -78,6 +79,8 @@ class RunConfig(FolderFlags, GameFlags):
     algorithm: ClassVar[str]
     unit: ClassVar[str]  # the setting that says how long to train
     may_change: ClassVar[tuple[str, ...]] = ()  # on resuming, beside the unit
+    trained_by: ClassVar[str]  # "module:Class", imported once the modules that it `needs` are there
+    needs: ClassVar[tuple[str, ...]]
 
     grid: Annotated[str | None, Option(f"a sampler ({', '.join(SAMPLERS)}) or a grid file")] = None
     grids: Annotated[int | None, Option("train on a pool of only this many grids", low=1)] = None
@@ -85,6 +88,10 @@ class RunConfig(FolderFlags, GameFlags):
     @property
     def total(self) -> int:
         return int(getattr(self, self.unit))
+
+    def trainer(self) -> "Trainer":
+        require_extra("ppo", *self.needs)
+        return pkgutil.resolve_name(self.trained_by)(self)  # type: ignore[no-any-return]
 
     def source(self) -> GridSource:
         if self.grid in TEST_SETS:
@@ -130,6 +137,7 @@ class Trainer(abc.ABC):
     """One algorithm's state. `done` counts in the config's unit."""
 
     done: int = 0
+    unmeasured = 0  # the start, for which the curve has only its first point
     source: GridSource
     opponents: Sequence[Agent | None]
 
@@ -137,9 +145,10 @@ class Trainer(abc.ABC):
     def advance(self, until: int) -> None:
         """Train for a moment, toward `until`."""
 
-    @abc.abstractmethod
     def next_measurement(self) -> int:
-        """When the learning curve gets its next point."""
+        """When the curve gets its next point: at 100, 200, 300, 500, 1,000 and so on."""
+        marks = (step * 10**power for power in range(2, 20) for step in (1, 2, 3, 5))
+        return int(next(mark for mark in marks if mark > max(self.done, self.unmeasured)))
 
     @abc.abstractmethod
     def agent(self) -> Agent: ...
@@ -177,8 +186,10 @@ class Run:
         return "".join(html_table(headers, rows, title) for title, headers, rows in tables)
 
 
-def run_training(config: RunConfig, trainer: Trainer) -> Run:
-    game, source = config.get_game(), trainer.source
+def train(config: RunConfig) -> Run:
+    """Train, save the run folder, and return it with the curve and the results."""
+    game, trainer = config.get_game(), config.trainer()
+    source = trainer.source
     validation = validation_source(game, config.grid, source)
     tracker = Tracker(
         game.name, rule=game.rule, grid=validation, exploitability=None, unit=config.unit
@@ -289,12 +300,11 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, before)
 
 
-def config_from_flags(cls: type[RunConfig], argv: Sequence[str] | None, summary: str | None) -> Any:
+@command()
+def train_by_flags(cls: type[RunConfig], summary: str, argv: Sequence[str] | None = None) -> None:
+    """The command of each algorithm."""
     given = read_flags(cls, argv, f"train {cls.algorithm}", summary, config=True)
-    return cls(**Training(cls.algorithm).resumed(cls, given))
-
-
-def print_run(config: RunConfig, run: Run) -> None:
+    run = train(config := cls(**Training(cls.algorithm).resumed(cls, given)))
     print_results(run.results)
     played = config.get_game()
     game = "" if config.game == GameFlags.game else f" --game {config.game}"

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import loky
 import numpy as np
 
-from evaluate.analysis.curves import Point, plot_curves
+from evaluate.analysis.curves import plot_curves
 from ptt_env.run_files import RUN_FILE
 from ptt_support.commands import command
 from ptt_support.errors import PttError
@@ -32,9 +32,10 @@ from train.runs import (
     files_of_run,
     read_checkpoint,
     refuse_other_inputs,
+    train,
 )
 
-ALGORITHMS: dict[str, Any] = {"td": td, "td-net": td_net, "ppo": ppo}
+ALGORITHMS = {each.Config.algorithm: each.Config for each in (td, td_net, ppo)}
 FILES = ("sweep.json", "sweep.png", "runs")
 MOST_RUNS = 10_000
 UNSET = ("default", "unlimited")  # TOML has no null
@@ -50,7 +51,7 @@ class Flags(FolderFlags):
 def _read_variants(path: Path) -> dict[str, list[RunConfig]]:
     """For each combination of the values under `[vary]`, a config for each seed."""
     file = known_keys(read_toml(path), ("algorithm", "seeds", "settings", "vary"), f"key in {path}")
-    cls = ALGORITHMS[read_choice(file.get("algorithm"), ALGORITHMS, f"algorithm in {path}")].Config
+    cls = ALGORITHMS[read_choice(file.get("algorithm"), ALGORITHMS, f"algorithm in {path}")]
     seeds, shared, vary = file.get("seeds", [0]), file.get("settings", {}), file.get("vary", {})
     if not (isinstance(shared, dict) and isinstance(vary, dict)):
         raise PttError(f"{path}: settings and vary must be tables")
@@ -81,7 +82,7 @@ JOB = Job("sweep", FILES, "sweep", _runs_files)
 
 
 def _train_here(config: RunConfig) -> tuple[str, dict[str, bytes]]:
-    ALGORITHMS[config.algorithm].train(config)
+    train(config)
     return str(config.out), {}
 
 
@@ -114,10 +115,6 @@ def _is_finished(config: RunConfig) -> bool:
     return same and bool(record["results"])
 
 
-def _curve(config: RunConfig) -> list[Point]:
-    return list(read_checkpoint(Path(str(config.out)), config.algorithm)[0]["curve"])
-
-
 def _summarise(label: str, configs: list[RunConfig]) -> dict[str, Any]:
     finals: dict[str, list[float]] = {}
     for config in configs:
@@ -134,15 +131,11 @@ def _summarise(label: str, configs: list[RunConfig]) -> dict[str, Any]:
 
 def _run_all(configs: list[RunConfig], flags: Flags) -> None:
     waiting = [config for config in configs if not _is_finished(config)]
-    workers, done = (
-        min(flags.workers or loky.cpu_count(), len(waiting)),
-        len(configs) - len(waiting),
-    )
     if not waiting:
         return
-    working = run_tasks(
-        _train_afar if flags.scheduler else _train_here, waiting, workers, flags.scheduler
-    )
+    workers, done = flags.workers or loky.cpu_count(), len(configs) - len(waiting)
+    train_one = _train_afar if flags.scheduler else _train_here
+    working = run_tasks(train_one, waiting, min(workers, len(waiting)), flags.scheduler)
     with progress("sweep", len(configs), not flags.quiet, done) as report, working as results:
         for out, files in filter(None, results):
             for name, content in files.items():
@@ -172,7 +165,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         rows = [_summarise(label, configs) for label, configs in variants.items()]
         write_record(folder / FILES[0], "sweep", {"seeds": seeds, "variants": rows} | stamp)
         with side_file(folder / FILES[1]) as picture:
-            plot_curves({label: [*map(_curve, each)] for label, each in variants.items()}, picture)
+            plot_curves({label: [c.out for c in each] for label, each in variants.items()}, picture)
     names = list({name: None for row in rows for name in row["figures"]})
     cells = ([row["figures"].get(name) for name in names] for row in rows)
     table = [[with_margin(f["mean"], f["margin"]) if f else "" for f in found] for found in cells]

@@ -1,6 +1,6 @@
 """Train a tabular temporal-difference learner, and measure exactly how far from optimal it is."""
 
-from collections.abc import Sequence
+import functools
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
@@ -23,13 +23,11 @@ from ptt_env.solver.graph import (
 )
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints, Stream
-from ptt_support.commands import command
 from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError
 from ptt_support.settings import Option
 from ptt_support.storage import Arrays
-from train.judge import next_round_number
-from train.runs import Run, RunConfig, Trainer, config_from_flags, deal, print_run, run_training
+from train.runs import RunConfig, Trainer, deal, train, train_by_flags
 from train.td_odds import self_play_with_odds
 
 __all__ = ["Config", "train"]
@@ -71,6 +69,9 @@ class Config(RunConfig):
         graph_of(self.get_game())  # refuses a board that no table can hold
         if self.features == "odds" and self.opponent != "self":
             raise PttError("features = odds learns by self-play only, so leave the opponent out")
+
+    def trainer(self) -> Trainer:
+        return (OddsTrainer if self.features == "odds" else TDTrainer)(self)
 
 
 class Learner(NamedTuple):
@@ -217,9 +218,6 @@ class TDTrainer(Trainer):
             positions = Positions(states, dealt, live % len(dealt))  # a pool goes round
             cells[live] = choose(self.opponent, positions, rng)
 
-    def next_measurement(self) -> int:
-        return next_round_number(self.done)
-
     def agent(self) -> Agent:
         return TablePlayer(self.learner.V[OPPONENT], self.game)
 
@@ -254,9 +252,6 @@ class OddsTrainer(Trainer):
         self_play_with_odds(graph, self.table, self.visits, self.steps, epsilons, grids, streams)
         self.done += count
 
-    def next_measurement(self) -> int:
-        return next_round_number(self.done)
-
     def agent(self) -> Agent:
         return TablePlayer(self.table.weights, self.game, sees_odds=True)
 
@@ -272,16 +267,7 @@ class OddsTrainer(Trainer):
         self.done = done
 
 
-def train(config: Config) -> Run:
-    """Train, save the run folder, and return it with the curve and the exact results."""
-    return run_training(config, (OddsTrainer if config.features == "odds" else TDTrainer)(config))
-
-
-@command()
-def main(argv: Sequence[str] | None = None) -> None:
-    config = config_from_flags(Config, argv, __doc__)
-    print_run(config, train(config))
-
+main = functools.partial(train_by_flags, Config, __doc__)
 
 if __name__ == "__main__":
     from train import td  # numba's cache needs the kernels' module under its real name

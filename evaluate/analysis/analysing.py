@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
-from evaluate.analysis.figures import Analysis
+from evaluate.analysis.figures import ENOUGH_GRIDS, Analysis, basis
 from evaluate.analysis.grids import WAS_TRAINED_HERE, choose_grids, was_trained_on
 from evaluate.arena.trial import tried
+from ptt_env.agent import Agent
 from ptt_env.games import get_game
 from ptt_env.grids.source import grids_key
-from ptt_env.registry import make_agent
 from ptt_support.settings import Option, read_count
 
 Exploitability = Annotated[
@@ -42,23 +42,17 @@ def analyse(
     chosen = choose_grids(played, grid, grids, grids_key(seed))
     games, blunders = read_count(games, "games", low=4), read_count(blunders, "blunders", low=0)
     analyst = Analyst(played, chosen, exploitability=exploitability, games=games, seed=seed)
-    return analyse_given(analyst, [agent], against, blunders, declare_exact)[0]
+    if 1 < len(chosen) < ENOUGH_GRIDS:
+        warnings.warn(f"the figures are {basis(len(chosen))}", stacklevel=2)
+    players = [tried(agent, played, declare_exact)], tried(against, played)
+    return analyse_and_warn(analyst, *players, blunders)[0]
 
 
-def analyse_given(
-    analyst: Analyst,
-    given: Sequence[Any],
-    against: Any = "optimal",
-    blunders: int = 0,
-    declare_exact: bool = False,
-    shown: bool = False,
-) -> list[Analysis]:
-    """The same for several agents as the user gave them, with a warning for what needs one."""
-    game = analyst.game
-    agents = [tried(make_agent(each), game, declare_exact) for each in given]
-    results = analyst.analyse(agents, tried(make_agent(against), game), blunders, shown)
+def analyse_and_warn(analyst: Analyst, agents: Sequence[Agent], *options: Any) -> list[Analysis]:
+    """`analyst.analyse`, with a warning for what a user should know."""
+    results = analyst.analyse(agents, *options)
     for agent, result in zip(agents, results, strict=True):
-        if was_trained_on(agent, game, analyst.grids):
+        if was_trained_on(agent, analyst.game, analyst.grids):
             warnings.warn(f"{agent} {WAS_TRAINED_HERE}", stacklevel=1)
         if result.illegal_reason:
             warn_of_illegal_moves(result.agent, result.illegal, result.illegal_reason)

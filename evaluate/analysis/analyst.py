@@ -149,7 +149,7 @@ class Analyst:
 
     def _parts(self) -> Iterator[GridBatch]:
         size = grids_that_fit(self.game, PART_BYTES)
-        size = size - size % WIDTH or size  # whole chunks, where a part has room for one
+        size = size - size % WIDTH or size  # since the solver takes that many at a time
         for first in range(0, len(self.grids), size):
             yield GridBatch(self.game, np.array(self.grids[first : first + size]), self._threads)
 
@@ -216,7 +216,7 @@ class Analyst:
             grids=count,
             first=Figures(**summarise(samples[:, :, 0])),
             second=Figures(**summarise(samples[:, :, 1])),
-            blunders=search.worst(self.grids, blunders) if search else (),
+            blunders=search.worst(agent, self.grids, blunders) if search else (),
             estimated=played.estimated or judged.estimated,
             illegal=played.illegal / count,
             illegal_reason=played.reason or judged.reason,

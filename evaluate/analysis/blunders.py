@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluate.arena.blunder import NEGLIGIBLE, Blunder
+from ptt_env.agent import Agent
+from ptt_env.exactness import ask_exactly
 from ptt_env.games import Game
 from ptt_env.positions import Positions, boards_of
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints
 
-NO_MOVE = -1
+NO_MOVE, TO_BE_ASKED = -1, -2  # in place of a move
 KEPT_BOARDS = 250_000  # all that 3×4 has; on larger boards the cheapest are forgotten
 
 
@@ -31,6 +33,18 @@ class Costs(NamedTuple):
 
     def take(self, rows: Ints) -> "Costs":
         return Costs._make(field[rows] for field in self)
+
+
+def given_away(positions: Positions, probabilities: Floats) -> tuple[Floats, Ints]:
+    """How far these choices fall short of the best move, and the move most to blame for that.
+
+    An illegal move, which has no probabilities, gives away all that the position was worth.
+    """
+    values = np.fmax(positions.move_values(), 0)
+    best = values.max(axis=1)
+    shares = probabilities * (best[:, None] - values)
+    played = np.where(shares.any(axis=1), shares.argmax(axis=1), NO_MOVE)
+    return best - np.einsum("ij,ij->i", probabilities, values), played
 
 
 class BlunderSearch:
@@ -65,15 +79,14 @@ class BlunderSearch:
         )
         return merged.take(np.argsort(-merged.total.round(12), kind="stable")[:KEPT_BOARDS])
 
-    def worst(self, grids: Floats, count: int) -> Sequence[Blunder]:
+    def worst(self, agent: Agent, grids: Floats, count: int) -> Sequence[Blunder]:
         """The costliest legal moves."""
-        costs = self._ranked()
+        costs, found = self._ranked(), []
         costs = costs.take(np.flatnonzero(costs.played != NO_MOVE)[:count])
-        return tuple(
-            Blunder.at(
-                Positions.of_state(state, GridBatch(self.game, grids[[grid]])),
-                int(played),
-                None if np.isnan(visits) else float(visits),
-            )
-            for state, _, _, visits, grid, played in zip(*costs, strict=True)
-        )
+        for state, _, _, visits, grid, played in zip(*costs, strict=True):
+            position = Positions.of_state(state, GridBatch(self.game, grids[[grid]]))
+            if played == TO_BE_ASKED:
+                _, (played,) = given_away(position, ask_exactly(agent, position).probabilities)
+            met = None if np.isnan(visits) else float(visits)
+            found.append(Blunder.at(position, int(played), met))
+        return tuple(found)

@@ -1,13 +1,15 @@
 """Exact figures from every live board of a few grids, which exploitability needs."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from evaluate.analysis import passes
-from evaluate.analysis.blunders import NO_MOVE, Costs
+from evaluate.analysis.blunders import TO_BE_ASKED, Costs
 from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
+from evaluate.analysis.reach import meet_where_reachable
 from ptt_env.agent import UNIFORM, Agent
 from ptt_env.exactness import ask_exactly, require_no_draws
 from ptt_env.games import Game
@@ -26,15 +28,6 @@ def needs_no_asking(agent: Agent) -> bool:
     return bool(agent.known_policy) or agent.greedy_table is not None
 
 
-@functools.lru_cache(maxsize=4)
-def _every_board(game: Game, count: int) -> Positions:
-    graph = graph_of(game)
-    states, grid_index = np.tile(graph.states, (count, 1)), np.arange(count).repeat(graph.live)
-    positions = Positions(states, GridBatch(game, np.empty((0, game.cells, 3))), grid_index)
-    _ = positions.board, positions.legal  # the same on any grids, so made once
-    return positions
-
-
 @functools.lru_cache(maxsize=1)
 def _uniform_policy(game: Game) -> Floats:
     moves = np.diff(graph_of(game).first)
@@ -43,7 +36,7 @@ def _uniform_policy(game: Game) -> Floats:
 
 class Policy(NamedTuple):
     moves: Floats  # a row of lanes for each row of `Graph.moves`
-    illegal: str = ""  # the reason of one illegal move, if it has any
+    illegal: bool = False  # whether it has an illegal move on any board
 
 
 class Chunk:
@@ -58,52 +51,46 @@ class Chunk:
     def meet(self, agent: Agent, opponent: Agent, with_costs: bool, with_worst: bool) -> Meeting:
         """Costs are those against `optimal`, which must then be the opponent."""
         ours, theirs = self._policy(agent), self._policy(opponent)
-        graph, tables = self.graph, lanes.empty(2, 2, self.graph.boards)
-        passes.wins_and_losses(graph, self._odds, ours.moves, theirs.moves, *tables)
-        win, loss = (self._by_seat(*tables[:, figure]) for figure in range(2))
-        illegal = self._forfeits(ours, theirs)
-        win, loss = win + self._forfeits(theirs, ours)[..., ::-1], loss + illegal
-        rates = np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
-        best = seat_scores(self._values[graph.empty_board, : len(self.grids)])
-        costs = [self._costs(ours.moves, theirs.moves)] if with_costs else []
-        meeting = Meeting(rates, score_of(rates), best, costs, float(illegal.mean()), ours.illegal)
+        if ours.illegal or theirs.illegal:  # which the passes cannot count
+            grids = GridBatch(self.game, np.array(self.grids))
+            meeting = meet_where_reachable(agent, opponent, grids, with_costs)
+        else:
+            win = self._pass(passes.chance_of_winning, ours.moves, theirs.moves)
+            loss = self._pass(passes.chance_of_winning, theirs.moves, ours.moves)[..., ::-1]
+            rates = np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
+            best = seat_scores(self._values[self.graph.empty_board, : len(self.grids)])
+            costs = [self._costs(ours.moves, theirs.moves)] if with_costs else []
+            meeting = Meeting(rates, score_of(rates), best, costs)
         if with_worst:
-            passes.worst_score(graph, self._odds, ours.moves, *tables[0])
-            meeting.worst = self._by_seat(*tables[0])
+            meeting.worst = self._pass(passes.worst_score, ours.moves)
         return meeting
 
     def _policy(self, agent: Agent) -> Policy:
         if (key := agent.known_policy or id(agent)) not in self._policies:
-            self._policies[key] = Policy(*self._moves_of(agent))
+            self._policies[key] = self._find_policy(agent)
         return self._policies[key]
 
-    def _moves_of(self, agent: Agent) -> tuple[Floats, str]:
+    def _find_policy(self, agent: Agent) -> Policy:
         if agent.known_policy == UNIFORM:
-            return _uniform_policy(self.game), ""
-        moves, table = lanes.empty(len(self.graph.moves)), agent.greedy_table
+            return Policy(_uniform_policy(self.game))
+        graph, table = self.graph, agent.greedy_table
+        moves = lanes.empty(len(graph.moves))
         if needs_no_asking(agent):
             values = self._values if table is None else lanes.spread(table)
-            passes.best_moves(self.graph, self._odds, values, moves)
-            return moves, ""
-        parts, illegal, together = [], "", max(1, _BOARDS_A_CALL // self.graph.live)
+            passes.best_moves(graph, self._odds, values, moves)
+            return Policy(moves)
+        parts, illegal, together = [], False, max(1, _BOARDS_A_CALL // graph.live)
         for first in range(0, len(self.grids), together):
             grids = np.array(self.grids[first : first + together])
-            positions = _every_board(self.game, len(grids)).select(slice(None))
-            positions.grid_batch = GridBatch(self.game, grids)
+            states, on_grid = np.tile(graph.states, (len(grids), 1)), np.arange(len(grids))
+            positions = Positions(states, GridBatch(self.game, grids), on_grid.repeat(graph.live))
             require_no_draws(agent, positions)
             answers = ask_exactly(agent, positions)
             parts.append(answers.probabilities)
-            illegal = illegal or answers.reason
+            illegal |= bool(answers.faults)
         joined = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        passes.gather(self.graph, joined.reshape(len(self.grids), self.graph.live, -1), moves)
-        return moves, illegal
-
-    def _forfeits(self, ours: Policy, theirs: Policy) -> Floats:
-        if not ours.illegal:
-            return np.zeros((len(self.grids), 1, SEATS))
-        tables = lanes.empty(2, self.graph.boards)
-        passes.forfeits(self.graph, self._odds, ours.moves, theirs.moves, *tables)
-        return self._by_seat(*tables)
+        passes.gather(graph, joined.reshape(len(self.grids), graph.live, -1), moves)
+        return Policy(moves, illegal)
 
     def _costs(self, agent: Floats, optimal: Floats) -> Costs:
         graph = self.graph
@@ -113,11 +100,12 @@ class Chunk:
         by_grid = costs[: graph.live, : len(self.grids)]
         totals = by_grid @ np.ones(len(self.grids))
         boards = np.flatnonzero(totals > 0)
-        grid, played = by_grid[boards].round(12).argmax(axis=1), np.full(len(boards), NO_MOVE)
-        passes.costliest_moves(graph, self._odds, agent, self._values, boards, grid, played)
+        grid, played = by_grid[boards].round(12).argmax(axis=1), np.full(len(boards), TO_BE_ASKED)
         found = costs[boards, grid], visits[boards, grid], grid, played
         return Costs(graph.states[boards], totals[boards], *found)
 
-    def _by_seat(self, agent_turn: Floats, opponent_turn: Floats) -> Floats:
-        empty = self.graph.empty_board
-        return np.stack([agent_turn[empty], opponent_turn[empty]], axis=1)[: len(self.grids), None]
+    def _pass(self, kernel: Callable[..., None], *policies: Floats) -> Floats:
+        """What it finds for the empty board, with shape (grids, 1, seats)."""
+        tables = lanes.empty(SEATS, self.graph.boards)
+        kernel(self.graph, self._odds, *policies, *tables)
+        return tables[:, self.graph.empty_board].T[: len(self.grids), None]

@@ -6,8 +6,8 @@ plus what the draws gave. The last has mean zero, so the rest estimates the scor
 
 import numpy as np
 
-from evaluate.analysis.blunders import Costs
-from evaluate.analysis.meeting import SEATS, Meeting, given_away, seat_scores
+from evaluate.analysis.blunders import Costs, given_away
+from evaluate.analysis.meeting import SEATS, Meeting, seat_scores
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import RATES

@@ -14,6 +14,7 @@ from ptt_support.tables import html_table
 from ptt_support.terminal import percent, with_margin
 
 ROUNDING = 1e-13  # a smaller figure is no regret, but the error of floating point
+ENOUGH_GRIDS = 20  # for an interval over grids to hold
 FIGURES = ("win", "loss", "tie", "score", "regret", "exploitability")
 HEADERS = ("win", "loss", "tie", "regret", "exploitability")
 ESTIMATE_NOTE = (
@@ -33,9 +34,7 @@ class Figures:
     score: float
     regret: float
     exploitability: float | None  # None where it was not computed
-    margins: dict[
-        str, float | None
-    ]  # half of each figure's 95% interval; None if there is no doubt
+    margins: dict[str, float | None]  # half of each 95% interval; None if there is no doubt
     samples: InitVar[Floats]  # (grids, rounds, FIGURES); no field, so that `asdict` gives JSON
 
     def __post_init__(self, samples: Floats) -> None:
@@ -93,23 +92,26 @@ class Analysis(Figures):
         return [[name, "either", *self.cells()], *seats]
 
     def _repr_html_(self) -> str:
-        caption = f"Against {self.against} on {self.grids:,} grids, with 95% intervals"
+        caption = f"Against {self.against} ({basis(self.grids)})"
         return html_table(["agent", "seat", *HEADERS], self.rows(), caption)
 
 
 def mean_gap(by_grid: Floats) -> tuple[float, float | None]:
-    """The mean of an exact regret or exploitability, without rounding errors, and its margin."""
-    by_grid = np.where(by_grid < ROUNDING, 0.0, by_grid)
-    return float(by_grid.mean()), margin(by_grid)
+    """The mean of a figure over grids, without rounding errors, and its margin."""
+    by_grid = np.where(np.abs(by_grid) < ROUNDING, 0.0, by_grid)
+    return float(by_grid.mean()), margin(by_grid, skewed=True)
+
+
+def basis(grids: int) -> str:
+    """What figures on this many grids are."""
+    doubt = "; these are too few grids to trust them" * (grids < ENOUGH_GRIDS)
+    return f"means over {grids:,} grids, with 95% intervals{doubt}" if grids > 1 else "one grid"
 
 
 def summarise(samples: Floats) -> dict[str, Any]:
     """The fields of `Figures`. The interval is over the grids, or on one grid over its rounds."""
     samples = np.where(np.abs(samples) < ROUNDING, 0.0, samples)
     units = samples[0] if len(samples) == 1 else samples.mean(axis=1)
-    known = {
-        name: each for name, each in zip(FIGURES, units.T, strict=True) if not np.isnan(each).any()
-    }
-    means = {name: float(known[name].mean()) if name in known else None for name in FIGURES}
-    margins = {name: margin(known[name]) if name in known else None for name in FIGURES}
+    found = [(None, None) if np.isnan(each).any() else mean_gap(each) for each in units.T]
+    means, margins = (dict(zip(FIGURES, each, strict=True)) for each in zip(*found, strict=True))
     return means | {"margins": margins, "samples": samples}

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evaluate.analysis.blunders import NO_MOVE, Costs
-from ptt_env.positions import Positions
-from ptt_support.arrays import Floats, Ints
+from evaluate.analysis.blunders import Costs
+from ptt_support.arrays import Floats
 
 SEATS = 2  # the agent starts, or moves second
 
@@ -38,15 +37,3 @@ def score_of(rates: Floats) -> Floats:
 def seat_scores(starter: Floats) -> Floats:
     """Shape (grids, 1, seats), from the starter's score on each grid."""
     return np.stack([starter, 1 - starter], axis=-1)[:, None]
-
-
-def given_away(positions: Positions, probabilities: Floats) -> tuple[Floats, Ints]:
-    """How far these choices fall short of the best move, and the move most to blame for that.
-
-    An illegal move, which has no probabilities, gives away all that the position was worth.
-    """
-    values = np.fmax(positions.grid_batch.move_values(positions.states, positions.grid_index), 0)
-    best = values.max(axis=1)
-    shares = probabilities * (best[:, None] - values)
-    played = np.where(shares.any(axis=1), shares.argmax(axis=1), NO_MOVE)
-    return best - np.einsum("ij,ij->i", probabilities, values), played

@@ -1,10 +1,9 @@
 """Exact outcomes of fixed policies, by passes over all boards, eight grids at a time.
 
 A policy has a probability for each row of `Graph.moves`, and none where it would play an illegal
-move. Each pass pairs "the agent moves on this
-board" with "the opponent moves on its twin", since neutral draws lead from either to the other, and
-solves their two equations. `agent_turn[board]` holds a figure for when the agent is the mover,
-and `opponent_turn[board]` for when the opponent is.
+move. Each pass pairs "the agent moves on this board" with "the opponent moves on its twin", since
+neutral draws lead from either to the other, and solves their two equations. `agent_turn[board]`
+holds a figure for when the agent is the mover, and `opponent_turn[board]` for when the opponent is.
 """
 
 import numpy as np
@@ -12,15 +11,10 @@ import numpy as np
 from ptt_env.rules.base import BAD, GOOD, NEUTRAL
 from ptt_env.solver.backward import marked_value
 from ptt_env.solver.base import TIE_TOLERANCE
-from ptt_env.solver.graph import (
-    CELL,
-    Graph,
-    rows_of,
-    twin_of,
-)
-from ptt_support.arrays import Floats, Ints
+from ptt_env.solver.graph import CELL, Graph, rows_of, twin_of
+from ptt_support.arrays import Floats
 from ptt_support.compiled import inline, kernel
-from ptt_support.lanes import WIDTH, Lanes, at_least, fill, load, minimum, multiply_add, store
+from ptt_support.lanes import WIDTH, Lanes, at_least, fill, load, minimum, store
 
 
 @kernel
@@ -50,16 +44,11 @@ def best_moves(graph: Graph, odds: Floats, values: Floats, policy: Floats) -> No
 
 
 @inline
-def _total(graph: Graph, policy: Floats, board: int) -> Lanes:
-    total = fill(0.0)
+def _normalise(graph: Graph, policy: Floats, board: int) -> None:
+    total = fill(1e-300)  # which leaves 0 as 0
     for row in rows_of(graph, board):
         total = total + load(policy[row])
-    return total
-
-
-@inline
-def _normalise(graph: Graph, policy: Floats, board: int) -> None:
-    scale = 1.0 / (_total(graph, policy, board) + 1e-300)  # which leaves 0 as 0
+    scale = 1.0 / total
     for row in rows_of(graph, board):
         store(policy[row], load(policy[row]) * scale)
 
@@ -89,7 +78,7 @@ def _set_endings(
 
 
 @kernel
-def wins_and_losses(
+def chance_of_winning(
     graph: Graph,
     odds: Floats,
     agent: Floats,
@@ -97,51 +86,12 @@ def wins_and_losses(
     agent_turn: Floats,
     opponent_turn: Floats,
 ) -> None:
-    """The agent's chances of a win and of a loss, along a first axis of both tables."""
-    _set_endings(agent_turn[0], opponent_turn[0], 1.0, 0.0, 0.0)
-    _set_endings(agent_turn[1], opponent_turn[1], 0.0, 1.0, 0.0)
-    for board in range(graph.live):
-        twin = twin_of(graph, board)
-        win_a, loss_a, m = _expect_both(graph, odds, agent, board, opponent_turn)
-        win_b, loss_b, n = _expect_both(graph, odds, opponent, twin, agent_turn)
-        scale = 1.0 / (1.0 - m * n)
-        win, loss = (win_a + m * win_b) * scale, (loss_a + m * loss_b) * scale
-        store(agent_turn[0, board], win)
-        store(agent_turn[1, board], loss)
-        store(opponent_turn[0, twin], win_b + n * win)
-        store(opponent_turn[1, twin], loss_b + n * loss)
-
-
-@inline
-def _expect_both(
-    graph: Graph, odds: Floats, policy: Floats, board: int, after: Floats
-) -> tuple[Lanes, Lanes, Lanes]:
-    """`_expect` for two tables, in one pass over the moves."""
-    first = second = neutral = fill(0.0)
-    for row in rows_of(graph, board):
-        move, chance = graph.moves[row], load(policy[row])
-        first = multiply_add(chance, marked_value(move, odds, after[0]), first)
-        second = multiply_add(chance, marked_value(move, odds, after[1]), second)
-        neutral = multiply_add(chance, load(odds[move[CELL], NEUTRAL]), neutral)
-    return first, second, neutral
-
-
-@kernel
-def forfeits(
-    graph: Graph,
-    odds: Floats,
-    agent: Floats,
-    opponent: Floats,
-    agent_turn: Floats,
-    opponent_turn: Floats,
-) -> None:
-    """The chance that the agent plays an illegal move, which `wins_and_losses` leaves out."""
-    _set_endings(agent_turn, opponent_turn, 0.0, 0.0, 0.0)
+    _set_endings(agent_turn, opponent_turn, 1.0, 0.0, 0.0)
     for board in range(graph.live):
         twin = twin_of(graph, board)
         a, m = _expect(graph, odds, agent, board, opponent_turn)
         b, n = _expect(graph, odds, opponent, twin, agent_turn)
-        x = (1.0 - _total(graph, agent, board) + a + m * b) / (1.0 - m * n)
+        x = (a + m * b) / (1.0 - m * n)
         store(agent_turn[board], x)
         store(opponent_turn[twin], b + n * x)
 
@@ -199,27 +149,5 @@ def visits_and_costs(
         _pass_on(graph, odds, agent, board, x, opponent_turn)
         _pass_on(graph, odds, opponent, twin, y, agent_turn)
         store(agent_turn[board], x)
-        expected = _total(graph, agent, board) - theirs - m * load(values[twin])
+        expected = 1.0 - theirs - m * load(values[twin])
         store(costs[board], x * (load(values[board]) - expected))
-
-
-@kernel
-def costliest_moves(
-    graph: Graph,
-    odds: Floats,
-    agent: Floats,
-    values: Floats,
-    boards: Ints,
-    grids: Ints,
-    moves: Ints,
-) -> None:
-    """On each of these boards and grids, the move most to blame for what the agent gives away."""
-    for at in range(len(boards)):
-        board, lane, most = boards[at], grids[at], 0.0
-        for row in rows_of(graph, board):
-            move = graph.moves[row]
-            theirs = odds[move[CELL], NEUTRAL, lane] * values[twin_of(graph, board), lane]
-            for outcome in (GOOD, BAD):
-                theirs += odds[move[CELL], outcome, lane] * values[move[outcome], lane]
-            if (share := agent[row, lane] * (values[board, lane] - 1.0 + theirs)) > most:
-                most, moves[at] = share, move[CELL]

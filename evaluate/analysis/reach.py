@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluate.analysis.blunders import Costs
-from evaluate.analysis.meeting import SEATS, Meeting, given_away, score_of, seat_scores
+from evaluate.analysis.blunders import Costs, given_away
+from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
 from ptt_env.agent import Agent
-from ptt_env.exactness import CHECKED_BOARDS, ask_exactly, require_no_draws
+from ptt_env.exactness import ask_exactly, require_no_draws
 from ptt_env.positions import Positions
 from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, NEUTRAL, WON, State
 from ptt_env.rules.moves import board_index, store
@@ -56,7 +56,10 @@ class _Player:
     def reach(self, boards: Bools) -> None:
         rows = np.flatnonzero(boards & ~self.asked)
         if len(rows):
-            answers = ask_exactly(self.agent, self.positions.select(rows))
+            positions = self.positions.select(rows)
+            if not (self.agent.is_shipped or self.asked.any()):
+                require_no_draws(self.agent, positions, boards=8)  # of each layer
+            answers = ask_exactly(self.agent, positions)
             totals = answers.probabilities.sum(axis=1, keepdims=True)
             self.policy[rows] = policy = answers.probabilities / (totals + (totals == 0))
             self.illegal += rows[list(answers.faults)].tolist()
@@ -74,9 +77,8 @@ def meet_where_reachable(
     layer = Layer(np.tile(np.array(game.start), (2, count, 1)), np.arange(count), arrivals)
     endings, costs = np.zeros((count, SEATS, 3)), []
     forfeits, reason = np.zeros((2, count, SEATS)), ""
-    samples: tuple[list[Positions], ...] = [], []
     while len(layer.grid_index):
-        us, them = players = _ask_layer(agent, opponent, layer, grid_batch)
+        us, them = _ask_layer(agent, opponent, layer, grid_batch)
         turns = np.empty_like(layer.arrivals)
         turns[AGENT] = layer.arrivals[AGENT] + them.passes[:, None] * layer.arrivals[OPPONENT]
         turns[AGENT] /= (1 - us.passes * them.passes)[:, None]
@@ -89,13 +91,7 @@ def meet_where_reachable(
         for mover, rows in enumerate((us.illegal, them.illegal)):
             np.add.at(forfeits[mover], layer.grid_index[rows], turns[mover, rows])
         reason = reason or us.reason
-        for player, sample in zip(players, samples, strict=True):
-            asked = np.flatnonzero(player.asked)
-            sample.append(player.positions.select(asked[:: 1 + len(asked) // CHECKED_BOARDS]))
         layer = _next_layer(layer, grid_batch, us.policy, them.policy, turns, endings)
-    for each, sample in zip((agent, opponent), samples, strict=True):
-        if not each.known_policy:
-            require_no_draws(each, Positions.joined(sample))
     endings[:, :, LOST - WON] += forfeits[AGENT]
     endings[:, :, 0] += forfeits[OPPONENT]
     rates, best = endings[:, None], seat_scores(grid_batch.starting_values())

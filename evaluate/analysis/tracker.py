@@ -7,7 +7,7 @@ from typing import Any
 import loky
 import numpy as np
 
-from evaluate.analysis.analysing import analyse_given, warn_of_illegal_moves
+from evaluate.analysis.analysing import analyse_and_warn, warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, ESTIMATED, Curve, Point, draw_curve, write_curve
 from evaluate.analysis.grids import choose_grids
@@ -21,7 +21,6 @@ from ptt_env.answers import ILLEGAL
 from ptt_env.baselines import Random
 from ptt_env.games import STANDARD, Game, get_game
 from ptt_env.grids.source import GridSource, grid_source
-from ptt_env.registry import make_agent
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.errors import PttError
 from ptt_support.plots import as_png, save_plot
@@ -51,6 +50,7 @@ class Tracker:
         exploitability: bool | None = False,
         unit: str = "samples",
     ) -> None:
+        self._given: Any = None
         self.game, self.unit = get_game(game, rule), unit
         self.curve: Curve = []
         self._source, self._analyst = grid_source(self.game, grid), None
@@ -73,15 +73,16 @@ class Tracker:
         point: Point = {self.unit: read_count(samples, "samples", low=0)}
         if self.curve and point[self.unit] < self.curve[-1][self.unit]:
             raise PttError(f"{self.unit} went back to {samples:,}; use a new Tracker for each run")
-        self.curve.append(point := point | self._measure(agent))
+        if agent is not self._given or not callable(agent):  # a function is tried only once
+            self._given, self._player = agent, tried(agent, self.game, declare_exact=True)
+        self.curve.append(point := point | self._measure(self._player))
         return point
 
-    def _measure(self, agent: Any) -> Point:
+    def _measure(self, player: Agent) -> Point:
         if self._analyst is None:
-            player = tried(make_agent(agent), self.game)
             found = play_yardstick(self.game, self._source, player, Random(), "validation")
             return {"score against random": found.rates["score"]}
-        (analysis,) = analyse_given(self._analyst, [agent], declare_exact=True)
+        (analysis,) = analyse_and_warn(self._analyst, [player])
         gaps = {"regret": analysis.regret}
         if self._analyst.exploitability:  # an estimate has none
             gaps["exploitability"] = (

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.baselines import Optimal
 from ptt_env.games import Game
 from ptt_env.positions import Positions
 from ptt_env.render.scene import Scene
@@ -30,7 +29,7 @@ class Blunder:
 
     @classmethod
     def at(cls, position: Positions, played: int, visits: float | None) -> "Blunder":
-        values = Optimal().scores(position, np.random.default_rng(0))[0]
+        values = position.move_values()[0]
         return cls(
             board=position.game.write_board(position.state(0)),
             grid=position.grids[position.grid_index[0]].tolist(),

@@ -126,7 +126,9 @@ class _Games:
     def __post_init__(self) -> None:
         block = self.block
         self.count = count = len(block.grid_batch) * block.rounds
-        self.grids = block.grid_batch.grids.repeat(block.rounds, axis=0)
+        self.grids = block.grid_batch.grids
+        if block.rounds > 1:
+            self.grids = self.grids.repeat(block.rounds, axis=0)
         self.rng = np.random.default_rng(self.key)
         opening_rng = np.random.default_rng(dice.key(block.seed, "openings", block.first))
         self.opening_draws = opening_rng.random((count, block.openings))
@@ -167,13 +169,14 @@ class _Games:
             self.given_away[side] = 0.5
 
     def _play_out(self, live: Ints, starter: int) -> None:
-        batch, start = self.block.grid_batch, self.block.grid_batch.game.start
+        batch, rounds = self.block.grid_batch, self.block.rounds
+        start = batch.game.start
         states, side, ply = np.tile(np.array(start, np.int64), (len(live), 1)), starter, 0
         results = self.points[starter], self.traces[starter]
         for referee in self.sides:
             referee.begin_game()
         while len(live):
-            positions = Positions(states, batch, live // self.block.rounds)
+            positions = Positions(states, batch, live // rounds if rounds > 1 else live)
             if ply < self.block.openings:
                 actions = _legal_moves_at(positions, self.opening_draws[live, ply])
             else:
@@ -215,7 +218,7 @@ def _judge(positions: Positions, actions: Ints, conduct: Conduct | None) -> Floa
 
     The worst move so far is kept in `conduct`.
     """
-    values = positions.grid_batch.move_values(positions.states, positions.grid_index)
+    values = positions.move_values()
     played = actions != FORFEIT
     chosen = np.where(played, values[np.arange(len(values)), actions], 0)
     losses = np.fmax.reduce(values, axis=1) - chosen

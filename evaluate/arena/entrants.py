@@ -45,7 +45,7 @@ class Entrant:
     exact: bool
     detail: str
     out: Fault | None  # why it forfeits every game
-    cautions: tuple[str, ...]
+    cautions: list[str]
     memory: int  # of a guest's process, in bytes
     files: dict[str, bytes] | None = field(repr=False)  # a guest's, for a cluster
 
@@ -117,7 +117,7 @@ def admit(
             exact=agent.exact and not out,
             detail=agent.detail,
             out=out,
-            cautions=(HAS_MEMORY,) * agent.remembers + (UNSTEADY,) * trial.is_unsteady,
+            cautions=[HAS_MEMORY] * agent.remembers + [UNSTEADY] * trial.is_unsteady,
             memory=trial.memory,
             files=_files_in_its_folder(guest) if guest and flags.scheduler and not out else None,
         ), trial.log

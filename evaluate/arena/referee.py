@@ -1,8 +1,8 @@
 """What stands for an agent in a duel: it applies time limits, counts strikes, calls forfeits."""
 
 import contextlib
-import copy
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class StartOver(Exception):
 
 class Exchange(NamedTuple):
     positions: Positions
-    rng: np.random.Generator  # as it was when the agent was asked
+    luck: Mapping[str, Any]  # the generator's state when the agent was asked
     answers: Answers
 
 
@@ -100,7 +100,7 @@ class Referee:
     def _noted(self, position: Positions, rng: np.random.Generator) -> Answers:
         if self.transcript is None:
             return self.request(position, rng)
-        exchange = Exchange(position, copy.deepcopy(rng), self.request(position, rng))
+        exchange = Exchange(position, rng.bit_generator.state, self.request(position, rng))
         self.transcript[-1].append(exchange)
         return exchange.answers
 

@@ -1,8 +1,8 @@
 """Finding out what a user's agent is: whether it runs, remembers, and loads alike twice."""
 
 import contextlib
-import copy
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ptt_env.exactness import as_found
 from ptt_env.games import Game
 from ptt_env.grids.source import sample_grids
 from ptt_env.guests.process import Lost
+from ptt_env.registry import make_agent
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
 
@@ -37,9 +38,9 @@ class Trial:
     is_unsteady: bool = False
 
 
-def tried(agent: Agent, game: Game, declare_exact: bool = False) -> Agent:
+def tried(given: Any, game: Game, declare_exact: bool = False) -> Agent:
     """The agent as its trial finds it, for the routes on which a hang is an error."""
-    agent.prepare(game)
+    (agent := make_agent(given)).prepare(game)
     referee = Referee(agent, forgiving=True)
     referee.reloads = bool(agent.guest)
     try_out(referee, game, declare_exact)
@@ -107,10 +108,11 @@ def _repeats_otherwise(referee: Referee, games: list[list[Exchange]], afresh: bo
 
 
 def _differs(referee: Referee, games: list[list[Exchange]]) -> bool:
+    rng = np.random.default_rng(0)
     for game in games:
         referee.agent.begin_game()
-        for positions, rng, answers in game:
-            again = referee.request(positions, copy.deepcopy(rng))
+        for positions, rng.bit_generator.state, answers in game:
+            again = referee.request(positions, rng)
             if np.abs(again.probabilities - answers.probabilities).max() > SUM_TOLERANCE:
                 return True
     return False

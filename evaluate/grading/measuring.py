@@ -104,8 +104,9 @@ def _sum_up(duels: list[list[Duel]], task: GradeTask, grade: Grade) -> None:
     grade.against = []
     for opponent, summary in zip(task.opponents, map(Summary, duels), strict=True):
         score = summary.score(luck_free=True)
-        figures = summary.counts | {"score": as_score(score.mean), "score_margin": score.margin()}
-        grade.against.append(Against(opponent=opponent.label, **figures))
+        row = Against(opponent=opponent.label, **summary.counts)
+        row.score, row.score_margin = as_score(score.mean), score.margin()
+        grade.against.append(row)
         if opponent.is_optimal:
             grade.regret, grade.regret_margin = summary.regret()
     conducts = [duel.conduct[0] for played in duels for duel in played]

@@ -25,7 +25,7 @@ class Hint:
 
 
 def _move_values(match: Match) -> dict[int, float]:
-    scores = Optimal().scores(match.positions, np.random.default_rng(0))[0].tolist()
+    scores = match.positions.move_values()[0].tolist()
     return {action: score for action, score in enumerate(scores) if not np.isnan(score)}
 
 

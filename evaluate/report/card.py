@@ -1,17 +1,18 @@
 """What `report.json` holds, and how it is measured."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from evaluate.analysis.analysing import warn_of_illegal_moves
-from evaluate.analysis.analyst import Analyst
+from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
-from evaluate.analysis.figures import Analysis
+from evaluate.analysis.figures import Analysis, basis
 from evaluate.analysis.grids import choose_grids
 from ptt_env.agent import Agent
 from ptt_env.games import Game
@@ -95,12 +96,9 @@ def fill_in(
 ) -> Iterator[None]:
     """Measure each test that the card lacks, and pause after each so that it can be saved."""
     order, done = [*tests], {test["name"] for test in card.tests}
-    tasks = [
-        _Task(game, name, grids, players, card.agents * (name == order[0]), shown and not scheduler)
-        for name, grids in tests.items()
-        if name not in done
-    ]
-    working = run_tasks(_measure, tasks, 1, scheduler)
+    tasks = [(n, tests[n], card.agents * (n == order[0])) for n in order if n not in done]
+    measure = functools.partial(_measure, game, players, shown and not scheduler)
+    working = run_tasks(measure, tasks, 1, scheduler)
     with progress("test sets", len(tests), shown and bool(scheduler)) as report, working as results:
         for test, details in filter(None, results):
             card.tests.append(test)
@@ -110,19 +108,13 @@ def fill_in(
             yield
 
 
-class _Task(NamedTuple):
-    game: Game
-    name: str
-    grids: Floats
-    players: Sequence[Agent]
-    detailed: list[str]  # the agents to look at closely
-    shown: bool
-
-
-def _measure(task: _Task) -> tuple[Test, dict[str, Details]]:
-    analyst = Analyst(task.game, task.grids, exploitability=False)
-    blunders = BLUNDERS if task.detailed else 0
-    found = analyst.analyse(task.players, blunders=blunders, shown=task.shown, title=task.name)
+def _measure(
+    game: Game, players: Sequence[Agent], shown: bool, task: tuple[str, Floats, list[str]]
+) -> tuple[Test, dict[str, Details]]:
+    name, grids, detailed = task  # the last are the agents to look at closely
+    analyst = Analyst(game, grids, exploitability=False, games=ESTIMATE_GAMES)
+    blunders = BLUNDERS if detailed else 0
+    found = analyst.analyse(players, blunders=blunders, shown=shown, title=name)
     regrets = {
         each.agent: Regret(
             regret=each.regret, margin=each.margins["regret"], estimated=each.estimated
@@ -131,15 +123,15 @@ def _measure(task: _Task) -> tuple[Test, dict[str, Details]]:
     }
     for each in (each for each in found if each.illegal):
         regrets[each.agent].illegal = each.illegal
-        if task.detailed:  # once is enough
+        if detailed:  # once is enough
             warn_of_illegal_moves(each.agent, each.illegal, each.illegal_reason)
     details = {
-        each.agent: _details(agent, each, task.grids)
-        for agent, each in zip(task.players, found, strict=True)
-        if each.agent in task.detailed
+        each.agent: _details(agent, each, grids)
+        for agent, each in zip(players, found, strict=True)
+        if each.agent in detailed
     }
     digest = found[0].grids_digest
-    return Test(name=task.name, grids=len(task.grids), digest=digest, regrets=regrets), details
+    return Test(name=name, grids=len(grids), digest=digest, regrets=regrets), details
 
 
 def _details(agent: Agent, analysis: Analysis, grids: Floats) -> Details:
@@ -186,7 +178,7 @@ def caption(card: Card) -> str:
     )
     references = ", ".join(f"{name} {version}" for name, version in versions["references"].items())
     return (
-        f"Regret on {card.game}, as means over grids with 95% intervals. Grids: {sets}. "
+        f"Regret on {card.game} ({basis(first['grids'])}). Grids: {sets}. "
         f"ptt {versions['ptt']}, test sets version {versions['test_sets']}"
         f"{f', agent versions {references}' * bool(references)}.{estimates}{illegal}"
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from evaluate.analysis.figures import basis
 from evaluate.arena.duels import TRACED_GRIDS
 from evaluate.tournament.results import LUCK_FREE, PLAIN, Results
 from ptt_env.answers import KINDS
@@ -35,7 +36,7 @@ def _on_the_figures(results: Results) -> Iterator[str]:
     if name := results.challenger:
         yield f"The others met only {name}, so compare its rating with theirs, not its score."
     if (count := max(agent.exact.grids if agent.exact else 0 for agent in agents)) > 1:
-        yield f"Exact figures are means over {count:,} grids."
+        yield f"Exact figures are {basis(count)}."
     if config["exact"] and (names := [a.name for a in agents if not (a.exact or a.exact_failure)]):
         yield f"No exact figures for {', '.join(names)}, whose probabilities are not known."
 

@@ -110,13 +110,11 @@ class Plan:
             groups[min(teams), max(teams)].append(pairing)
         return [groups[key] for key in sorted(groups)]
 
-    def exact_key(self, entrant: Entrant, grids: range) -> str:
-        return exact_key(entrant, grids, self.exploitability)
-
     def exact_tasks(self, stored: Container[str]) -> Iterator[ExactTask]:
         for numbers in self.exact_ranges:
+            exact = (entrant for entrant in self.entrants if entrant.exact)
             entrants = [
-                e for e in self.entrants if e.exact and self.exact_key(e, numbers) not in stored
+                e for e in exact if exact_key(e, numbers, self.exploitability) not in stored
             ]
             pairings = [p for p in self.exact_pairings if p.key(numbers, "exact") not in stored]
             if entrants or pairings:

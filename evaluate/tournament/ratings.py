@@ -26,7 +26,8 @@ def fit_ratings(
     strengths = np.zeros(len(points))
     for _ in range(500):  # Newton's method, with short steps so that it cannot overshoot
         expected = 1 / (1 + np.exp(strengths - strengths[:, None]))
-        inverse = _centred_inverse(_laplacian(games * expected * (1 - expected)))
+        # Only differences of ratings mean anything, so the matrix is singular.
+        inverse = np.linalg.pinv(_laplacian(games * expected * (1 - expected)), 1e-12, True)
         step = inverse @ (points - games * expected).sum(axis=1)
         strengths += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
@@ -38,9 +39,3 @@ def fit_ratings(
 def _laplacian(weights: Floats) -> Floats:
     degrees: Floats = np.diag(weights.sum(axis=1))
     return degrees - weights
-
-
-def _centred_inverse(laplacian: Floats) -> Floats:
-    """The inverse among vectors that sum to 0, since only differences of ratings mean anything."""
-    mean = 1 / len(laplacian)
-    return np.linalg.inv(laplacian + mean) - mean

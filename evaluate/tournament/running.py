@@ -1,6 +1,5 @@
 """A tournament from start to end: admit the agents, play what is missing, and report."""
 
-import dataclasses
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -20,7 +19,7 @@ from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
 from evaluate.tournament.tasks import Done
 from ptt_env.baselines import Optimal
-from ptt_env.grids.source import GridSource, grids_key
+from ptt_env.grids.source import grids_key
 from ptt_support.commands import note
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
@@ -65,7 +64,10 @@ def hold_tournament(
         setup |= read_setup(folder, setup) if config.resume else {"entrants": {}, "plain": False}
         store = Store(folder)
         entrants = _admit(players, config, workers, store, setup)
-        entrants = _with_cautions(entrants, players, config, source)
+        grids = source.numbered(grids_key(config.seed), 0, min(config.games // 2, 1000))
+        for entrant, player in zip(entrants, players, strict=True):
+            if was_trained_on(player.agent, config.get_game(), grids):
+                entrant.cautions.append(WAS_TRAINED_HERE)
         ((optimal, _),) = admit([Player(Optimal(), "optimal[]")], config)
         challenging = None if challenger is None else entrants[-1]
         plan = Plan(config, source, entrants, challenging, optimal, setup["plain"])
@@ -109,18 +111,6 @@ def _admit(
     fingerprints = {entrant.label: entrant.fingerprint for entrant in entrants}
     write_record(file, "tournament", setup | {"entrants": fingerprints})
     return entrants
-
-
-def _with_cautions(
-    entrants: list[Entrant], players: list[Player], config: Config, source: GridSource
-) -> list[Entrant]:
-    first_grids = source.numbered(grids_key(config.seed), 0, min(config.games // 2, 1000))
-    return [
-        dataclasses.replace(entrant, cautions=(*entrant.cautions, WAS_TRAINED_HERE))
-        if was_trained_on(player.agent, config.get_game(), first_grids)
-        else entrant
-        for entrant, player in zip(entrants, players, strict=True)
-    ]
 
 
 def _play(plan: Plan, store: Store, workers: int) -> None:

@@ -23,7 +23,7 @@ from evaluate.tournament.results import (
 )
 from evaluate.tournament.store import Entry
 from evaluate.tournament.tally import Pair, Tally
-from evaluate.tournament.tasks import Pairing, as_duel
+from evaluate.tournament.tasks import Pairing, as_duel, exact_key
 from ptt_support.commands import printable
 
 Fields = dict[str, Any]  # some of an `AgentResult`'s
@@ -61,7 +61,7 @@ def standings(
             rank=rank,
             name=entrant.label,
             detail=printable(entrant.detail),
-            cautions=list(entrant.cautions),
+            cautions=entrant.cautions,
             rating=float(ratings[n]),
             rating_margin=tally.margin(spread[n, n]),
             tied_with_next=is_tied,
@@ -147,7 +147,7 @@ def _regret(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Field
 def _exact(plan: Plan, entries: Mapping[str, Entry], entrant: Entrant) -> Fields:
     if not (plan.exact_ranges and entrant.exact):
         return {}
-    found = [entries[plan.exact_key(entrant, numbers)] for numbers in plan.exact_ranges]
+    found = [entries[exact_key(entrant, part, plan.exploitability)] for part in plan.exact_ranges]
     if failures := [entry.facts["failure"] for entry in found if "failure" in entry.facts]:
         return {"exact_failure": printable(failures[0])}
     exact: dict[str, Any] = {"grids": plan.exact_ranges[-1].stop}

@@ -106,5 +106,5 @@ class ExactTask:
     def _of(self, sheet: Sheet) -> Entry:
         if sheet.failure or not sheet.search:
             return Entry({"failure": sheet.failure}, {})
-        blunders = [vars(each) for each in sheet.search.worst(self.grids, BLUNDERS)]
+        blunders = [vars(each) for each in sheet.search.worst(sheet.agent, self.grids, BLUNDERS)]
         return Entry({"blunders": blunders}, {"gaps": sheet.by_grid[:, -2:]})

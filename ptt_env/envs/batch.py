@@ -24,7 +24,6 @@ from ptt_env.envs.stepping import (
     NEW_GRID,
     RESTART,
     WAIT,
-    all_below,
     gather_waiting,
     step_slots,
 )
@@ -36,7 +35,7 @@ from ptt_env.positions import Positions
 from ptt_env.rules.base import LIVE
 from ptt_env.rules.moves import FEATURES
 from ptt_support.arrays import Bools, Bytes, Floats, Ints
-from ptt_support.compiled import BoundKernel, TypedKernel
+from ptt_support.compiled import TypedKernel
 from ptt_support.errors import PttError
 from ptt_support.memory import require_memory
 from ptt_support.settings import read_count
@@ -79,9 +78,8 @@ class Batch:
         self.lengths = np.zeros(count, np.int64)  # each game's steps, counted under a limit
         self.settings = np.array([arguments.starter, self.dealer.pool_size, stepping.CALLER])
         self._all_move, self._no_actions = np.full(count, MOVE, np.int8), np.zeros(count, np.int64)
-        self._queues = np.zeros((3, stepping.BLOCK), np.uint32)
-        self._step_slots, self._all_below = TypedKernel(step_slots), TypedKernel(all_below)
-        self._gather = TypedKernel(gather_waiting)
+        self._queues = np.zeros((3, stepping.STRIP), np.uint32)
+        self._step_slots, self._gather = TypedKernel(step_slots), TypedKernel(gather_waiting)
         self._several = self._remembers = self.started = self.seeded = False
         self.rng = np.random.default_rng()
         self.opponents: Opponents | None = None
@@ -132,21 +130,16 @@ class Batch:
             np.empty(self.count, np.bool_),
         )
 
-    def bind(self, commands: Bytes, actions: Ints, frame: Frame) -> BoundKernel:
-        """A quicker `run` for a caller that passes these same arrays every time."""
-        return BoundKernel(step_slots, *self._arguments(commands, actions, frame))
-
-    def _arguments(self, commands: Bytes, actions: Ints, frame: Frame) -> tuple[Any, ...]:
+    def arguments(self, commands: Bytes, actions: Ints, frame: Frame) -> tuple[Any, ...]:
+        """The kernel's. A caller that passes the same arrays every time may keep them for `run`."""
         dealing = self.dealer.grids, self.settings, self.dealer.source.sampler or NO_SAMPLER
         return self.game.start, self.slots, *dealing, commands, actions, self._queues, *frame
 
-    def run(
-        self, commands: Bytes, actions: Ints, frame: Frame, bound: BoundKernel | None = None
-    ) -> Frame:
+    def run(self, commands: Bytes, actions: Ints, frame: Frame, kept: Any = None) -> Frame:
         """Carry out the commands, let the opponent answer, and fill `frame`."""
         if self._several or self._remembers or self.step_limit or not self.dealer.in_kernel:
             self._prepare(commands)
-        if bound.call() if bound else self._step_slots(*self._arguments(commands, actions, frame)):
+        if self._step_slots(*(kept or self.arguments(commands, actions, frame))):
             self.started = False  # and so it stays if the opponent fails
             self._reply(commands, frame)
         self.started = True
@@ -179,13 +172,13 @@ class Batch:
         rows, states, grid_rows = rows[:count], states[:count], grid_rows[:count]
         if (table := self.opponents.table) is not None:
             shown = states, self.dealer.grids, grid_rows
-            actions[rows] = greedy_replies(self.game, table, *shown, self.rng.random(count))
+            actions[rows] = greedy_replies(self.game, table, shown, self.rng.random(count))
         else:
             self._note_deals()
             lots = self.lots[rows] if self._several else self.lots
             positions = self.dealer.positions(states, grid_rows)
             actions[rows] = self.opponents.reply(positions, lots, self.rng)
-        self._step_slots(*self._arguments(replies, actions, frame))
+        self._step_slots(*self.arguments(replies, actions, frame))
 
     def _note_deals(self) -> None:
         self.dealer.grid_batch.changed(np.flatnonzero(self.slots["dealt"]))
@@ -262,7 +255,8 @@ class Batch:
                 f"not {array.dtype} of shape {array.shape}"
             )
         checked: Ints = array.astype(np.int64)
-        if not self._all_below(checked, self.game.cells):
+        unsigned = checked.view(np.uint64)
+        if unsigned[unsigned.argmax()] >= self.game.cells:  # `max` takes longer to start
             checked = np.where(self.finished(), 0, checked)
             for row in np.flatnonzero(checked.view(np.uint64) >= self.game.cells)[:1]:
                 self.require_legal(int(row), int(array[row]))

@@ -1,6 +1,7 @@
 """The replies of an opponent that plays from a table, in one kernel.
 
-They are the moves that asking it would give for the same draws, in a third of the time.
+They are the moves that asking it would give for the same draws. A vector env then steps a fifth
+faster than with a kernel each for valuing, picking and drawing the moves.
 """
 
 import numpy as np
@@ -15,20 +16,10 @@ from ptt_support.compiled import kernel
 
 
 def greedy_replies(
-    game: Game, table: Floats, states: Ints, grids: Floats, grid_rows: Ints, draws: Floats
+    game: Game, table: Floats, shown: tuple[Ints, Floats, Ints], draws: Floats
 ) -> Ints:
-    actions, values = np.empty(len(states), np.int64), np.empty(game.cells)
-    _reply(
-        game.start,
-        graph_of(game).number,
-        table[0],
-        states,
-        grids,
-        grid_rows,
-        draws,
-        values,
-        actions,
-    )
+    actions, values = np.empty(len(draws), np.int64), np.empty(game.cells)
+    _reply(game.start, graph_of(game).number, table[0], *shown, draws, values, actions)
     return actions
 
 

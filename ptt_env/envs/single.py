@@ -55,7 +55,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         self.observation_space = batch.encoding.observation_space()
         self._frame = batch.new_frame()
         self._commands, self._actions = np.zeros(1, np.int8), np.zeros(1, np.int64)
-        self._kernel = batch.bind(self._commands, self._actions, self._frame)
+        self._arguments = batch.arguments(self._commands, self._actions, self._frame)
         self._winner = -1
         self._model: tuple[Any, Any] | None = None  # an opponent, and `P` against it
 
@@ -126,7 +126,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
 
     def _run(self, command: int, action: int = 0) -> tuple[Any, dict[str, Any]]:
         self._commands[0], self._actions[0] = command, action
-        self._batch.run(self._commands, self._actions, self._frame, self._kernel)
+        self._batch.run(self._commands, self._actions, self._frame, self._arguments)
         return self._show()
 
     def _show(self) -> tuple[Any, dict[str, Any]]:

@@ -30,7 +30,7 @@ STARTER, POOL, REPLIER = range(3)
 COIN = 2  # a STARTER beside AGENT and OPPONENT
 POLICY, DICE, CALLER = range(3)  # who moves for the opponent: an agent, the kernel, or the caller
 
-BLOCK = 512  # rows that the kernel takes at a time
+STRIP = 512  # rows that the kernel takes at a time
 
 # The rows of a report.
 REPORT_KEYS = (
@@ -185,14 +185,14 @@ def step_slots(
 
     The processor cannot guess which games restart, move or reply, and a wrong guess costs as much
     as a move. So the rows are sorted into queues without a branch, and each queue has its own loop.
-    A block of rows goes through all the loops while its grids are in the processor's cache.
+    A strip of rows goes through all the loops while its grids are in the processor's cache.
     """
     movers, starters, repliers = queues[0], queues[1], queues[2]
     self_play, waits = settings[REPLIER] == CALLER, False
-    for first in range(0, len(slots), BLOCK):
-        block = range(np.uint64(first), np.uint64(min(first + BLOCK, len(slots))))
+    for first in range(0, len(slots), STRIP):
+        strip = range(np.uint64(first), np.uint64(min(first + STRIP, len(slots))))
         moving = starting = replying = 0
-        for row in block:
+        for row in strip:
             command = _COMMANDS[np.uint8(slots[row].ending), np.uint8(commands[row])]
             movers[np.uint64(moving)] = starters[np.uint64(starting)] = row
             moving += command == MOVE
@@ -223,11 +223,11 @@ def step_slots(
         for n in range(0 if self_play else replying):
             slot = slots[repliers[n]]
             _judge(start.load(slot.state), slot, self_play)
-        for row in block:
+        for row in strip:
             if commands[row] != WAIT:
                 slot, grid = slots[row], grids[np.uint64(slots[row].grid)]
                 _show(start.load(slot.state), slot.ending, grid, observations[row], masks[row])
-        for row in block:
+        for row in strip:
             slot = slots[row]
             _report(slot, row, report)
             if self_play:
@@ -235,15 +235,6 @@ def step_slots(
             paid = np.uint8(1 - slot.turn) if self_play else AGENT
             rewards[row], over[row] = _REWARDS[paid, np.uint8(slot.ending)], slot.ending != LIVE
     return waits
-
-
-@kernel
-def all_below(actions: Ints, limit: int) -> bool:
-    """Whether all are in `range(limit)`. It runs in less time than NumPy's `max` starts."""
-    inside = True
-    for row in range(len(actions)):
-        inside &= bool(np.uint64(actions[row]) < np.uint64(limit))
-    return inside
 
 
 @kernel

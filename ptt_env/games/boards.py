@@ -8,7 +8,7 @@ import numpy as np
 from ptt_env.games.game import Game
 from ptt_env.rules.base import BAD, GOOD, LIVE, NestedState, State
 from ptt_env.rules.moves import store
-from ptt_support.arrays import Bools, Bytes, Ints
+from ptt_support.arrays import Bytes, Ints
 from ptt_support.compiled import kernel
 from ptt_support.errors import PttError
 
@@ -28,8 +28,8 @@ def read_boards(game: Game, boards: Any) -> Ints:
     if marks is None:
         boards = list(boards)
         return np.array([_read_one(game, boards, row) for row in range(len(boards))], np.int64)
-    states, live = np.empty((len(marks), len(game.start)), np.int64), np.empty(len(marks), np.bool_)
-    _place_marks(game.start, marks, states, live)
+    states, results = states_of(game, marks)
+    live = results == LIVE
     if game.drawing.nested:
         _free_the_move(game.start, states)  # type: ignore[arg-type]
         on_lines = marks.reshape(len(marks), -1, game.drawing.squares)[:, :, game.lines]
@@ -38,6 +38,13 @@ def read_boards(game: Game, boards: Any) -> Ints:
     for row in np.flatnonzero(~live)[:1]:
         _read_one(game, boards, row)  # says what is wrong with it
     return states
+
+
+def states_of(game: Game, marks: Bytes) -> tuple[Ints, Ints]:
+    """The state of each row of +1, −1 and 0, and its result."""
+    states, results = np.empty((len(marks), len(game.start)), int), np.empty(len(marks), int)
+    _place_marks(game.start, marks, states, results)
+    return states, results
 
 
 def _as_marks(game: Game, boards: Any) -> Bytes | None:
@@ -59,14 +66,14 @@ def _read_one(game: Game, boards: Any, row: int) -> State:
 
 
 @kernel
-def _place_marks(start: State, marks: Bytes, states: Ints, live: Bools) -> None:
+def _place_marks(start: State, marks: Bytes, states: Ints, results: Ints) -> None:
     for row in range(len(marks)):
         state = start
         for cell in range(marks.shape[1]):
             if marks[row, cell]:
                 state = state.play(cell, GOOD if marks[row, cell] > 0 else BAD).turned()
         store(state, states[row])
-        live[row] = state.result() == LIVE
+        results[row] = state.result()
 
 
 @kernel

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ptt_env.agent import Agent
-from ptt_env.answers import TIMEOUT, Answers, Fault, checked
+from ptt_env.answers import TIMEOUT, Answers, Fault, as_probabilities, checked
 from ptt_env.errors import AgentError
 from ptt_env.guests import limits
 from ptt_env.guests.messages import Findings, Question, Source
@@ -151,7 +151,8 @@ class Guest(Agent):
         self.load()
         assert self._process
         reply = self._process.request(("move", question), limit, "to move")
-        answers = checked(reply, positions, positions.legal, "agent")
+        rows = as_probabilities(reply.probabilities, positions.legal.shape, "agent")
+        answers = checked(reply._replace(probabilities=rows), positions, positions.legal, "agent")
         charged = {fault: self._as_its_own(fault) for fault in set(answers.faults.values())}
         return answers._replace(faults={row: charged[f] for row, f in answers.faults.items()})
 

@@ -3,13 +3,12 @@
 import io
 import os
 import pickle
-import queue
 import random
 import sys
 import threading
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -50,11 +49,12 @@ class Server:
         self._last_beat = self._excused = 0.0
 
     def serve(self) -> None:
-        inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        threading.Thread(target=_listen, args=(self._requests, inbox), daemon=True).start()
         threading.Thread(target=self._excuse_our_own_work, daemon=True).start()
         while True:
-            method, *arguments = inbox.get()
+            try:
+                method, *arguments = pickle.load(self._requests)
+            except EOFError:  # the host is gone
+                return end_family(os.getpid())
             self._last_beat, self._excused = time.monotonic(), 0.0
             self._busy.set()
             reply = getattr(self, method)(*arguments)
@@ -132,17 +132,6 @@ def _seed_globals(seed: int) -> None:
     np.random.seed(seed % 2**32)  # noqa: NPY002 (for agents that use the global generator)
     if "torch" in sys.modules:
         sys.modules["torch"].default_generator.manual_seed(seed)
-
-
-def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
-    try:
-        while True:
-            inbox.put(pickle.load(requests))
-    finally:  # the host is gone: end too, even in the middle of an endless move
-        try:
-            end_family(os.getpid())
-        finally:
-            os._exit(0)
 
 
 if __name__ == "__main__":

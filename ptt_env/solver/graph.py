@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from ptt_env.dice import below
 from ptt_env.games import Game
+from ptt_env.games.boards import states_of
 from ptt_env.games.rectangles import MOST_GRAPH_CELLS
 from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, State
-from ptt_env.rules.moves import board_index, count_moves, legal_cells, nth_move, store
+from ptt_env.rules.moves import board_index, count_moves, legal_cells, nth_move
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError
@@ -54,45 +55,16 @@ def has_graph(game: Game) -> bool:
 def graph_of(game: Game) -> Graph:
     if game.cells > MOST_GRAPH_CELLS:
         raise PttError(f"{game} has too many boards to list; the limit is {MOST_GRAPH_CELLS} cells")
-    empty = np.array([game.cells], np.int8)  # [board index]: how many cells are empty
-    for _ in range(game.cells):
-        empty = np.concatenate([empty, empty - 1, empty - 1])
-    order = np.argsort(empty, kind="stable")
-    kind = np.uint16 if len(order) < 2**16 else np.uint32
-    number, states = np.empty(len(order), kind), np.empty((len(order), len(game.start)), np.int64)
-    live = _number_boards(game.start, order, number, states)
-    first = np.concatenate([[0], empty[order[:live]].cumsum()]).astype(np.uint32)
-    graph = Graph(live, number, first, np.empty((first[-1], 4), kind), states[:live].copy())
+    digits = np.indices((3,) * game.cells, np.int8).reshape(game.cells, -1)[::-1]  # [cell, index]
+    states, results = states_of(game, np.array([0, 1, -1], np.int8)[digits].T.copy())
+    empty, live = (digits == 0).sum(axis=0, dtype=np.int8), np.flatnonzero(results == LIVE)
+    live = live[np.argsort(empty[live], kind="stable")]
+    number = (len(live) + results - 1).astype(np.uint16 if len(results) < 2**16 else np.uint32)
+    number[live] = np.arange(len(live))
+    first = np.concatenate([[0], empty[live].cumsum()]).astype(np.uint32)
+    graph = Graph(len(live), number, first, np.empty((first[-1], 4), number.dtype), states[live])
     _list_moves(game.start, graph)
     return graph
-
-
-@inline
-def _state_at(start: State, index: int) -> State:
-    state = start
-    for cell in range(start.board_cells()):
-        index, digit = divmod(index, 3)
-        if digit:
-            state = state.play(cell, GOOD if digit == 1 else BAD).turned()
-    return state
-
-
-@kernel
-def _number_boards(start: State, order: Ints, number: Indices, states: Ints) -> int:
-    """Number all boards, and put the live ones first in `order` and `states`. Returns how many."""
-    live = 0
-    for index in order:
-        live += _state_at(start, index).result() == LIVE
-    seen = 0
-    for index in order:
-        state = _state_at(start, index)
-        if state.result() == LIVE:
-            number[index], order[seen] = seen, index
-            store(state, states[seen])
-            seen += 1
-        else:
-            number[index] = live + state.result() - 1
-    return live
 
 
 @kernel

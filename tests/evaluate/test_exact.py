@@ -6,6 +6,7 @@ from scipy import stats
 
 import agents
 from evaluate import analyse
+from evaluate.analysis.figures import mean_gap
 from ptt_env import as_agent, sample_grids
 from ptt_support.intervals import margin
 from tests.support import GRID_FILE, REFERENCE
@@ -39,8 +40,27 @@ def test_the_mean_and_interval_are_those_of_the_grids():
     regrets = [analyse("td", grid=grid).regret for grid in grids]
     found = analyse("td", grid=grids)
     assert found.regret == pytest.approx(np.mean(regrets))
-    assert found.margins["regret"] == pytest.approx(stats.t.ppf(0.975, 10) * stats.sem(regrets))
+    outlier = stats.moment(regrets, 3) / stats.moment(regrets, 2)  # 16 such are imagined
+    error = np.hypot(stats.sem(regrets), 4 * outlier / len(grids))
+    assert found.margins["regret"] == pytest.approx(stats.t.ppf(0.975, 10) * error)
     assert found.exploitability > found.regret
+
+
+@pytest.mark.parametrize("name", ["td-net", "ppo", "td"])
+def test_intervals_over_grids_cover_the_mean_from_twenty_grids_on(name, rng):
+    """A few grids hold most of a good agent's regret."""
+    found = analyse(name, grid="abraham", grids=400, seed=5, exploitability=False, blunders=0)
+    for count in (20, 50):
+        drawn = map(mean_gap, rng.choice(found.by_grid["regret"], (2000, count)))
+        assert np.mean([abs(mean - found.regret) <= half for mean, half in drawn]) >= 0.92
+
+
+def test_fewer_grids_are_said_to_be_too_few(ptt):
+    with pytest.warns(UserWarning, match="too few grids"):
+        analyse("td", grids=19)
+    for command in ("exact", "td"), ("report", "td"), ("tournament", "td", "sun", "--exact"):
+        assert "too few grids" in ptt(*command, "--grids", 3)
+    assert "too few" not in ptt("exact", "td", "--grids", 20)
 
 
 @pytest.mark.parametrize(("grids", "tabled"), [(2, 12.706), (11, 2.228), (31, 2.042), (121, 1.980)])

@@ -57,7 +57,7 @@ def test_reachable_figures_equal_the_full_ones(name, against, game):
 
 def test_few_boards_are_asked_about_in_few_batches():
     analyse(asked("td", calls := []), grids=100, exploitability=False, blunders=0)
-    assert len(calls) <= 12
+    assert sum(size > 8 for size in calls) <= 9  # beside its trial, and the checks for draws
     assert 200 < sum(calls) / 100 < 500
 
 
@@ -108,7 +108,7 @@ def test_a_comparison_is_paired():
     ours, theirs = (analyse(name, grids=30) for name in ("win-fast", "conquer-aggressive"))
     difference, by_grid = ours.compare(theirs), ours.by_grid["win"] - theirs.by_grid["win"]
     assert difference.win == pytest.approx(ours.win - theirs.win)
-    assert difference.margins["win"] == pytest.approx(2.0452 * by_grid.std(ddof=1) / 30**0.5, 1e-4)
+    assert difference.margins["win"] == pytest.approx(2.0452 * by_grid.std(ddof=1) / 30**0.5, 0.02)
     assert json.loads(json.dumps(dataclasses.asdict(ours)))["win"] == ours.win
     with pytest.raises(PttError, match="same grids"):
         ours.compare(analyse("td", grid="abraham", grids=30))

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from evaluate import Tracker, analyse, plot_curves
+from evaluate.arena.trial import TRIAL_GRIDS
 from ptt_env import PttError, sample_grids
 from ptt_env.solver.backward import GraphSolver
 
@@ -29,7 +30,7 @@ def test_it_records_exact_regret_and_solves_once(monkeypatch):
 def test_its_grids_are_not_the_benchmarks():
     seen = []
     Tracker().record(0, lambda position: seen.append(position.grid.tobytes()) or lowest(position))
-    assert len(set(seen)) == 32
+    assert len(set(seen)) == 32 + TRIAL_GRIDS
     assert not set(seen) & {grid.tobytes() for grid in sample_grids(1000, "benchmark")}
 
 
@@ -66,6 +67,8 @@ def test_mistakes():
 @pytest.mark.parametrize("algorithm", ["MaskablePPO", "DQN"])
 def test_the_callback_measures_the_model_as_its_zip_plays(algorithm):
     contrib, sb3 = pytest.importorskip("sb3_contrib"), pytest.importorskip("stable_baselines3")
+    from stable_baselines3.common.logger import configure
+
     from evaluate.sb3 import RegretCallback
     from ptt_env.sb3 import make_vec_env
 
@@ -78,3 +81,9 @@ def test_the_callback_measures_the_model_as_its_zip_plays(algorithm):
     expected = Tracker(grids=4).record(0, "mine.zip")["regret"]
     assert callback.tracker.curve[-1]["regret"] == pytest.approx(expected, abs=1e-4)
     assert Path("curve/curve.png").exists()
+
+    model.set_logger(configure("logs", ["csv"]))
+    model.learn(256, callback=callback)
+    assert [point["steps"] for point in callback.tracker.curve][3:] == [768]
+    *_, last = csv.DictReader(Path("logs/progress.csv").read_text().splitlines())
+    assert float(last["validation/regret"]) == callback.tracker.curve[-1]["regret"]

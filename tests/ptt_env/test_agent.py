@@ -59,7 +59,7 @@ def test_bad_answers_of_a_function(answer, cause, rng):
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (np.full((2, 9), 1 / 9), "illegal action 0 on xo"),
+        (np.full((2, 9), 1 / 9), "illegal action 0 .* on xo.*it is taken"),
         (POSITIONS.legal, "not probabilities"),
         (np.full((2, 9), np.nan), "not probabilities"),
         (np.ones(9), "shape"),

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 
 from evaluate import analyse
 from ptt_env import PttError, as_agent, sample_grids
-from ptt_env.envs.stepping import BLOCK
+from ptt_env.envs.stepping import STRIP
 from tests.ptt_env.test_env import FORMS, ID
 from tests.support import ENV_IDS
 
@@ -170,9 +170,9 @@ def test_batches_of_several_blocks_play_as_single_envs(rng):
     """The opponent moves alike in both, and only some blocks have a game that waits on it."""
     first_cell = as_agent(lambda p: p.legal.argmax(axis=1), batched=True)
     for opponent in "random", first_cell:
-        envs, env = gym.make_vec(ID, BLOCK + 1, opponent=opponent), gym.make(ID, opponent=opponent)
+        envs, env = gym.make_vec(ID, STRIP + 1, opponent=opponent), gym.make(ID, opponent=opponent)
         envs.reset(seed=0)
-        env.reset(seed=BLOCK)
+        env.reset(seed=STRIP)
         over = False
         for _ in range(20):
             actions = legal_actions(envs.action_masks(), rng)

@@ -11,10 +11,11 @@ from agents.learned import SHIPPED
 from benchmarks.positions import random_positions
 from evaluate import Tracker
 from ptt_support.compiled import Kernel
+from ptt_support.flags import read_toml
 from ptt_support.storage import read_arrays
 from tests.support import ROOT
 from train import td, td_net
-from train.runs import config_from_flags, deal
+from train.runs import deal
 
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 TD_NET = pytest.param("td-net", marks=needs_torch)
@@ -109,12 +110,9 @@ def test_a_sweep_of_networks(ptt):
 
 @pytest.mark.parametrize("file", sorted(SHIPPED.glob("td-net-*.npz")), ids=lambda file: file.stem)
 def test_shipped_weights_came_from_their_config(file):
-    flags = ["--config", str(ROOT / "configs" / f"{file.stem}.toml")]
-    config, (record, _) = (
-        config_from_flags(td_net.Config, flags, ""),
-        read_arrays(file, "td-net weights"),
-    )
-    assert (record["config"], record["done"]) == (config.stored(), config.episodes)
+    config = td_net.Config(**read_toml(ROOT / "configs" / f"{file.stem}.toml"))
+    record, _ = read_arrays(file, "td-net weights")
+    assert (td_net.Config(**record["config"]), record["done"]) == (config, config.episodes)
 
 
 def test_features_learn_by_self_play_only(refused):

@@ -15,6 +15,7 @@ class Config(RunConfig):
     algorithm = "ppo"
     unit = "steps"
     may_change = ("device", "threads")
+    trained_by, needs = "train.ppo.trainer:PPOTrainer", ("torch", "sb3_contrib", "tensorboard")
 
     steps: Annotated[int, Option("the learner's moves, rounded up to whole rollouts", low=1)] = (
         5_000_000

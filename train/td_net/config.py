@@ -15,6 +15,7 @@ class Config(RunConfig):
     algorithm = "td-net"
     unit = "episodes"
     may_change = ("device", "threads")
+    trained_by, needs = "train.td_net.trainer:TDNetTrainer", ("torch",)
 
     episodes: Annotated[int, Option("games to learn from", low=1)] = 80_000
     rule: Rule = "standard"

@@ -20,7 +20,6 @@ from ptt_env.agent import Agent
 from ptt_support.arrays import Floats, Floats32, Ints, Stream, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
-from train.judge import next_round_number
 from train.networks import usable_device
 from train.runs import Trainer, deal
 from train.td_net.config import Config
@@ -33,6 +32,8 @@ NEAR_THE_BEST = 0.2  # on the values' scale, from −1 to 1
 
 class TDNetTrainer(Trainer):
     """A round's luck depends only on the seed and the episode, so stopping changes nothing."""
+
+    unmeasured = 999
 
     def __init__(self, config: Config) -> None:
         torch.set_num_threads(config.threads)
@@ -111,9 +112,6 @@ class TDNetTrainer(Trainer):
 
     def network(self) -> ValueNetwork:
         return ValueNetwork(self.game, self.config.width, self.weights())
-
-    def next_measurement(self) -> int:
-        return next_round_number(max(self.done, 999))
 
     def agent(self) -> Agent:
         return TDNet(depth=1, network=self.network())
