@@ -1,0 +1,181 @@
+"""What the routes say and do about agents with memory, faults, namesakes and known grids."""
+
+import json
+import shutil
+import threading
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import agents
+from evaluate import Tracker, analyse, run_tournament
+from ptt_env import PttError
+from ptt_env.games import get_game
+from tests.support import DATA, start, wait_until
+
+ENV = "ptt/ProbabilisticTicTacToe-v1"
+LOWEST = "print('noise')\ndef agent(position):\n    return position.legal.argmax()\n"
+CLUSTER = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+
+
+def entrant(name):
+    return shutil.copy(DATA / "entrants" / f"{name}.py", ".")
+
+
+class Counting:
+    """It notes how many cells were free at each of its turns, game by game."""
+
+    def __init__(self):
+        self.games = []
+
+    def reset(self):
+        self.games.append([])
+
+    def __call__(self, position):
+        self.games[-1].append(np.count_nonzero(position.board == 0))
+        assert self.games[-1] == sorted(self.games[-1], reverse=True)
+        return position.legal.argmax()
+
+
+def test_a_tracker_on_ultimate_shows_one_game_at_a_time():
+    Tracker("ultimate").record(0, agent := Counting())
+    assert sum(map(bool, agent.games)) == 200
+
+
+def test_a_reset_that_needs_arguments_is_not_called():
+    class Learner:
+        def reset(self, env):
+            raise AssertionError
+
+        def __call__(self, position):
+            return position.legal.argmax()
+
+    assert not analyse(Learner().__call__, grids=1, declare_exact=True).estimated
+    gym.make(ENV, opponent=Learner()).reset(seed=0)
+    board = run_tournament([Learner(), "random"], games=4, workers=1)
+    assert not any(row.reasons for row in board.agents)
+
+
+def test_a_batch_warns_that_it_cannot_keep_games_apart_and_its_advice_works():
+    with pytest.warns(UserWarning, match='vectorization_mode="async"') as caught:
+        gym.make_vec(ENV, 2, opponent=Counting())
+    assert len(caught) == 1
+    envs = gym.make_vec(
+        ENV,
+        2,
+        "async",
+        {"context": "spawn"},
+        opponent=entrant("remembers_its_game"),
+        first="opponent",
+    )
+    _, info = envs.reset(seed=0)
+    for _ in range(3):
+        assert info["opponent_action"].tolist() == [4, 4]  # its opening, after each reset()
+        _, info = envs.reset()
+    envs.close()
+
+
+def test_an_illegal_move_is_counted_and_explained(ptt):
+    words = (entrant("sometimes_illegal"), "--declare-exact", "--grids", 2)
+    with pytest.warns(UserWarning, match="on [xo.]{9}: cell 5 .* it is taken; position.legal"):
+        found = analyse(words[0], declare_exact=True, grids=2)
+    assert 0.01 < found.illegal < found.loss
+    assert f"loses {found.illegal:.2%} of its games by an illegal move" in ptt("exact", *words)
+    assert f"loses {found.illegal:.2%} of its games on benchmark" in ptt("report", *words)
+
+
+def test_a_report_is_exact_on_every_set_and_resumes_quietly_without_its_agents(ptt):
+    Path("ppo.py").write_text(LOWEST)
+    words = ("--out", "out", "--json", "--quiet")
+    whole = ptt("report", "ppo.py", "--declare-exact", "--grids", 2, *words)
+    card = json.loads(whole)
+    assert card["references"][0] == "ppo (reference)"
+    assert not any(test["regrets"]["ppo"]["estimated"] for test in card["tests"])
+    stored = json.loads(Path("out/report.json").read_text())
+    Path("out/report.json").write_text(json.dumps(stored | {"tests": stored["tests"][:2]}))
+    assert ptt("report", "--resume", *words) == whole
+    assert (
+        "noise"
+        not in start("report", "ppo.py", "--grids", 1, "--declare-exact", "--quiet").communicate()[
+            1
+        ]
+    )
+
+
+def test_a_repeated_label_among_the_references_is_shown_twice(ptt):
+    words = ("sun", "--references", "a=td", "a=random", "--grids", 1, "--json")
+    assert json.loads(ptt("report", *words))["references"] == ["a", "a (reference)"]
+
+
+def test_declaring_exact_without_asking_for_it_warns():
+    with pytest.warns(UserWarning, match="does nothing without --exact"):
+        run_tournament(["td", "random"], games=4, declare_exact=True, workers=1)
+
+
+def test_a_broken_entrant_leaves_the_others_intervals_alone():
+    roster, settings = ["td", "sun", "random"], {"games": 200, "workers": 1}
+    alone = {row.name: row for row in run_tournament(roster, **settings).agents}
+    *others, broken = run_tournament([*roster, entrant("crashes_in_numpy")], **settings).agents
+    assert all(row.rating_margin < 1.5 * alone[row.name].rating_margin for row in others)
+    assert broken.errors == broken.games
+    assert broken.regret <= 0.5
+
+
+def test_epsilon_keeps_the_weights_in_the_fingerprint():
+    agent = agents.make("ppo:epsilon=0.1")
+    agent.prepare(get_game("probabilistic-4x4"))
+    assert "ppo-probabilistic-4x4.npz" in [file.name for file in agent.files]
+
+
+def test_playing_on_the_training_grids_is_said(ptt):
+    ptt("train td", "--episodes", 100, "--grids", 5, "--out", "run")
+    words = ("tournament", "run", "random", "--games", 20, "--workers", 1)
+    assert "run was trained on grids that it is measured on" in ptt(*words)
+    assert "was trained on" not in ptt(*words, "--seed", 1)
+
+
+def test_a_tracker_that_cannot_fit_is_refused_at_once():
+    with pytest.raises(PttError, match=r"would take 6\d\.\d GB.*give fewer grids"):
+        Tracker("probabilistic-4x4", grids=200)
+
+
+def test_a_finished_job_leaves_the_agents_of_other_jobs_running():
+    distributed = pytest.importorskip("distributed")
+    loads = Path("loads").absolute()
+    Path("other").mkdir()
+    Path("other/slow.py").write_text(
+        f"import os, time\nprint('.', end='', file=open({str(loads)!r}, 'a'))\n"
+        f"def agent(position):\n    while os.path.exists({str(Path('hold').absolute())!r}) "
+        f"and os.path.getsize({str(loads)!r}) > 2:\n        time.sleep(0.01)\n"
+        "    return position.legal.argmax()\n"
+    )
+    Path("hold").touch()
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=3, **CLUSTER) as cluster:
+        settings, found = {"games": 4, "scheduler": cluster.scheduler_address}, []
+        roster = ["other/slow.py", "random"]
+        held = threading.Thread(
+            target=lambda: found.append(run_tournament(roster, move_time=100, **settings))
+        )
+        held.start()
+        wait_until(lambda: loads.exists() and loads.stat().st_size > 2)  # twice in its trial
+        run_tournament(["td", "random"], out="quick", **settings)
+        Path("hold").unlink()
+        held.join()
+    assert not any(row.reasons for row in found[0].agents)
+    assert loads.read_text() == "..."
+
+
+def test_losing_the_scheduler_gives_the_command_that_resumes():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **CLUSTER) as cluster:
+
+        def sabotage():
+            wait_until(lambda: any(Path("far/parts").glob("*.npz")))
+            cluster.sync(cluster.scheduler.close)
+
+        threading.Thread(target=sabotage).start()
+        far = {"out": "far", "scheduler": cluster.scheduler_address}
+        with pytest.raises(PttError, match=r"was lost.*ptt tournament --resume --out far"):
+            run_tournament(["td", "mcts"], games=10**5, **far)
