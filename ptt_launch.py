@@ -18,7 +18,7 @@ COMMANDS = {
     "sweep": ("train.sweep", "run many trainings from a config, and compare them"),
     "tournament": ("evaluate.tournament", "a round robin and its leaderboard"),
     "check": ("evaluate.check", "try your own agent's file, and say what is wrong with it"),
-    "grade": ("evaluate.grading", "grade a folder of submissions, with feedback for each"),
+    "grade": ("evaluate.grading", "grade a folder or zip of submissions, with feedback for each"),
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
     "report": ("evaluate.report", "a report card of regret, as a page and a table"),
     "solve": ("evaluate.solve", "the value of every move on a board"),

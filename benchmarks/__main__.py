@@ -15,7 +15,16 @@ import psutil
 from benchmarks import manual
 from benchmarks.measure import Measurement, use_cores
 
-SUITES = ("environments", "training", "solver", "analysis", "commands", "zoo", "tournaments")
+SUITES = (
+    "environments",
+    "training",
+    "solver",
+    "analysis",
+    "commands",
+    "zoo",
+    "tournaments",
+    "grading",
+)
 SUMMARIES = "summaries"  # measures nothing
 
 

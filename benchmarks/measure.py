@@ -109,7 +109,9 @@ def run(
             process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
             while process.poll() is None:
                 try:
-                    family = [process, *process.children(recursive=True)]
+                    # Until a child has started its own program, it shows its parent's memory.
+                    own, children = process.cmdline(), process.children(recursive=True)
+                    family = [process, *(child for child in children if child.cmdline() != own)]
                     peak = max(peak, sum(member.memory_info().rss for member in family))
                     process.wait(0.1)
                 except psutil.Error:

@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import PTT, Measurement, at_least, at_most, figure, rates, run, use_cores
+from benchmarks.measure import PTT, at_least, at_most, rates, run, use_cores
 from evaluate import run_tournament
 
 
@@ -25,15 +25,6 @@ def on_a_class(size, *words):
         return run(*PTT, *words, folder, "--quiet", "--games", "100")
 
 
-def class_rows():
-    seconds, _ = on_a_class(30, "tournament", "--submissions")
-    yield at_most("A round robin of 30 plain files at 100 games", seconds, 180, " s")
-    (few, small), (many, large) = on_a_class(30, "grade"), on_a_class(300, "grade")
-    yield Measurement("Grading 30 plain files at 100 games", f"{figure(few)} s")
-    yield at_most("The time for 300 files, relative to 30", many / few, 11, "×")
-    yield at_most("The memory for 300 files, relative to 30", large / small, 1.2, "×")
-
-
 def rows():
     (speed,) = rates(lambda: td_against_random(1_000_000, 1), rounds=3)
     yield at_least("`td` against `random` without regret, games a second", speed, 500_000)
@@ -52,4 +43,5 @@ def rows():
         "Its time with ten times the games, relative to the default", longer / seconds, 11, "×"
     )
     yield at_most("Its memory with ten times the games, over all processes", memory, 1000, " MB")
-    yield from class_rows()
+    seconds, _ = on_a_class(30, "tournament", "--submissions")
+    yield at_most("A round robin of 30 plain files at 100 games", seconds, 180, " s")

@@ -1,55 +1,89 @@
-"""Try an agent, or a folder of submissions, as a tournament would, and say what is wrong."""
+"""Try an agent, or a class's submissions, as grading would, and say what is wrong."""
 
 import contextlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
-from evaluate.arena.duels import Block, play_duel
-from evaluate.arena.entrants import as_player, referee_for
+from evaluate.arena.archives import scratch_folder
+from evaluate.arena.duels import Block, Duel, play_duel
+from evaluate.arena.entrants import as_player
 from evaluate.arena.flags import PlayFlags
+from evaluate.arena.handed_in import Submission, submission_of
+from evaluate.arena.mishaps import NotingReferee
+from evaluate.arena.platforms import Student, alone
 from evaluate.arena.referee import Referee
-from evaluate.arena.submissions import find_submissions
-from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, try_out
+from evaluate.arena.submissions import AgentFile, player_of, read_class, require_an_agent
+from evaluate.arena.summary import Summary, conduct_over
+from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
+from ptt_env.agent import Agent
 from ptt_env.baselines import Random
 from ptt_env.grids.source import sample_grids
 from ptt_env.guests.process import log_as_text
-from ptt_env.registry import Spec
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.commands import command, note, printable
 from ptt_support.errors import PttError
 from ptt_support.flags import read_flags
 from ptt_support.settings import Option
-from ptt_support.terminal import duration
+from ptt_support.terminal import duration, progress
 
-GRIDS = 50
+STEPS = 50  # in which the games are played, so that a slow agent's progress shows
 SHOWN_OUTPUT = 1000  # bytes
+_NO_FILE = "name an agent's file, as in `ptt check my_agent.py`"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Flags(PlayFlags):
-    file: Annotated[str | None, Option("file.py[:object] or module:object", positional=True)] = None
-    submissions: Annotated[str | None, Option("a folder of agents to try")] = None
+    file: Annotated[
+        str | None, Option("file.py[:object], module:object, a folder or a zip", positional=True)
+    ] = None
+    submissions: Annotated[str | None, Option("a folder or zip of agents to try")] = None
+    agent_file: AgentFile = None
+    games: Annotated[int, Option("games against random, two on each grid", low=2, high=10**6)] = 100
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.games % 2:
+            raise PttError(f"games must be even, since each grid is played twice, not {self.games}")
 
 
-def _check(given: Spec | str | None, name: str, flags: Flags) -> None:
-    agent, game = given and as_player(given, flags).agent, flags.get_game()
-    if not (agent and agent.guest):
-        raise PttError("name an agent's file, as in `ptt check my_agent.py`")
-    referee, guest = referee_for(agent, flags), agent.guest
-    with contextlib.closing(guest):
-        trial, referee.reloads = try_out(referee, game), False
-        grids = GridBatch(game, sample_grids(GRIDS, game=game, seed=flags.seed))
-        duel = play_duel(Block(flags.seed, 0, grids), (referee, Referee(Random())))
-        guest.inspect()
+def _play(agent: Agent, name: str, flags: Flags) -> tuple[NotingReferee, Trial, Summary]:
+    game, count, stage = flags.get_game(), flags.games // 2, "games; its trial comes first"
+    grids, step = sample_grids(count, game=game, seed=flags.seed), -(-count // STEPS)
+    duels: list[Duel] = []
+    with contextlib.closing(agent), progress(printable(name), flags.games) as report:
+        referee = NotingReferee(
+            agent, flags.move_time, lambda: report(2 * step * len(duels), stage)
+        )
+        referee.reloads = True
+        trial, stage = try_out(referee, game), "games"
+        referee.end_trial()
+        for first in range(0, count, step):
+            block = Block(flags.seed, first, GridBatch(game, grids[first : first + step]))
+            duels.append(play_duel(block, (referee, Referee(Random()))))
+        report(flags.games, stage)
+        agent.guest.inspect()
+    return referee, trial, Summary(duels)
+
+
+def _check(agent: Agent, name: str, flags: Flags) -> None:
+    if not (guest := agent.guest):
+        raise PttError(_NO_FILE)
+    referee, trial, summary = _play(agent, name, flags)
     if printed := log_as_text(trial.log, SHOWN_OUTPUT).splitlines():
         note("\n".join([f"{guest} printed:", *(f"  {line}" for line in printed[:10])]))
-    if referee.out:
-        raise PttError(f"{name}: {referee.out.reason}")
-    conduct, games = duel.conduct[0], duel.outcomes.size
-    if forfeits := conduct.forfeits:
-        lost = f"{forfeits} of {games} games of {flags.game}"
-        raise PttError(f"{name} forfeits {lost}: {conduct.reasons[0]}")
+    conduct, games = conduct_over(summary.conducts(0)), flags.games
+    if mishaps := referee.mishaps:
+        for mishap in (each for each in mishaps if each.code or each.board):
+            code = f"    {mishap.code}\n" * bool(mishap.code)
+            board = f"It was X, and was asked about this board:\n{mishap.board}\n" * bool(
+                mishap.board
+            )
+            print(f"{name}: {mishap.reason}\n{code}{board}", flush=True)
+        lost = f" forfeits {conduct.forfeits:,} of {games:,} games of {flags.game}"
+        raise PttError(f"{name}{lost * trial.loaded}: {mishaps[0].reason}")
     if trial.is_unsteady:
         print(f"{name} runs on {flags.game}, but it {UNSTEADY}.")
     else:
@@ -57,33 +91,52 @@ def _check(given: Spec | str | None, name: str, flags: Flags) -> None:
     if referee.agent.remembers:
         reset = "Its reset() is called" if guest.remembers else "A reset() method would be called"
         print(f"  It {HAS_MEMORY}, which is slower.\n  {reset} before each game.")
-    print(f"  It scored {duel.outcomes.mean() / 2:.2f} in {games} games against random,", end=" ")
+    print(f"  It scored {summary.rates['score']:.2f} in {games:,} games against random,", end=" ")
     print(f"at {duration(conduct.seconds / conduct.moves)} a move.")
     print(f"  Its files: {', '.join(printable(path.name) for path in guest.files)}")
 
 
-def _check_all(folder: str, flags: Flags) -> None:
-    specs, not_entered = find_submissions(folder)
-    failed = 0
-    for spec in specs:
+def _check_submission(submission: Submission, scratch: Path, flags: Flags) -> None:
+    if submission.note:
+        print(f"{submission.name}: {submission.note}.")
+    try:
+        agent = player_of(submission, scratch, flags).agent
+    except PttError as error:
+        raise PttError(f"{submission.name}: {error}") from None
+    _check(agent, submission.name, flags)
+
+
+def _check_all(given: str, scratch: Path, flags: Flags) -> None:
+    found, failed = read_class(given, scratch, flags.agent_file), 0
+    require_an_agent(found, given)
+    for each in found:
         try:
-            _check(spec, spec.label, flags)
+            _check_submission(each, scratch, flags)
         except PttError as error:
-            print(error)
-            failed += 1
-    if not_entered:
-        print(f"No agent was found in {', '.join(not_entered)}.")
+            print(error, flush=True)
+            failed += bool(each.agent)
     if failed:
-        raise PttError(f"{failed} of {len(specs)} submissions are not ready")
+        count = sum(bool(each.agent) for each in found)
+        raise PttError(f"{failed} of {count} submissions are not ready")
 
 
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "check", __doc__))
-    if flags.submissions:
-        _check_all(flags.submissions, flags)
-    if flags.file or not flags.submissions:
-        _check(flags.file, str(flags.file), flags)
+    if not (flags.file or flags.submissions):
+        raise PttError(_NO_FILE)
+    path = os.path.expanduser(flags.file or "")  # noqa: PTH111 (Path raises on odd names)
+    with scratch_folder() as scratch:
+        if flags.submissions:
+            _check_all(flags.submissions, scratch, flags)
+        if flags.file and os.path.exists(path) and not path.endswith(".py"):  # noqa: PTH110
+            submission = submission_of(
+                alone(Path(path).resolve()), Student(), scratch, flags.agent_file
+            )
+            submission.name = printable(flags.file)
+            _check_submission(submission, scratch, flags)
+        elif flags.file:
+            _check(as_player(flags.file, flags).agent, flags.file, flags)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,11 @@ class Fault(NamedTuple):
 
     kind: str
     reason: str
+    code: str = ""  # the line of the user's code at which it failed
+
+    def __repr__(self) -> str:
+        """Stored tournaments have this text in the fingerprint of an agent that is out."""
+        return f"Fault(kind={self.kind!r}, reason={self.reason!r})"
 
     def error(self, name: str) -> AgentError:
         named = self.reason if self.reason.startswith(f"{name} ") else f"{name}: {self.reason}"

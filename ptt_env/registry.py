@@ -5,6 +5,7 @@ package never imports the zoo and anybody can add to it.
 """
 
 import contextlib
+import fnmatch
 import functools
 import importlib.util
 import os
@@ -150,9 +151,14 @@ def _parse_unlabelled(text: str, label: str) -> Spec:
 
 
 def agent_file_in(folder: Path) -> Path | None:
-    """Its `agent.py`, or else its only file named like `my_agent.py`, or else its only code."""
+    name = named_like_an_agent([file.name for file in folder.glob("*.py")])
+    return folder / name if name else None
+
+
+def named_like_an_agent(names: Collection[str]) -> str | None:
+    """`agent.py`, or else the only file named like `my_agent.py`, or else the only code."""
     for pattern in ("agent.py", "[!._]*[aA]gent.py", "[!._]*.py"):
-        if len(found := list(folder.glob(pattern))) == 1:
+        if len(found := fnmatch.filter(names, pattern)) == 1:
             return found[0]
     return None
 

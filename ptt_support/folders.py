@@ -172,7 +172,9 @@ def refuse_changes(
             )
 
 
-def file_name(label: str) -> str:
-    """A safe name that no other label shares."""
-    name = re.sub(r"[^\w=.,-]|^\.", "_", label, flags=re.ASCII)[:100]
+def file_name(label: str, any_script: bool = False) -> str:
+    """A safe name that no other label shares. Stored work is found again by the one in ASCII."""
+    kept = "\x80-\U0010ffff" * any_script
+    name = re.sub(rf"[^\w=.,{kept}-]|^\.", "_", label, flags=re.ASCII)[:100]
+    name = name.encode(errors="replace")[:200].decode(errors="ignore")  # systems allow 255 bytes
     return name if name == label else f"{name}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"

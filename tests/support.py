@@ -36,6 +36,12 @@ def start(*words, **options):
     return subprocess.Popen([*PTT, *map(str, words)], **pipes | options)
 
 
+def hand_in(folder, files):
+    for name, content in files.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
 def without_privileges():
     """Makes root respect file permissions too."""
     if os.geteuid():

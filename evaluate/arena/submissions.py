@@ -1,77 +1,107 @@
-"""Which files in a folder of submissions are agents."""
+"""Reading a class: a folder or a zip, as it was collected or as a platform gave it."""
 
-import re
+import itertools
+import tempfile
+import warnings
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated
 
-from ptt_env.guests.loading import read_code
-from ptt_env.registry import Spec, agent_file_in
+from evaluate.arena.agent_files import DEFINES, code_in, ways_to_agent
+from evaluate.arena.archives import Unpacker
+from evaluate.arena.entrants import Player
+from evaluate.arena.flags import PlayFlags
+from evaluate.arena.handed_in import Submission, player_in_a_copy, submission_of
+from evaluate.arena.loose_files import share_out
+from evaluate.arena.platforms import Student, alone, by_student, is_a_download
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
+from ptt_support.settings import Option
 
-_NAMES_AGENT = re.compile(r"(?m)^(def |class )?agent\b|\bimport\b.*\bagent\b")
-_IMPORTED = re.compile(r"(?m)^\s*(?:from|import) +(\w+)")
-_IMPORT_LINE = re.compile(r"(?m)^\s*(?:from|import) .*")
+DOWNLOAD_MB, DOWNLOAD_FILES = 20_000, 200_000
 
-
-class HandedIn(NamedTuple):
-    """One file or folder among the submissions."""
-
-    label: str
-    path: Path
-    agent_file: Path | None
-    is_helper: bool  # named `_…`, or code without an agent that another file imports
+AgentFile = Annotated[
+    str | None, Option("the file to take for the agent, in each submission that has it")
+]
 
 
-def list_handed_in(folder: str, taken: Collection[str] = (), every: bool = False) -> list[HandedIn]:
-    """An agent whose name is `taken` goes by its path, since teachers cannot choose those names.
+def read_class(
+    given: str | Path,
+    scratch: Path,
+    agent_file: str | None = None,
+    *,
+    taken: Collection[str] = (),
+    out: Path | None = None,
+    as_it_lies: bool = False,
+) -> list[Submission]:
+    """All that was handed in, whether it has an agent or not. What holds `out` is passed over.
 
-    Names that start with `_` are never agents, and are listed only with `every`.
+    An agent whose name is `taken` goes by its path, since teachers cannot choose those names.
+    With `as_it_lies`, nothing is unpacked or grouped, as in the gradings of release 6a9b8ff.
     """
-    root = Path(folder).expanduser()
-    if not root.is_dir():
-        raise PttError(f"{folder}: no such folder of submissions")
-    listed = [*root.glob("[!._]*"), *(root.glob("_[!_]*") if every else ())]
-    entries = sorted(listed, key=lambda entry: entry.name.removesuffix(".py"))
-    codes = {
-        entry: code_in(entry) for entry in entries if entry.suffix == ".py" and entry.is_file()
-    }
-    imported = {name for code in codes.values() for name in _IMPORTED.findall(code)}
-    if every:  # a tournament looks no further, since that would change who a stored one entered
-        lines = (line for code in codes.values() for line in _IMPORT_LINE.findall(code))
-        imported |= set(re.findall(r"\w+", " ".join(lines)))
-    found: dict[str, HandedIn] = {}
-    for entry in entries:
-        name = printable(entry.stem if entry in codes else entry.name)
-        is_helper = entry in codes and name in imported and not _NAMES_AGENT.search(codes[entry])
-        is_helper |= name[0] == "_"
-        file = None if is_helper else entry if entry in codes else agent_file_in(entry)
-        if file is None:
-            name = printable(entry.name) + "/" * (entry.with_name(f"{entry.name}.py") in codes)
-        elif name in taken or name in found:
-            name = printable(file.relative_to(root).as_posix())
-        while name in found:  # names that differ only in what cannot be printed
+    root = path = Path(given).expanduser()
+    if path.suffix.lower() == ".zip" and path.is_file():
+        root = Unpacker(scratch, DOWNLOAD_MB, DOWNLOAD_FILES).unpack(path, str(given))
+        root = root / path.stem if _entries(root) == [root / path.stem] else root
+    elif not path.is_dir():
+        raise PttError(f"{given}: no such folder or zip of submissions")
+    entries = _entries(root, out)
+    if as_it_lies:
+        found = [submission_of(alone(entry), Student(), None, agent_file) for entry in entries]
+    else:
+        groups = by_student(_unwrapped(entries, scratch) or entries)
+        found = [submission_of(parts, student, scratch, agent_file) for student, parts in groups]
+    share_out([each for each in found if each.student == Student()])
+    found.sort(key=lambda each: each.path.name.removesuffix(".py"))
+    _give_names(found, taken, (".py",) if as_it_lies else (".py", ".PY", ".Py", ".zip", ".ZIP"))
+    wanted = Path(agent_file or "").stem.lower()
+    if wanted and not any(Path(each.agent or "").stem.lower() == wanted for each in found):
+        warnings.warn(f"no submission in {given} has a file {agent_file}", stacklevel=1)
+    return found
+
+
+def _entries(folder: Path, out: Path | None = None) -> list[Path]:
+    listed = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
+    return [entry for entry in listed if not (out and out.is_relative_to(entry.resolve()))]
+
+
+def _unwrapped(entries: list[Path], scratch: Path) -> list[Path]:
+    """The content of a lone folder, if that is a class and not one student's work."""
+    if len(entries) != 1 or not entries[0].is_dir() or is_a_download(entries):
+        return []
+    inner = _entries(entries[0])
+    if is_a_download(inner):
+        return inner
+    if any(entry.name.lower().endswith("agent.py") for entry in inner):
+        return []
+    each = (submission_of(alone(entry), Student(), scratch, None) for entry in inner)
+    codes = (code_in(one.files[one.agent]) for one in each if one.agent)
+    agents = (code for code in codes if DEFINES in ways_to_agent(code))
+    return inner if any(itertools.islice(agents, 1, 2)) else _unwrapped(inner, scratch)
+
+
+def _give_names(found: list[Submission], taken: Collection[str], endings: tuple[str, ...]) -> None:
+    names, beside = set(), {each.path.name for each in found}
+    for each in found:
+        name, is_file = printable(each.path.name), each.path.is_file()
+        if each.agent:
+            path = name if is_file else printable(f"{name}/{each.agent}")
+            name = printable(each.path.stem) if is_file and name.endswith(endings) else name
+            name = path if name in taken or name in names else name
+        elif f"{each.path.name}.py" in beside:
+            name += "/"
+        while name in names:  # names that differ only in what cannot be printed
             name += "+"
-        found[name] = HandedIn(name, entry, file, is_helper)
-    return list(found.values())
+        names.add(name)
+        each.name = name
 
 
-def find_submissions(folder: str, taken: Collection[str] = ()) -> tuple[list[Spec], list[str]]:
-    """The agents, and the names of the other files and folders, so that nobody is lost unseen."""
-    found = list_handed_in(folder, taken)
-    specs = [
-        Spec(each.label, code=str(each.agent_file.resolve()), member="agent")
-        for each in found
-        if each.agent_file
-    ]
-    if not specs:
-        raise PttError(f"{folder} holds no NAME.py or NAME/agent.py")
-    return specs, [each.label for each in found if not each.agent_file]
+def require_an_agent(found: list[Submission], given: str | None) -> None:
+    if not any(each.agent for each in found):
+        raise PttError(f"{given} holds no .py file that defines `agent`")
 
 
-def code_in(file: Path) -> str:
-    try:
-        return read_code(file)
-    except PttError:  # it will fail to load too, and forfeit with that reason
-        return ""
+def player_of(submission: Submission, scratch: Path, flags: PlayFlags) -> Player:
+    """It plays from a copy, which holds nobody else's files. Raises `Ungradable`."""
+    files, folder = submission.read(), Path(tempfile.mkdtemp(dir=scratch), submission.home)
+    return player_in_a_copy(files, str(submission.agent), folder, submission.name, flags)

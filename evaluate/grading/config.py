@@ -1,9 +1,11 @@
 """The settings of `ptt grade`."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Annotated
 
 from evaluate.arena.flags import DuelFlags
+from evaluate.arena.submissions import AgentFile
 from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError
 from ptt_support.settings import Option
@@ -11,7 +13,8 @@ from ptt_support.settings import Option
 
 @dataclass(frozen=True, kw_only=True)
 class Config(DuelFlags):
-    dir: Annotated[str | None, Option("the folder of submissions", positional=True)] = None
+    dir: Annotated[str | None, Option("the folder or zip of submissions", positional=True)] = None
+    agent_file: AgentFile = None
     against: Annotated[
         tuple[str, ...],
         Option("the opponents; by default random, and optimal or else alphabeta"),
@@ -25,8 +28,15 @@ class Config(DuelFlags):
         super().__post_init__()
         if self.exact:
             require_solvable(self.get_game())
+        if self.exact and self.openings:
+            warnings.warn("with --openings, every regret is an estimate", stacklevel=1)
         if not self.dir:
             raise PttError("name the folder of submissions, as in `ptt grade class --out grades`")
+
+    @property
+    def is_exact(self) -> bool:
+        """Exact analysis starts from the empty board, which is another measure than openings."""
+        return self.exact and not self.openings
 
     def opponents(self) -> tuple[str, ...]:
         """On a solved game they include `optimal`, since regret is measured against it."""

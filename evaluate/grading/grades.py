@@ -21,6 +21,9 @@ class Grade(Record):
     regret_is_exact: bool | None = None  # on each grid that it played, and not an estimate
     against: list[dict[str, Any]] | None = None  # each with the fields of an `Against`
     blunders: list[dict[str, Any]] | None = None
+    faults: dict[str, int] | None = None  # the forfeits, by kind
+    mishaps: list[dict[str, str]] | None = None  # each with the fields of a `Mishap`
+    regret_by_marks: list[float] | None = None  # from the boards with 0, 1, ... marks
     has_memory: bool | None = None
     uses: list[str] | None = None  # ptt's "solver" and "zoo"
 

@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
-import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,105 +13,148 @@ from evaluate.analysis.analyst import Analyst, Sheet
 from evaluate.analysis.figures import mean_gap
 from evaluate.arena.blunder import worst_blunders
 from evaluate.arena.duels import Block, Duel, play_duel
-from evaluate.arena.entrants import Entrant, as_player, referee_for
+from evaluate.arena.entrants import Entrant
+from evaluate.arena.handed_in import player_in_a_copy
+from evaluate.arena.mishaps import NotingReferee
+from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary, as_score, conduct_over
 from evaluate.arena.trial import try_out
-from evaluate.arena.workers import Deal, referee_of, unpack
+from evaluate.arena.workers import Deal, referee_of
 from evaluate.grading.config import Config
 from evaluate.grading.grades import OK, Against, Grade
-from ptt_env.answers import ERROR, ILLEGAL, KINDS, TIMEOUT
+from ptt_env.answers import ERROR, ILLEGAL, KINDS, TIMEOUT, Answers
 from ptt_env.guests.process import log_as_text
-from ptt_env.registry import Spec
+from ptt_env.positions import Positions
+from ptt_support.arrays import Ints
 from ptt_support.commands import printable
 
 SHOWN_OUTPUT = 4000  # bytes
 CAUSES = {ILLEGAL: "illegal moves", ERROR: "errors", TIMEOUT: "too slow"}
 _NAME = "the agent"  # its draws depend on its name, and must not on the student's
 
+Regrets = dict[str, tuple[float | None, float | None]]  # by agent, each with its margin
+
+
+class Parcel(NamedTuple):
+    """A submission, in the form that travels to a worker."""
+
+    name: str
+    fingerprint: str
+    home: str
+    agent: str
+    files: dict[str, bytes]
+
 
 @dataclass(frozen=True)
 class GradeTask:
-    name: str
-    fingerprint: str
-    agent_file: Path
-    files: dict[str, bytes]
+    parcels: list[Parcel]
+    references: list[Entrant]  # whose regret a page shows beside the student's
     config: Config
     deals: list[Deal]
     opponents: list[Entrant]
+    scratch: Path | None  # for the copies, since a worker that is killed cannot remove its own
 
 
-def measure(tasks: list[GradeTask]) -> list[Grade]:
-    """These go through the blocks together, so that each block is solved once for all."""
+def measure(task: GradeTask) -> tuple[list[Grade], Regrets]:
+    """All go through the blocks together, so that each block is solved once."""
+    game, perfect = task.config.get_game(), [each for each in task.opponents if each.is_optimal]
     with contextlib.ExitStack() as stack:
-        sittings = [_Sitting(task, stack) for task in tasks]
-        loaded = [sitting for sitting in sittings if sitting.trial.loaded]
+        sittings = [_Sitting(parcel, task, stack) for parcel in task.parcels]
+        references = {
+            each.label: _Games(referee_of(each, game), perfect[-1:], task.config)
+            for each in task.references
+        }
+        playing = [each.games for each in sittings if each.trial.loaded] + [*references.values()]
         solved = None
-        for block in (deal.block() for deal in tasks[0].deals if loaded):
+        for block in (deal.block() for deal in task.deals if playing):
             if solved and np.array_equal(solved.grids, block.grid_batch.grids):
                 block = dataclasses.replace(block, grid_batch=solved)
             solved = block.grid_batch
-            for sitting in loaded:
-                sitting.play(block)
-        return [sitting.grade() for sitting in sittings]
+            for games in playing:
+                games.play(block)
+        summed = {name: games.figures() for name, games in references.items()}
+        regrets = {name: (each.regret, each.regret_margin) for name, each in summed.items()}
+        return [sitting.grade() for sitting in sittings], regrets
+
+
+class _Games:
+    """One agent's games against each opponent, and its exact analysis."""
+
+    def __init__(self, referee: Referee, opponents: list[Entrant], config: Config) -> None:
+        self.referee, self.opponents, self.game = referee, opponents, config.get_game()
+        self.duels: list[list[Duel]] = [[] for _ in opponents]
+        self.lost_by_marks = np.zeros(self.game.cells)
+        is_exact = config.is_exact and referee.agent.exact and not referee.out
+        self.sheet = Sheet(referee.agent) if is_exact else None
+
+    def play(self, block: Block) -> None:
+        solvable = self.game.solvable
+        for opponent, played in zip(self.opponents, self.duels, strict=True):
+            sides = self.referee, referee_of(opponent, self.game)
+            watcher = self._note_losses if opponent.is_optimal else None
+            played.append(
+                play_duel(block, sides, 0 if solvable else None, solvable, watcher=watcher)
+            )
+            if played[-1].conduct[0].faults[TIMEOUT]:
+                self.sheet = None  # which has no clock, and so would leave out those forfeits
+        if self.sheet:
+            analyst = Analyst(self.game, block.grid_batch, exploitability=False, games=0)
+            analyst.fill_in([self.sheet])
+
+    def _note_losses(self, _: int, side: int, __: Ints, asked: Positions, answers: Answers) -> None:
+        if side == 0:
+            values = np.nan_to_num(asked.move_values())
+            losses = values.max(axis=1) - (values * answers.probabilities).sum(axis=1)
+            np.add.at(self.lost_by_marks, np.count_nonzero(asked.board, axis=1), losses)
+
+    def figures(self) -> Grade:
+        """The part of a grade that its games decide."""
+        conducts = [duel.conduct[0] for played in self.duels for duel in played]
+        conduct = conduct_over(conducts)
+        status = CAUSES[max(KINDS, key=conduct.faults.__getitem__)] if conduct.forfeits else OK
+        grade = Grade(name="", fingerprint="", status=status, reasons=conduct.reasons[:5], files=[])
+        grade.forfeits, grade.faults, grade.against = conduct.forfeits, conduct.faults, []
+        grade.blunders = worst_blunders(each.blunder for each in conducts)
+        for opponent, summary in zip(self.opponents, map(Summary, self.duels), strict=True):
+            score = summary.score(luck_free=True)
+            figures = summary.counts
+            figures |= {"score": as_score(score.mean), "score_margin": score.margin()}
+            grade.against.append(Against(opponent=opponent.label, **figures))
+            if opponent.is_optimal:
+                grade.regret, grade.regret_margin = summary.regret()
+                grade.regret_by_marks = (self.lost_by_marks / summary.rates["games"]).tolist()
+        if self.sheet and not self.sheet.failure:  # or else its games still give an estimate
+            grade.regret, grade.regret_margin = mean_gap(self.sheet.by_grid[:, -2])
+            grade.regret_is_exact = True
+        return grade
 
 
 class _Sitting:
     """One submission, loaded once in a process of its own until `stack` closes."""
 
-    def __init__(self, task: GradeTask, stack: contextlib.ExitStack) -> None:
-        config, self.task, self.game = task.config, task, task.deals[0].game
-        spec = Spec(_NAME, code=str(task.agent_file), member="agent")
-        self.referee = referee = referee_for(as_player(spec, config).agent, config)
-        referee.reloads = False
-        stack.enter_context(unpack(referee.agent.guest, task.files))
-        stack.callback(referee.agent.close)
-        self.trial = try_out(referee, self.game, config.declare_exact)
-        self.duels: list[list[Duel]] = [[] for _ in task.opponents]
-        is_exact = config.exact and referee.agent.exact and not referee.out
-        self.sheet = Sheet(referee.agent) if is_exact else None
-
-    def play(self, block: Block) -> None:
-        solvable = self.game.solvable
-        for opponent, played in zip(self.task.opponents, self.duels, strict=True):
-            sides = self.referee, referee_of(opponent, self.game)
-            played.append(play_duel(block, sides, 0 if solvable else None, luck_free=solvable))
-        if self.sheet:
-            analyst = Analyst(self.game, block.grid_batch, exploitability=False, games=0)
-            analyst.fill_in([self.sheet])
+    def __init__(self, parcel: Parcel, task: GradeTask, stack: contextlib.ExitStack) -> None:
+        self.parcel, config = parcel, task.config
+        copy = tempfile.TemporaryDirectory(dir=task.scratch, ignore_cleanup_errors=True)
+        folder = Path(stack.enter_context(copy), parcel.home)
+        agent = player_in_a_copy(parcel.files, parcel.agent, folder, _NAME, config).agent
+        stack.callback(agent.close)
+        self.referee = NotingReferee(agent, config.move_time)
+        self.trial = try_out(self.referee, config.get_game(), config.declare_exact)
+        self.referee.end_trial()
+        self.games = _Games(self.referee, task.opponents, config)
 
     def grade(self) -> Grade:
-        task, referee, guest = self.task, self.referee, self.referee.agent.guest
-        files = list(map(printable, task.files))
-        grade = Grade(
-            name=task.name, fingerprint=task.fingerprint, status=OK, reasons=[], files=files
-        )
-        if not self.trial.loaded:
-            assert referee.out
-            grade.status, grade.reasons = "does not load", [referee.out.reason]
-        else:
-            _sum_up(self.duels, task, grade)
+        parcel, referee, guest = self.parcel, self.referee, self.referee.agent.guest
+        if self.trial.loaded:
+            grade = self.games.figures()
             grade.has_memory, grade.uses = referee.agent.remembers, guest.inspect().uses
-        if self.sheet and not self.sheet.failure:  # or else its games still give an estimate
-            grade.regret, grade.regret_margin = mean_gap(self.sheet.by_grid[:, -2])
-            grade.regret_is_exact = True
+        else:
+            reasons = [mishap.reason for mishap in referee.mishaps]
+            grade = Grade(
+                name="", fingerprint="", status="does not load", reasons=reasons, files=[]
+            )
+        grade.name, grade.fingerprint = parcel.name, parcel.fingerprint
+        grade.files, grade.mishaps = list(map(printable, parcel.files)), [*referee.mishaps]
         output = log_as_text(self.trial.log + guest.take_log(), SHOWN_OUTPUT)
-        copy = guest.source.folder + os.sep  # which means nothing to the student
-        grade.reasons = [reason.replace(copy, "") for reason in grade.reasons]
-        grade.output = output.replace(copy, "")
+        grade.output = output.replace(guest.copied_to, "")
         return grade
-
-
-def _sum_up(duels: list[list[Duel]], task: GradeTask, grade: Grade) -> None:
-    grade.against = []
-    for opponent, summary in zip(task.opponents, map(Summary, duels), strict=True):
-        score = summary.score(luck_free=True)
-        row = Against(opponent=opponent.label, **summary.counts)
-        row.score, row.score_margin = as_score(score.mean), score.margin()
-        grade.against.append(row)
-        if opponent.is_optimal:
-            grade.regret, grade.regret_margin = summary.regret()
-    conducts = [duel.conduct[0] for played in duels for duel in played]
-    conduct = conduct_over(conducts)
-    grade.forfeits, grade.reasons = conduct.forfeits, conduct.reasons[:5]
-    grade.status = CAUSES[max(KINDS, key=conduct.faults.__getitem__)] if grade.forfeits else OK
-    grade.blunders = worst_blunders(each.blunder for each in conducts)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from evaluate.analysis.analysing import Exploitability
 from evaluate.arena.flags import DuelFlags
+from evaluate.arena.submissions import AgentFile
 from ptt_support.settings import Option
 
 
@@ -14,7 +15,8 @@ class Config(DuelFlags):
         tuple[str, ...], Option("who plays; by default the whole zoo", positional=True)
     ] = ()
     challenger: Annotated[str | None, Option("play only this agent against the others")] = None
-    submissions: Annotated[str | None, Option("a folder of agents' files to enter")] = None
+    submissions: Annotated[str | None, Option("a folder or zip of agents to enter")] = None
+    agent_file: AgentFile = None
     regret: Annotated[
         bool, Option("on solved games, value every move, for regret and luck-free scores")
     ] = True

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluate.arena.flags import FIXED
+from evaluate.tournament.config import Config
 from evaluate.tournament.reports import REPORT_FILES
 from evaluate.tournament.store import LOGS, PARTS, parts_in
 from ptt_support.errors import PttError
@@ -27,6 +28,12 @@ class _Tournament(Job):
 JOB = _Tournament(
     "tournament", (SETUP_FILE, *REPORT_FILES, PARTS, LOGS), "tournament", _parts_and_logs
 )
+
+
+def plays_in_place(config: Config) -> bool:
+    """Whether a release began it that neither copied, grouped nor unpacked submissions."""
+    before = read_record(Path(str(config.out), SETUP_FILE), "tournament") if config.resume else {}
+    return bool(before.get("in_place", before.get("config", {}).get("submissions")))
 
 
 def read_setup(folder: Path, setup: dict[str, Any]) -> dict[str, Any]:

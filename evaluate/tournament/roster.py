@@ -1,16 +1,24 @@
 """Who is entered: the named agents or the zoo, the submissions, and the challenger."""
 
+import contextlib
 import os
+import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from evaluate.arena.agent_files import code_in
+from evaluate.arena.archives import Ungradable, scratch_folder
 from evaluate.arena.entrants import Player, as_player
-from evaluate.arena.submissions import find_submissions
+from evaluate.arena.submissions import player_of, read_class, require_an_agent
 from evaluate.tournament.config import Config
-from ptt_env.registry import make_agent, parse_spec, zoo_for
+from evaluate.tournament.folder import plays_in_place
+from ptt_env.registry import Spec, agent_file_in, make_agent, parse_spec, zoo_for
+from ptt_support.commands import note, printable
 from ptt_support.errors import PttError
 
 Roster = list[tuple[str, Any]]  # each agent as it was given, after its label if it has one
+_AGENT = re.compile(r"(?m)^(def |class )?agent\b|\bimport\b.*\bagent\b")
 
 
 def default_roster(config: Config) -> list[str]:
@@ -44,9 +52,12 @@ def _label_of(spec: str, known: Iterable[str]) -> str:
 
 
 def gather_players(
-    config: Config, roster: Roster, challenger: Any
+    config: Config, roster: Roster, challenger: Any, stack: contextlib.ExitStack
 ) -> tuple[list[Player], list[str]]:
-    """Everybody, the challenger last; and what else lies among the submissions."""
+    """Everybody, the challenger last; and what else lies among the submissions.
+
+    The submissions' copies last until `stack` closes.
+    """
     entered = ((label, each) for label, each in roster if label or each != challenger)
     players = [as_player(each, config, label) for label, each in entered]
     last = [] if challenger is None else [as_player(challenger, config)]
@@ -54,8 +65,12 @@ def gather_players(
     if config.submissions:
         taken = [str(agent) for agent, _ in players + last]
         named = [each.guest.source.code for each, _ in players + last if each.guest]
-        found, not_entered = find_submissions(config.submissions, taken)
-        players += [as_player(spec, config) for spec in found if spec.code not in named]
+        found, not_entered = (
+            _in_place(config, taken, named)
+            if plays_in_place(config)
+            else _in_copies(config, taken, named, stack.enter_context(scratch_folder()))
+        )
+        players += found
     players += last
     seen = [str(agent) for agent, _ in players]
     for label in seen:
@@ -68,3 +83,44 @@ def gather_players(
             "a tournament needs two agents or more; --challenger plays one against the zoo"
         )
     return players, not_entered
+
+
+def _in_copies(
+    config: Config, taken: list[str], named: list[str], scratch: Path
+) -> tuple[list[Player], list[str]]:
+    found = read_class(str(config.submissions), scratch, config.agent_file, taken=taken)
+    require_an_agent(found, config.submissions)
+    players = []
+    for each in found:
+        if each.agent and (file := str(each.files[each.agent].resolve())) not in named:
+            try:
+                players.append(player_of(each, scratch, config))
+            except Ungradable:  # too large or unreadable, so that it cannot be copied
+                players.append(as_player(Spec(each.name, code=file, member="agent"), config))
+        if each.note or (each.problem and each.problem.status in ("archive", "too large")):
+            note(f"{each.name}: {each.note or each.problem}")
+    return players, [each.name for each in found if not each.agent and each.name[0] != "_"]
+
+
+def _in_place(config: Config, taken: list[str], named: list[str]) -> tuple[list[Player], list[str]]:
+    """The entrants that releases up to 6a9b8ff found, for the tournaments that they stored."""
+    root = Path(str(config.submissions)).expanduser()
+    if not root.is_dir():
+        raise PttError(f"{config.submissions}: no such folder of submissions")
+    entries = sorted(root.glob("[!._]*"), key=lambda entry: entry.name.removesuffix(".py"))
+    codes = {each: code_in(each) for each in entries if each.suffix == ".py" and each.is_file()}
+    imported = set(re.findall(r"(?m)^\s*(?:from|import) +(\w+)", "\n".join(codes.values())))
+    files: dict[str, str] = {}
+    others = []
+    for entry in entries:
+        name, file = (entry.stem, entry) if entry in codes else (entry.name, agent_file_in(entry))
+        if not file or (entry in codes and name in imported and not _AGENT.search(codes[entry])):
+            others.append(printable(entry.name) + "/" * (Path(f"{entry}.py") in codes))
+            continue
+        is_taken = printable(name) in (*taken, *files)
+        label = printable(file.relative_to(root).as_posix() if is_taken else name)
+        while label in files:
+            label += "+"
+        files[label] = str(file.resolve())
+    specs = (Spec(label, code=file, member="agent") for label, file in files.items())
+    return [as_player(spec, config) for spec in specs if spec.code not in named], others

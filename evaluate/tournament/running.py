@@ -1,5 +1,6 @@
 """A tournament from start to end: admit the agents, play what is missing, and report."""
 
+import contextlib
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from evaluate.arena.entrants import Entrant, Player, admit
 from evaluate.arena.flags import digest_of_grids
 from evaluate.arena.workers import count_workers
 from evaluate.tournament.config import Config
-from evaluate.tournament.folder import JOB, SETUP_FILE, read_setup
+from evaluate.tournament.folder import JOB, SETUP_FILE, plays_in_place, read_setup
 from evaluate.tournament.plan import Plan
 from evaluate.tournament.reports import Leaderboard
 from evaluate.tournament.results import Results
@@ -55,14 +56,15 @@ def hold_tournament(
         wants_exploitability(config.get_game(), config.exploitability)  # or else refuse now
     source = config.grid_source()
     roster = roster or [("", name) for name in default_roster(config)]
-    players, not_entered = gather_players(config, roster, challenger)
-    workers = count_workers(config, with_guests=any(agent.guest for agent, _ in players))
-    with claim_folder(config, JOB) as folder:
+    with contextlib.ExitStack() as stack:
+        players, not_entered = gather_players(config, roster, challenger, stack)
+        workers = count_workers(config, with_guests=any(agent.guest for agent, _ in players))
+        folder = stack.enter_context(claim_folder(config, JOB))
         stored = config.stored() | {"agents": storable(roster)}
         stored |= {"challenger": challenger if isinstance(challenger, str) else None}
         setup: dict[str, Any] = {"config": stored, "grids": digest_of_grids(source)}
         setup |= read_setup(folder, setup) if config.resume else {"entrants": {}, "plain": False}
-        store = Store(folder)
+        setup["in_place"], store = plays_in_place(config), Store(folder)
         entrants = _admit(players, config, workers, store, setup)
         grids = source.numbered(grids_key(config.seed), 0, min(config.games // 2, 1000))
         for entrant, player in zip(entrants, players, strict=True):

@@ -52,6 +52,7 @@ class Guest(Agent):
         self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
         self.digests: dict[Path, str] = {}  # of the files that it was admitted with
         self.move_time: float | None = None  # a referee's limit, under which a hang raises `Lost`
+        self.copied_to = ""  # a temporary folder, whose name has no place in messages
         self._starts_a_game = self._has_loaded = False
         self._process: Process | None = None
         self._log: Log | None = None
@@ -165,6 +166,7 @@ class Guest(Agent):
             for folder in (self.source.folder, tempfile.gettempdir()):
                 if shutil.disk_usage(folder).free < _FULL_DISK:
                     raise OSError(errno.ENOSPC, full, folder)
+        fault = fault._replace(reason=fault.reason.replace(self.copied_to, ""))
         if "MemoryError" in fault.reason:
             limit = f"an agent may use {self.gigabytes:g} GB, which {limits.MEMORY_VARIABLE} sets"
             return fault._replace(reason=f"{fault.reason}; {limit}")

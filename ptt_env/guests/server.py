@@ -15,7 +15,7 @@ import numpy as np
 from ptt_env.agent import Agent, answer_each, as_agent
 from ptt_env.answers import ERROR, Answers, Fault
 from ptt_env.games import Needs
-from ptt_env.guests.loading import UsersMain, fault_of, load_member
+from ptt_env.guests.loading import UsersMain, failed_line, fault_of, load_member
 from ptt_env.guests.messages import (
     EXCUSED,
     HEARTBEAT,
@@ -72,7 +72,7 @@ class Server:
             traits = bool(agent.exact), printable(str(agent.detail)), bool(agent.batched)
             return Loaded(games, *traits, bool(agent.remembers))
         except PttError as error:
-            return Fault(ERROR, printable(str(error)))
+            return Fault(ERROR, printable(str(error)), failed_line(error.__cause__ or error))
         except (Exception, SystemExit) as error:
             return fault_of(error)
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from evaluate import analyse
 from evaluate.grading import main
 from ptt_env import as_agent
-from tests.support import DATA, GRID_FILE
+from tests.support import DATA, GRID, GRID_FILE, hand_in, start, wait_until
 
 LOWEST = "def agent(position): return position.legal.argmax()\n"
 CLASS = {
@@ -21,21 +22,23 @@ CLASS = {
     "bob.py": "def agent(:",
     "cy.py": "import agents\nagent = agents.make('optimal')",
     "dee.py": "def agent(position): return int(position.legal.argmax()) + 1",
+    "eve.py": (DATA / "entrants/crashes_in_numpy.py").read_bytes(),
     "max.ipynb": "{}",
     "zoe.zip": "",
 }
+WHO = ("student", "id", "late")
 SETTINGS = ("--games", "200", "--grid", GRID_FILE, "--quiet")
-
-
-def hand_in(folder, files):
-    for name, code in files.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_text(code)
 
 
 def table(out):
     with Path(out, "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row.pop("name"): row for row in csv.DictReader(file)}
+        rows = list(csv.DictReader(file))
+    assert all(Path(out, row.pop("page")).is_file() for row in rows)
+    return {row.pop("name"): row for row in rows}
+
+
+def references(out):
+    return json.loads(Path(out, "grading.json").read_text())["references"]
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +57,7 @@ def test_everything_handed_in_has_a_row(graded):
         "bob": "does not load",
         "cy": "ok",
         "dee": "illegal moves",
+        "eve": "errors",
         "heapq.py": "helper",
         "helpers.py": "helper",
         "max.ipynb": "notebook",
@@ -84,6 +88,106 @@ def test_the_feedback_pages(graded, page, width):
     assert "SyntaxError" in page.locator("li").text_content()
 
 
+def test_a_page_says_how_the_student_did_and_what_to_fix(graded):
+    ann, dee, eve = (
+        Path(graded, f"feedback/{n}.html").read_text("utf-8") for n in ("ann", "dee", "eve")
+    )
+    for name, (regret, _) in references(graded).items():
+        assert f">{name}</td><td>{regret:.3f}<" in ann
+    assert all(word in ann for word in (">random<", ">best-odds<", ">td<", "Most is lost in the"))
+    record = json.loads((graded / "records/ann.json").read_text())
+    assert sum(record["regret_by_marks"]) == pytest.approx(record["regret"])
+    assert f"forfeited {table(graded)['dee']['forfeits']} of 400 games" in dee
+    assert all(words in dee for words in ("it is taken", "position.legal", "┌"))
+    assert "(eve.py, line 5)" in eve
+    assert "return position.rng.choice(9, p=position.legal)" in eve
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("canvas", ["ok,studenta,101,False", "ok,studentb,102,True", "ok,studentc,103,False"]),
+        ("moodle", ["ok,Participant,203,", "ok,Student A,201,", "ok,学生 乙,202,"]),
+        ("gradescope", ["ok,Student A,1001,", "ok,Student B,1002,"]),
+        ("lookalikes", ["ok,,,", "ok,,,", "ok,,,", "no agent,,,", "helper,,,"]),
+    ],
+)
+def test_a_download_is_graded_as_a_zip_and_as_a_folder(name, expected, ptt):
+    folder = DATA / "classes" / name
+    ptt("grade", shutil.make_archive("all", "zip", folder), "--out=g", "--games=4", "--workers=1")
+    rows = table("g")
+    assert [",".join(row[key] for key in ("status", *WHO)) for row in rows.values()] == expected
+    ptt("grade", folder, "--resume", "--out", "g")
+    assert table("g") == rows  # or else the folder, read otherwise, would have added rows
+    assert name != "moodle" or list(Path("g/feedback").glob("学生_乙*"))
+    assert name != "lookalikes" or "agent.py was used, not my_agent.py" in rows["starter"]["notes"]
+
+
+def test_check_and_tournaments_read_a_class_as_grading_does(ptt):
+    packed = shutil.make_archive("class", "zip", DATA / "classes/lookalikes")
+    printed = ptt("check", "--submissions", packed, "--games", 2)
+    assert printed.count("is ready") == 3
+    assert "tools.py: It is taken for a helper" in printed
+    words = ("random", "--submissions", packed, "--games", 4, "--workers", 1, "--no-regret")
+    found = json.loads(ptt("tournament", *words, "--json", "--agent-file", "my_agent.py"))
+    assert found["not_entered"] == ["team_two", "tools.py"]
+    assert [agent["reasons"] for agent in found["agents"]] == [[]] * 4
+
+
+def test_check_shows_the_line_and_the_board(ptt, capsys):
+    def complaint(*words):
+        with pytest.raises(SystemExit):
+            ptt("check", *words, "--games", 20)
+        return "".join(capsys.readouterr())
+
+    crash = complaint(DATA / "entrants/crashes_in_numpy.py")
+    assert "20 of 20 games" in crash
+    assert "line 5)\n    return position.rng.choice" in crash
+    hand_in("slow", {"src/play.py": "def agent(position):\n    while True: pass"})
+    assert "--move-time sets the limit\nIt was X" in complaint("slow", "--move-time", 0.05)
+    illegal = complaint(DATA / "entrants/sometimes_illegal.py")
+    board = illegal[illegal.index("┌") : illegal.index("┘")]
+    assert board.count("X") + board.count("O") == 7
+    assert "it is taken; position.legal" in illegal
+
+
+def test_source_is_read_as_python_reads_it(ptt):
+    assert "is ready" in ptt("check", DATA / "entrants/declares_its_encoding.py", "--games", 2)
+    Path("wrong.py").write_text(f"# coding: ascii\ngröße = 1\n{LOWEST}", "utf-8")
+    assert "is ready" in ptt("check", "wrong.py", "--games", 2)  # as it was in the releases
+
+
+def test_exact_regret_is_not_mixed_with_another_measure(ptt):
+    hand_in("class", {"ann.py": LOWEST})
+    words = ("grade", "class", "--games", 4, "--workers", 1, "--json")
+    exactly = (*words, "--exact", "--declare-exact")
+    assert json.loads(ptt(*exactly))[0]["regret_margin"] <= 0.5
+    (plain,), (exact,) = (json.loads(ptt(*each, "--openings", 2)) for each in (words, exactly))
+    assert exact == plain | {"notes": "regret is an estimate"}
+    is_slow = f"p.legal.all() and np.allclose(p.grid, {GRID.tolist()})"
+    slow = f"import time, numpy as np\ndef agent(p): return time.sleep({is_slow}) or p.legal"
+    hand_in("class", {"ann.py": slow})
+    (row,) = json.loads(ptt(*exactly, "--grid", GRID_FILE, "--move-time", 0.1))
+    assert (row["status"], row["notes"]) == ("too slow", "regret is an estimate")
+    for name, (regret, _) in references("runs/grading-4").items():
+        assert regret == pytest.approx(analyse(name, grid=GRID_FILE).regret)
+    page = Path("runs/grading-4/feedback/ann.html").read_text("utf-8")
+    assert "--move-time" in page
+    assert "┌" in page
+
+
+def test_even_a_killed_grading_leaves_no_copy_behind():
+    asked, temporary = Path("asked").resolve(), Path("tmp").resolve()
+    hand_in("class", {f"{n}.py": f"open({str(asked)!r}, 'w')\nwhile True: pass" for n in "ab"})
+    temporary.mkdir()
+    process = start("grade", "class", "--workers", 2, env=os.environ | {"TMPDIR": str(temporary)})
+    wait_until(asked.exists)
+    assert list(temporary.rglob("*.py"))
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not any(temporary.iterdir()), 30)
+
+
 def test_only_what_changed_is_graded_again(ptt, refused):
     loads = Path("loads").resolve()
     noting = "open({!r}, 'a').write({!r})\n".format
@@ -111,7 +215,7 @@ def test_an_unsolved_game_on_a_cluster_is_graded_as_it_is_here(ptt):
     place = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     with distributed.LocalCluster(n_workers=1, processes=False, **place) as cluster:
         assert json.loads(ptt(*words, "--scheduler", cluster.scheduler_address)) == here
-    assert list(here[0]) == ["name", "status", "score_vs_random", "forfeits", "notes"]
+    assert list(here[0]) == ["name", "status", "score_vs_random", "forfeits", "notes", *WHO]
     assert here[0]["notes"] == "keeps memory"
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.arena.submissions import find_submissions
+from evaluate.arena.submissions import read_class
 from ptt_support.flags import read_toml
 from ptt_support.textfiles import decode
 
@@ -30,5 +30,5 @@ def test_a_stray_byte_in_a_comment_garbles_nothing(stray):
 def test_the_imports_of_a_utf_16_submission_are_seen():
     Path("omar.py").write_text("from helpers import choose as agent", "utf-16")
     Path("helpers.py").write_text("def choose(position): return position.legal")
-    specs, others = find_submissions(".")
-    assert ([spec.label for spec in specs], others) == (["omar"], ["helpers.py"])
+    found = {each.name: each.agent for each in read_class(".", Path())}
+    assert found == {"omar": "omar.py", "helpers.py": None}
