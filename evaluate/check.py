@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from evaluate.arena.archives import scratch_folder
+from evaluate.arena.classes.archives import scratch_folder
+from evaluate.arena.classes.handed_in import Submission, submission_of
+from evaluate.arena.classes.platforms import Student, alone
+from evaluate.arena.classes.submissions import AgentFile, player_of, read_class, require_an_agent
 from evaluate.arena.duels import Block, Duel, play_duel
 from evaluate.arena.entrants import as_player
 from evaluate.arena.flags import PlayFlags
-from evaluate.arena.handed_in import Submission, submission_of
 from evaluate.arena.mishaps import NotingReferee
-from evaluate.arena.platforms import Student, alone
 from evaluate.arena.referee import Referee
-from evaluate.arena.submissions import AgentFile, player_of, read_class, require_an_agent
 from evaluate.arena.summary import Summary, conduct_over
 from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
 from ptt_env.agent import Agent

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from evaluate.arena.archives import scratch_folder
+from evaluate.arena.classes.archives import scratch_folder
 from evaluate.grading.config import Config
 from evaluate.grading.folder import FEEDBACK, JOB, TABLE
 from evaluate.grading.reports import print_rows, write_reports

@@ -12,9 +12,9 @@ import numpy as np
 from evaluate.analysis.analyst import Analyst, Sheet
 from evaluate.analysis.figures import mean_gap
 from evaluate.arena.blunder import worst_blunders
+from evaluate.arena.classes.handed_in import player_in_a_copy
 from evaluate.arena.duels import Block, Duel, play_duel
 from evaluate.arena.entrants import Entrant
-from evaluate.arena.handed_in import player_in_a_copy
 from evaluate.arena.mishaps import NotingReferee
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary, as_score, conduct_over

@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from evaluate.arena.agent_files import usual_file
-from evaluate.arena.archives import Ungradable
+from evaluate.arena.classes.agent_files import usual_file
+from evaluate.arena.classes.archives import Ungradable
+from evaluate.arena.classes.handed_in import Submission
+from evaluate.arena.classes.submissions import read_class
 from evaluate.arena.duels import block_ranges, largest_block
 from evaluate.arena.entrants import Entrant, admit, as_player
 from evaluate.arena.flags import FIXED, digest_of_grids
-from evaluate.arena.handed_in import Submission
-from evaluate.arena.submissions import read_class
 from evaluate.arena.workers import Deal, count_workers
 from evaluate.grading.config import Config
 from evaluate.grading.folder import (

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from evaluate.arena.agent_files import code_in
-from evaluate.arena.archives import Ungradable, scratch_folder
+from evaluate.arena.classes.agent_files import code_in
+from evaluate.arena.classes.archives import Ungradable, scratch_folder
+from evaluate.arena.classes.submissions import player_of, read_class, require_an_agent
 from evaluate.arena.entrants import Player, as_player
-from evaluate.arena.submissions import player_of, read_class, require_an_agent
 from evaluate.tournament.config import Config
 from evaluate.tournament.folder import plays_in_place
 from ptt_env.registry import Spec, agent_file_in, make_agent, parse_spec, zoo_for

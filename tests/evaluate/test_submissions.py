@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.arena import handed_in
-from evaluate.arena.submissions import read_class
+from evaluate.arena.classes import handed_in
+from evaluate.arena.classes.submissions import read_class
 from ptt_support.folders import file_name
 from tests.support import DATA, hand_in
 

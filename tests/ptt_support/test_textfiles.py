@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.arena.submissions import read_class
+from evaluate.arena.classes.submissions import read_class
 from ptt_support.flags import read_toml
 from ptt_support.textfiles import decode
 

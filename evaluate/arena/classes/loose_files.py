@@ -5,9 +5,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evaluate.arena.agent_files import code_in, imported_by, ways_to_agent
-from evaluate.arena.archives import Ungradable
-from evaluate.arena.handed_in import ARCHIVES, COMPRESSED, WORK, Submission, files_in
+from evaluate.arena.classes.agent_files import code_in, imported_by, ways_to_agent
+from evaluate.arena.classes.archives import Ungradable
+from evaluate.arena.classes.handed_in import ARCHIVES, COMPRESSED, WORK, Submission, files_in
 
 _DOCUMENTS = {".pdf", ".doc", ".docx", ".html", ".md"}
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "torch", "ptt_env", "ptt_support"}

@@ -7,13 +7,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
-from evaluate.arena.agent_files import DEFINES, code_in, ways_to_agent
-from evaluate.arena.archives import Unpacker
+from evaluate.arena.classes.agent_files import DEFINES, code_in, ways_to_agent
+from evaluate.arena.classes.archives import Unpacker
+from evaluate.arena.classes.handed_in import Submission, player_in_a_copy, submission_of
+from evaluate.arena.classes.loose_files import share_out
+from evaluate.arena.classes.platforms import Student, alone, by_student, is_a_download
 from evaluate.arena.entrants import Player
 from evaluate.arena.flags import PlayFlags
-from evaluate.arena.handed_in import Submission, player_in_a_copy, submission_of
-from evaluate.arena.loose_files import share_out
-from evaluate.arena.platforms import Student, alone, by_student, is_a_download
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.settings import Option

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from evaluate.arena.agent_files import find_agent
-from evaluate.arena.archives import Ungradable, Unpacker, is_left_out
+from evaluate.arena.classes.agent_files import find_agent
+from evaluate.arena.classes.archives import Ungradable, Unpacker, is_left_out
+from evaluate.arena.classes.platforms import Parts, Student
 from evaluate.arena.entrants import Player, as_player
 from evaluate.arena.flags import PlayFlags
-from evaluate.arena.platforms import Parts, Student
 from ptt_env.registry import Spec
 from ptt_support.commands import printable
 

@@ -1,0 +1,1 @@
+"""Reading what a class handed in, for grading, checking and tournaments alike."""
