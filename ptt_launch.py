@@ -22,6 +22,7 @@ COMMANDS = {
     "exact": ("evaluate.exact", "exact win rates, regret and exploitability"),
     "report": ("evaluate.report", "a report card of regret, as a page and a table"),
     "solve": ("evaluate.solve", "the value of every move on a board"),
+    "positions": ("evaluate.positions", "a data set of positions, with the value of every move"),
     "play": ("evaluate.play", "play in the terminal, or with --web in the browser"),
     "explain": ("evaluate.explain", "why an agent moves as it does"),
     "paper": ("evaluate.paper", "the published results beside ours"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ptt_env.agent import Agent, as_agent
 from ptt_env.grids.files import read_grids
 from ptt_env.grids.source import sample_grids
+from ptt_env.labels import move_values
 from ptt_env.model import symmetries, transitions
 from ptt_env.positions import Position, Positions
 from ptt_env.solver.solution import solve
@@ -21,6 +22,7 @@ __all__ = [
     "Positions",
     "PttError",
     "as_agent",
+    "move_values",
     "read_grids",
     "sample_grids",
     "solve",

@@ -4,10 +4,12 @@ import contextlib
 import io
 import json
 import os
+import tempfile
 import warnings
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -18,11 +20,13 @@ FORMAT_VERSION = 1
 Arrays = dict[str, np.ndarray[Any, Any]]
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
     temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with temporary.open("wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)
@@ -31,6 +35,11 @@ def write_file(path: Path, content: str | bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
 @contextlib.contextmanager
@@ -61,6 +70,23 @@ def write_arrays(path: Path, kind: str, record: dict[str, Any], arrays: Arrays) 
     named.update(arrays)
     np.savez(buffer, **named)
     write_file(path, buffer.getvalue())
+
+
+def write_array_parts(path: Path, kind: str, rows: int, parts: Iterable[Arrays]) -> None:
+    """The same for arrays too long to hold, which come in parts that add up to `rows` rows."""
+    with replacing(path) as file, tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        np.save(Path(folder, "record"), np.frombuffer(_stamped(kind, {}).encode(), np.uint8))
+        for number, part in enumerate(parts):
+            for name, array in part.items():
+                with Path(folder, f"{name}.npy").open("ab") as column:
+                    if not number:
+                        shape = {"shape": (rows, *array.shape[1:]), "fortran_order": False}
+                        header = shape | {"descr": array.dtype.str}
+                        np.lib.format.write_array_header_1_0(column, header)
+                    column.write(array.tobytes())
+        with zipfile.ZipFile(file, "w") as archive:
+            for member in sorted(Path(folder).iterdir()):
+                archive.write(member, member.name)
 
 
 @contextlib.contextmanager

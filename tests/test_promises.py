@@ -36,7 +36,7 @@ def test_v0_trajectories_are_pinned(game):
 
 
 def test_the_public_names():
-    names = "Agent Position Positions PttError as_agent "
+    names = "Agent Position Positions PttError as_agent move_values "
     names += "read_grids sample_grids solve symmetries tabular transitions"
     for package, promised in (
         (ptt_env, names),

@@ -17,11 +17,11 @@ import flask
 import waitress
 from werkzeug.exceptions import BadRequest, Conflict, HTTPException
 
-from evaluate.play import explain, tutor
+from evaluate.play import tutor
 from evaluate.play.session import HUMAN, Session, default_opponent, name_of
 from ptt_env.agent import Agent
 from ptt_env.errors import AgentError
-from ptt_env.games import STANDARD, Game, game_names, get_game, rules_of
+from ptt_env.games import STANDARD, Game, game_names, get_game, rules_of, words
 from ptt_env.grids.source import GridSource, grid_source
 from ptt_env.match import read_action
 from ptt_env.registry import make_agent, zoo_for
@@ -177,9 +177,9 @@ def _view(session: Session, with_hint: bool) -> dict[str, Any]:
         "watching": None not in session.players.values(),
         "forcedBoard": None if scene.winner else match.game.forced_board(match.state),
         "gridDigest": session.grid_digest,
-        "title": explain.title(match.game),
-        "goal": explain.goal(match.game),
-        "rules": explain.rules(match.game),
+        "title": words.title(match.game),
+        "goal": words.goal(match.game),
+        "rules": words.rules(match.game),
     }
     if with_hint and not scene.winner:
         view["hint"] = dataclasses.asdict(tutor.hint(session))

@@ -8,9 +8,10 @@ import pexpect
 import pytest
 
 import agents
-from evaluate.play import explain, tutor
+from evaluate.play import tutor
 from evaluate.play.session import Session
 from ptt_env.games import get_game
+from ptt_env.games.words import goal, rules, title
 from ptt_env.grids.source import grid_source
 from ptt_env.rules.base import LOST, WON
 from ptt_env.rules.small import Small
@@ -69,7 +70,7 @@ def test_the_review_follows_the_human_who_plays_o(ptt, monkeypatch):
 )
 def test_each_game_has_its_own_rules(name, rule, said, unsaid):
     game = replace(get_game(name, rule), name="nameless", rule="nameless")
-    text = " ".join([explain.title(game), explain.goal(game), *explain.rules(game)])
+    text = " ".join([title(game), goal(game), *rules(game)])
     assert re.search(said, text)
     assert not re.search(unsaid, text)
 
@@ -85,7 +86,7 @@ def test_the_rules_notice_a_line_that_loses():
         def result(self):
             return {WON: LOST, LOST: WON}.get(super().result(), super().result())
 
-    assert explain.goal(replace(get_game("classic"), start=Misere(0, 0))).endswith("row loses.")
+    assert goal(replace(get_game("classic"), start=Misere(0, 0))).endswith("row loses.")
 
 
 def terminal(*words):

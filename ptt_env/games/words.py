@@ -1,7 +1,10 @@
-"""A game's rules in plain words, worked out from its description and its own states."""
+"""A game's rules in plain words, worked out from its description and its own states.
 
-from ptt_env.games import Game
+They are part of `ptt_env.text.prompt`, so a change here needs a new version of the prompt.
+"""
+
 from ptt_env.games.drawing import Cells
+from ptt_env.games.game import Game
 from ptt_env.rules.base import GOOD, LOST, WON
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 9: "nine"}

@@ -1,0 +1,110 @@
+"""Write positions from play, each with the exact value of every move, as JSON lines or arrays."""
+
+import contextlib
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from evaluate.arena.duels import Block, largest_block, play_duel
+from evaluate.arena.referee import Referee
+from evaluate.arena.trial import tried
+from ptt_env.answers import Answers
+from ptt_env.data_sets import TEST_POSITIONS, Labelled, labelled_test_set
+from ptt_env.flags import GameFlags
+from ptt_env.grids.source import grid_source, grids_key
+from ptt_env.labels import label
+from ptt_env.positions import Positions
+from ptt_env.registry import make_agent
+from ptt_env.solver.base import require_solvable
+from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.arrays import Ints
+from ptt_support.commands import command, printable
+from ptt_support.errors import PttError
+from ptt_support.flags import read_flags
+from ptt_support.settings import Option
+from ptt_support.storage import replacing, write_array_parts
+from ptt_support.terminal import progress
+
+GRIDS_A_PART = 64  # whatever the count, so that a larger count begins with the same positions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(GameFlags):
+    count: Annotated[int, Option("positions to write", low=1, high=10**8)] = TEST_POSITIONS
+    player: Annotated[str, Option("the agent that plays both sides")] = "optimal:epsilon=0.25"
+    test: Annotated[bool, Option("write the game's fixed test positions instead")] = False
+    out: Annotated[str | None, Option("the file to write: FILE.jsonl or FILE.npz")] = None
+    force: Annotated[bool, Option("replace that file if it exists")] = False
+    quiet: Annotated[bool, Option("show no progress")] = False
+
+
+def _met_in(block: Block, sides: tuple[Referee, Referee]) -> Positions:
+    """Each distinct position of the two games on each grid, by grid and then in order of play."""
+    seen = []
+
+    def watch(starter: int, side: int, games: Ints, positions: Positions, answers: Answers) -> None:
+        answers.require(str(sides[side].agent))
+        seen.append(positions)
+
+    play_duel(block, sides, watcher=watch, names=("x", "o"))
+    met = Positions.joined(seen)
+    _, rows = np.unique(np.column_stack([met.grid_index, met.states]), axis=0, return_index=True)
+    return met.select(rows[np.lexsort((rows, met.grid_index[rows]))])
+
+
+def _from_play(flags: Flags, sides: tuple[Referee, Referee]) -> Iterator[Labelled]:
+    game, done = flags.get_game(), 0
+    source, size = grid_source(game), min(GRIDS_A_PART, largest_block(game))
+    held = GridBatch(game, np.empty((size, game.cells, 3)))  # each part takes the last one's place
+    with progress("positions", flags.count, not flags.quiet) as report:
+        for first in itertools.count(0, size):
+            held.grids[:] = source.numbered(grids_key(flags.seed), first, size)
+            held.changed(np.arange(size))
+            met = _met_in(Block(flags.seed, first, held), sides).select(slice(flags.count - done))
+            values = label(held, met.states, met.grid_index)
+            yield Labelled(f"{game}-seed{flags.seed}", done, met, values)
+            report(done := done + len(met), "")
+            if done == flags.count:
+                return
+
+
+def _write(path: Path, count: int, parts: Iterable[Labelled]) -> None:
+    if path.suffix == ".npz":
+        write_array_parts(path, "positions", count, (part.arrays() for part in parts))
+        return
+    with replacing(path) as file:
+        file.writelines(f"{json.dumps(row)}\n".encode() for part in parts for row in part.rows())
+
+
+@command()
+def main(argv: Sequence[str] | None = None) -> None:
+    given = read_flags(Flags, argv, "positions", __doc__)
+    flags = Flags(**given)
+    game, path = flags.get_game(), Path(flags.out or "").expanduser()
+    require_solvable(game)
+    if flags.test and (idle := sorted(given.keys() & {"count", "player", "seed"})):
+        raise PttError(f"the test positions are fixed, so --test takes no --{idle[0]}")
+    if path.suffix not in (".jsonl", ".npz"):
+        raise PttError("name the file to write, with --out FILE.jsonl or --out FILE.npz")
+    if path.exists() and not flags.force:
+        raise PttError(f"{path} exists; add --force to replace it")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if flags.test:
+        _write(path, flags.count, [labelled_test_set(game)])
+    else:
+        with contextlib.ExitStack() as stack:  # a copy for each side, since it may have memory
+            players = [
+                stack.enter_context(contextlib.closing(make_agent(flags.player))) for _ in "xo"
+            ]
+            x, o = (Referee(tried(player, game)) for player in players)
+            _write(path, flags.count, _from_play(flags, (x, o)))
+    print(printable(f"Wrote {flags.count:,} positions of {game} to {path}"))
+
+
+if __name__ == "__main__":
+    main()
