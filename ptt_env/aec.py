@@ -10,10 +10,12 @@ from ptt_env.codes import Reason, Winner
 from ptt_env.encoding import Encoding
 from ptt_env.envs.arguments import require_known_arguments
 from ptt_env.envs.batch import NotPlaying
+from ptt_env.envs.feedback import FEEDBACK
 from ptt_env.envs.reports import read_version, result_info
 from ptt_env.errors import IllegalMove
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
+from ptt_env.labels import label
 from ptt_env.match import Match, read_action
 from ptt_env.render.modes import METADATA, read_render_mode, render
 from ptt_env.render.scene import TIE
@@ -50,6 +52,7 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         rule: str = "standard",
         version: int = 0,
+        feedback: bool = False,
     ) -> None:
         super().__init__()
         self._version = read_version(version)
@@ -61,6 +64,11 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         )
         self._first = read_choice(first, ("random", *MARKS), "first")
         self._raises = read_choice(illegal, ("lose", "raise"), "illegal") == "raise"
+        self._feedback = FEEDBACK.read(feedback)
+        self._grid_batch = GridBatch(self._game, np.zeros((1, self._game.cells, 3)))
+        if self._feedback:
+            self._grid_batch.require_room()
+        self._values = np.zeros(self._game.cells)  # of the moves of the player whose turn it is
         self._rng = np.random.default_rng()
         self._current: Match | None = None
         self.render_mode = read_render_mode(render_mode)
@@ -86,7 +94,9 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         self.agents = list(MARKS)
         self._cumulative_rewards = dict.fromkeys(MARKS, 0.0)
         self.truncations = dict.fromkeys(MARKS, False)
-        self._enter(Match(GridBatch(game, grids), state, first))
+        if not (self._feedback and np.array_equal(grids, self._grid_batch.grids)):
+            self._grid_batch = GridBatch(game, grids)  # or else its solution is kept
+        self._enter(Match(self._grid_batch, state, first))
 
     def step(self, action: Any) -> None:
         match = self._match
@@ -150,9 +160,19 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         if not self._version or self._encoding.kind != "dict":
             for player in MARKS:
                 self.infos[player]["action_mask"] = self._mask(player)
+        if self._feedback:
+            self._add_feedback(action, is_over=winner is not None)
         self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()
+
+    def _add_feedback(self, last_action: int, is_over: bool) -> None:
+        """Both players are told the loss, as they are the action. Only one has moves to value."""
+        loss = float(self._values.max() - self._values[last_action]) if last_action >= 0 else 0.0
+        shown = self._match.positions
+        self._values = label(shown.grid_batch, shown.states, shown.grid_index)[0] * (not is_over)
+        for player, info in self.infos.items():
+            info.update(move_values=self._values * (player == self.agent_selection), move_loss=loss)
 
 
 def env(game: str = "probabilistic", **arguments: Any) -> TicTacToeAECEnv:

@@ -25,7 +25,8 @@ class TicTacToeVecEnv(Controls, VecEnv):
     """A game's `info` holds little, since a full dict a game costs more than the step.
 
     It has `winner` and `reason`, which version 0 leaves out until the game ends. At the end it also
-    has `terminal_observation`, and `episode` as `Monitor` gives it.
+    has `terminal_observation`, and `episode` as `Monitor` gives it. With `feedback`,
+    `move_values` goes with the observation that is returned, which at the end is the next game's.
     """
 
     def __init__(self, batch: Batch, render_mode: str | None = None) -> None:
@@ -47,6 +48,8 @@ class TicTacToeVecEnv(Controls, VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._lengths[:] = 0
+        if batch.feedback:
+            self.reset_infos = [batch.feedback.of_game(row) for row in range(self.num_envs)]
         self._print()
         return batch.encoding.present(frame.observations, frame.masks)
 
@@ -73,7 +76,13 @@ class TicTacToeVecEnv(Controls, VecEnv):
             }
         self._lengths[rows] = 0
         self._print(over)
+        losses = batch.feedback.losses.tolist() if batch.feedback else []  # a restart clears them
         batch.restart(over, frame)
+        if batch.feedback:
+            for row, loss in enumerate(losses):
+                infos[row].update(batch.feedback.of_game(row), move_loss=loss)
+            for row in rows:
+                self.reset_infos[row] = batch.feedback.of_game(row)
         self._print()
         return batch.encoding.present(frame.observations, frame.masks), rewards, over, infos
 

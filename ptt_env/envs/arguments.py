@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from ptt_env.envs.feedback import FEEDBACK
 from ptt_env.envs.reports import read_version
 from ptt_env.envs.stepping import AGENT, COIN, OPPONENT
 from ptt_env.errors import UnknownArgument
@@ -25,11 +26,13 @@ class Arguments:
     rule: str = "standard"
     version: int = 0
     max_episode_steps: int | None = None
+    feedback: bool = False
 
     def __post_init__(self) -> None:
         self.starter = _STARTERS[read_choice(self.first, _STARTERS, "first")]
         read_choice(self.illegal, ("lose", "raise"), "illegal")
         read_version(self.version)
+        self.feedback = FEEDBACK.read(self.feedback)
         if self.max_episode_steps is not None:
             limit = read_count(self.max_episode_steps, "max_episode_steps")
             if limit < 1 and limit != -1:  # `gym.make` reads −1 as no limit

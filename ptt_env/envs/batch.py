@@ -13,6 +13,7 @@ from ptt_env.encoding import Encoding
 from ptt_env.envs import stepping
 from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.dealer import Dealer
+from ptt_env.envs.feedback import Feedback
 from ptt_env.envs.greedy import greedy_replies
 from ptt_env.envs.opponents import Opponents
 from ptt_env.envs.reports import Frame
@@ -56,6 +57,7 @@ class Snapshot:
     self_play: bool = False
     lots: Floats | None = None
     lengths: Ints | None = None
+    losses: Floats | None = None
 
 
 class Batch:
@@ -73,6 +75,7 @@ class Batch:
         self.raises, self.step_limit = arguments.illegal == "raise", arguments.max_episode_steps
         require_memory(count * self.game.cells * 100, f"{count:,} environments")
         self.dealer = Dealer(self.game, arguments.grid, count)
+        self.feedback = Feedback(self.dealer) if arguments.feedback else None
         self.slots = np.zeros(count, stepping.slot_type(self.game.start))
         self.lots = np.zeros(count)  # each game's draw from a list of opponents
         self.lengths = np.zeros(count, np.int64)  # each game's steps, counted under a limit
@@ -142,6 +145,10 @@ class Batch:
         if self._step_slots(*(kept or self.arguments(commands, actions, frame))):
             self.started = False  # and so it stays if the opponent fails
             self._reply(commands, frame)
+        if self.feedback:
+            self.started = False  # and so it stays if solving is interrupted
+            self._note_deals()
+            self.feedback.update(self.slots, commands, actions)
         self.started = True
         return frame
 
@@ -218,6 +225,8 @@ class Batch:
             self.slots[field][rows] = value
         self.slots["state"][rows], self.slots["moves"][rows] = state, -1
         self._begin(rows)
+        if self.feedback:
+            self.feedback.losses[rows] = 0
         return self._command(NEW_GRID if grid is None else LOOK, rows, frame)
 
     def restart(self, chosen: Bools, frame: Frame) -> None:
@@ -281,7 +290,8 @@ class Batch:
         lots = self.lots.copy() if self._several else None
         lengths = self.lengths.copy() if self.step_limit else None
         rng = self.rng.bit_generator.state
-        return Snapshot(self._kind, *games, rng, self.self_play, lots, lengths)
+        losses = self.feedback.losses.copy() if self.feedback else None
+        return Snapshot(self._kind, *games, rng, self.self_play, lots, lengths, losses)
 
     def set_state(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.kind != self._kind:
@@ -296,6 +306,8 @@ class Batch:
         self.slots["dealt"] = ~same
         self.lengths[:] = 0 if snapshot.lengths is None else snapshot.lengths
         self.lots[:] = self.lots if snapshot.lots is None else snapshot.lots
+        if self.feedback:
+            self.feedback.losses[:] = 0 if snapshot.losses is None else snapshot.losses
         self.rng.bit_generator.state = copy.deepcopy(snapshot.rng)
         self.started = self.seeded = True
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ptt_env.games import Game
 from ptt_env.grids.source import grid_source
+from ptt_env.labels import label
 from ptt_env.positions import Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints
@@ -33,9 +34,18 @@ class Dealer:
 
     def positions(self, states: Ints, rows: Ints) -> Positions:
         """Positions on these rows of the grids, which no later deal will change."""
-        if self.pool_size and rows.min() >= self.count:
+        if self._in_pool(rows):
             return Positions(states, self._pool, rows - self.count)
         return Positions(states, _Copies(self.grid_batch, rows), np.arange(len(rows)))
+
+    def label(self, states: Ints, rows: Ints) -> Floats:
+        """The value of every move, from the solutions that opponents use."""
+        if self._in_pool(rows):
+            return label(self._pool, states, rows - self.count)
+        return label(self.grid_batch, states, rows)
+
+    def _in_pool(self, rows: Ints) -> bool:
+        return bool(self.pool_size and rows.min() >= self.count)
 
 
 class _Copies(GridBatch):

@@ -34,6 +34,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         rule: on Ultimate, "standard" (default) or "free".
         version: of `info`, 0 or 1. The id sets it.
         max_episode_steps: the steps after which a game is truncated. By default none is.
+        feedback: on a solved game, True adds `move_values` and `move_loss` to `info`.
 
     Action: a cell, from 0, row by row; on Ultimate 9 × board + cell.
     Observation: float32; `reshape(cells, 6)` gives mine, theirs, legal, good, neutral, bad.
@@ -141,6 +142,8 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
             "opponent_outcome": reply_outcome,
             **result_info(self._batch.version, self._winner, reason),
         }
+        if self._batch.feedback:
+            info |= self._batch.feedback.of_game(0)
         if self.render_mode == "human":
             self.render()
         return self._batch.encoding.present(observations.flatten(), mask), info

@@ -118,4 +118,8 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         return self._batch.encoding.present(frame.observations, frame.masks)
 
     def _info(self, frame: Frame, present: Bools | None = None) -> Info:
-        return vector_info(self._batch.version, self._batch.self_play, frame, present)
+        info = vector_info(self._batch.version, self._batch.self_play, frame, present)
+        if self._batch.feedback:
+            for key, numbers in self._batch.feedback.of_all().items():
+                info[key], info[f"_{key}"] = numbers, info["_action_mask"].copy()
+        return info
