@@ -17,6 +17,7 @@ from benchmarks.measure import Measurement, use_cores
 
 SUITES = (
     "environments",
+    "feedback",
     "training",
     "solver",
     "analysis",

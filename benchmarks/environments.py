@@ -41,9 +41,9 @@ def plies_in(info):
     return int(np.sum(info["agent_action"] >= 0) + np.sum(info["opponent_action"] >= 0))
 
 
-def vector(game, count=BATCH, steps=100, opponent="random"):
+def vector(game, count=BATCH, steps=100, **arguments):
     """A job that returns its plies. They are counted in an untimed replay of the same games."""
-    envs = gym.make_vec(env_id(game), num_envs=count, opponent=opponent)
+    envs = gym.make_vec(env_id(game), num_envs=count, **arguments)
     envs.reset(seed=0)
     state = envs.get_state()
 

@@ -49,12 +49,12 @@ def _met_in(block: Block, sides: tuple[Referee, Referee]) -> Positions:
 
     def watch(starter: int, side: int, games: Ints, positions: Positions, answers: Answers) -> None:
         answers.require(str(sides[side].agent))
-        seen.append(positions)
+        seen.append(np.column_stack([positions.grid_index, positions.states]))
 
     play_duel(block, sides, watcher=watch, names=("x", "o"))
-    met = Positions.joined(seen)
-    _, rows = np.unique(np.column_stack([met.grid_index, met.states]), axis=0, return_index=True)
-    return met.select(rows[np.lexsort((rows, met.grid_index[rows]))])
+    met, when = np.unique(np.concatenate(seen), axis=0, return_index=True)
+    met = met[np.lexsort((when, met[:, 0]))]
+    return Positions(met[:, 1:].copy(), block.grid_batch, met[:, 0].copy())
 
 
 def _from_play(flags: Flags, sides: tuple[Referee, Referee]) -> Iterator[Labelled]:

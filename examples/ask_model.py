@@ -4,7 +4,7 @@ from transformers import pipeline
 
 from ptt_env.text import prompt, read_move
 
-model = pipeline("text-generation", "HuggingFaceTB/SmolLM2-135M-Instruct")
+model = pipeline("text-generation", "HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32")
 
 
 def ask(question):

@@ -21,11 +21,13 @@ FAULTS = ("empty", "unreadable", "illegal")
 _ONE_BLUNDER = 0.5  # about what an illegal move loses
 
 
-@metric
+@metric  # type: ignore[untyped-decorator]
 def summary() -> Metric:
     """Positions on one grid are alike, so each grid is one sample for the interval."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
+        if not scores:  # as when Inspect starts
+            return {"loss": np.nan}
         marks = [each.score.as_dict() for each in scores]
         means = {key: np.array([mark[key] for mark in marks], float).mean() for key in marks[0]}
         by_grid = defaultdict(list)
@@ -41,7 +43,7 @@ def summary() -> Metric:
     return compute
 
 
-@scorer(metrics=[summary()])
+@scorer(metrics=[summary()])  # type: ignore[untyped-decorator]
 def move_loss() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         reply, row = state.output.completion, state.metadata

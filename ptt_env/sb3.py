@@ -81,7 +81,7 @@ class TicTacToeVecEnv(Controls, VecEnv):
         if batch.feedback:
             for row, loss in enumerate(losses):
                 infos[row].update(batch.feedback.of_game(row), move_loss=loss)
-            for row in rows:
+            for row in rows.tolist():
                 self.reset_infos[row] = batch.feedback.of_game(row)
         self._print()
         return batch.encoding.present(frame.observations, frame.masks), rewards, over, infos

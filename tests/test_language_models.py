@@ -85,7 +85,9 @@ def test_inspect_reports_the_loss_of_best_odds(inspect_task, rows, rng):
     losses = np.max(values, axis=1) - np.array(values)[range(1000), list(moves.values())]
     found = inspect_eval(best_odds)
     assert found.pop("margin") == pytest.approx(margin(losses), rel=0.2)
-    assert found == pytest.approx(dict(loss=losses.mean(), empty=0, unreadable=0, illegal=0))
+    assert found == pytest.approx(
+        {"loss": losses.mean(), "empty": 0, "unreadable": 0, "illegal": 0}
+    )
 
 
 def test_inspect_tells_the_kinds_of_bad_answer_apart(inspect_task, rows):

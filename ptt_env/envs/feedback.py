@@ -34,7 +34,8 @@ class Feedback:
         self.values[np.flatnonzero(slots["ending"] != LIVE)] = 0
 
     def of_game(self, row: int) -> dict[str, Any]:
-        return {"move_values": self.values[row].copy(), "move_loss": self.losses.item(row)}
+        """The loss stays a NumPy float, since TorchRL's reader of `info` asks for its dtype."""
+        return {"move_values": self.values[row].copy(), "move_loss": self.losses[row]}
 
     def of_all(self) -> dict[str, Any]:
         """Copies, since the next loss must not depend on what the caller does to them."""

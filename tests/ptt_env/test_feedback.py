@@ -110,7 +110,7 @@ def test_single_envs_give_what_the_vector_env_does(mode, rng):
             assert_same(*(each.reset(options={"reset_mask": step[2]}) for each in (ours, theirs)))
 
 
-@pytest.mark.parametrize("game", ["classic", "probabilistic-2x3", "probabilistic-2x7"])
+@pytest.mark.parametrize("game", ["classic", "probabilistic-3x4", "probabilistic-4x4"])
 def test_other_solved_games(game):
     env = gym.make(ID, game=game, feedback=True)
     (observation, info), over = env.reset(seed=0), False
@@ -230,12 +230,17 @@ def test_tianshou():
 def test_torchrl():
     library = pytest.importorskip("torchrl.envs")
     aec = pytest.importorskip("ptt_env.aec", exc_type=ImportError)
+    import torch
+    from torchrl.data import Unbounded
+
     env = library.GymWrapper(gym.make(ID, feedback=True), categorical_action_encoding=True)
-    steps = env.auto_register_info_dict().rollout(20, break_when_any_done=False)
+    specs = [Unbounded(shape, dtype=torch.float64) for shape in ((9,), ())]
+    env.set_info_dict_reader(library.default_info_dict_reader(list(KEYS), specs))
+    steps = env.rollout(20, break_when_any_done=False)
     values = steps["move_values"]
     assert_close(values, list(map(solved, steps["observation"].numpy())))
     losses = values.max(dim=1).values - values[range(20), steps["action"]]
-    np.testing.assert_allclose(steps["next", "move_loss"].ravel(), losses, atol=1e-6)
+    assert_close(steps["next", "move_loss"], losses)
     both = library.PettingZooWrapper(aec.env(version=1, feedback=True), use_mask=True, seed=0)
     assert both.rollout(3)["player_0", "info", "move_values"].any()
 
