@@ -38,7 +38,7 @@ def test_the_prompt_changes_only_with_its_version():
 
 
 def test_the_prompt_on_other_games():
-    text = prompt(position("x..........o", game="classic-3x4-4"))
+    text = prompt(position("x..........o....", game="classic-4x4-4"))
     assert " x |  2 |  3 |  4\n 5 |  6 |  7 |  8\n 9 | 10 | 11 |  o\n" in text
     assert "four marks in a row" in text
     assert "odds" not in text
