@@ -43,7 +43,7 @@ def learning_curve(make, config, tracker):
     trainer, seconds, points = make(config), 0.0, []
     games = games_counter(trainer)
     for halvings in range(9, -1, -1):
-        if trainer.done >= (until := config.total >> halvings):
+        if trainer.done >= (until := config.length[1] >> halvings):
             continue
         began = time.process_time()
         while trainer.done < until:

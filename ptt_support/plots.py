@@ -1,5 +1,6 @@
 """One look for all plots. Without pyplot, no window or global state is touched."""
 
+import base64
 import contextlib
 import io
 import os
@@ -30,18 +31,30 @@ def warming_up() -> Iterator[None]:
     That takes most of a second, and costs nothing beside work that is mostly compiled code.
     """
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(lambda: as_png(new_axes("", "", "")))  # any fault shows in the next plot
+        pool.submit(lambda: as_picture(new_axes("", "", "")))  # any fault shows in the next plot
         yield
 
 
-def as_png(axes: Any) -> bytes:
-    picture = io.BytesIO()
-    axes.figure.savefig(picture, format="png", dpi=120)
+def as_label(text: str) -> str:
+    """Matplotlib would read `$` as mathematics, and hide a label that starts with `_`."""
+    return " " * text.startswith("_") + text.replace("$", r"\$")
+
+
+def as_picture(axes: Any, kind: str = "png") -> bytes:
+    picture, undated = io.BytesIO(), {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+    axes.figure.savefig(picture, format=kind, dpi=120, metadata=undated.get(kind))
     return picture.getvalue()
 
 
+def as_data_address(axes: Any) -> str:
+    return f"data:image/png;base64,{base64.b64encode(as_picture(axes)).decode()}"
+
+
 def save_plot(axes: Any, path: Path) -> None:
-    write_file(path, as_png(axes))
+    """In the format that its name ends with, if there is one, and otherwise as PNG."""
+    kind = path.suffix[1:].lower()
+    is_known = kind in axes.figure.canvas.get_supported_filetypes()
+    write_file(path, as_picture(axes, kind if is_known else "png"))
 
 
 def _import_matplotlib() -> None:

@@ -15,7 +15,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from evaluate.analysis.curves import CURVE_FILES, Point, write_curve
+from evaluate.analysis.curves import CURVE_FILES, SAMPLES, Point, write_curve
 from evaluate.analysis.tracker import Tracker
 from ptt_env import dice
 from ptt_env.agent import Agent
@@ -49,6 +49,7 @@ CHECKPOINT_FILE = "checkpoint.npz"
 TENSORBOARD = "tensorboard"
 SECONDS_A_CHECKPOINT = 30
 
+_UNCOUNTED = -(2**62)
 _FILES = (RUN_FILE, CHECKPOINT_FILE, WEIGHTS_FILE, *CURVE_FILES)
 
 
@@ -77,17 +78,23 @@ def files_of_run(folder: Path) -> list[Path]:
 @dataclass(frozen=True, kw_only=True)
 class RunConfig(FolderFlags, GameFlags):
     algorithm: ClassVar[str]
-    unit: ClassVar[str]  # the setting that says how long to train
+    unit: ClassVar[str]  # the setting that says how long to train, unless `samples` does
+    about: ClassVar[str]  # for the scoreboard
+    track: ClassVar[str]  # the first track of the benchmark that allows it
     may_change: ClassVar[tuple[str, ...]] = ()  # on resuming, beside the unit
     trained_by: ClassVar[str]  # "module:Class", imported once the modules that it `needs` are there
     needs: ClassVar[tuple[str, ...]]
 
     grid: Annotated[str | None, Option(f"a sampler ({', '.join(SAMPLERS)}) or a grid file")] = None
     grids: Annotated[int | None, Option("train on a pool of only this many grids", low=1)] = None
+    samples: Annotated[
+        int | None, Option("train for this many of the learner's moves, in either seat", low=1)
+    ] = None
 
     @property
-    def total(self) -> int:
-        return int(getattr(self, self.unit))
+    def length(self) -> tuple[str, int]:
+        """The setting that ends the training, and its value."""
+        return (SAMPLES, self.samples) if self.samples else (self.unit, getattr(self, self.unit))
 
     def trainer(self) -> "Trainer":
         require_extra("ppo", *self.needs)
@@ -136,7 +143,9 @@ def refuse_other_inputs(folder: Path, checkpoint: dict[str, Any], inputs: str) -
 class Trainer(abc.ABC):
     """One algorithm's state. `done` counts in the config's unit."""
 
+    config: RunConfig
     done: int = 0
+    samples: int = 0  # negative in a run that was begun before they were counted
     unmeasured = 0  # the start, for which the curve has only its first point
     source: GridSource
     opponents: Sequence[Agent | None]
@@ -144,6 +153,25 @@ class Trainer(abc.ABC):
     @abc.abstractmethod
     def advance(self, until: int) -> None:
         """Train for a moment, toward `until`."""
+
+    @property
+    def progress(self) -> int:
+        """In the terms of the config's `length`."""
+        return self.samples if self.config.samples else self.done
+
+    @property
+    def share_left(self) -> float:
+        return 1 - self.progress / self.config.length[1]
+
+    @property
+    def episodes_left(self) -> int:
+        """Toward a number of samples, only as many as are sure to fit, but at least one."""
+        left = self.config.length[1] - self.progress
+        return -(-left // (2 * self.source.cells)) if self.config.samples else left
+
+    @property
+    def is_finished(self) -> bool:
+        return self.share_left <= 0
 
     def next_measurement(self) -> int:
         """When the curve gets its next point: at 100, 200, 300, 500, 1,000 and so on."""
@@ -205,7 +233,7 @@ def train(config: RunConfig) -> Run:
             folder.save()
             tracker.save(path, f"{config.algorithm} on {config.game}")
         if interrupt.is_set():
-            note(f"Trained for {trainer.done:,} {config.unit} so far.")
+            note(f"Trained for {trainer.progress:,} {config.length[0]} so far.")
             raise KeyboardInterrupt
         agent = trainer.agent()
         agent.name = spec_of_run(path)
@@ -222,19 +250,19 @@ def _train(
     stop: threading.Event,
 ) -> None:
     def measure() -> None:
-        trainer.log(tracker.record(trainer.done, trainer.agent()))
+        trainer.log(point := tracker.record(trainer.done, trainer.agent()))
+        point |= {SAMPLES: trainer.samples} if trainer.samples >= 0 else {}
 
     if not folder.curve:
         measure()
     title, saved = f"training {config.algorithm}", time.monotonic()
-    with progress(title, config.total, not config.quiet, trainer.done) as report:
-        while trainer.done < config.total and not stop.is_set():
-            until = min(trainer.next_measurement(), config.total)
-            trainer.advance(until)
-            if trainer.done >= until:
+    with progress(title, config.length[1], not config.quiet, trainer.progress) as report:
+        while not (trainer.is_finished or stop.is_set()):
+            trainer.advance(until := trainer.next_measurement())
+            if trainer.done >= until or trainer.is_finished:
                 measure()
             figure, value = list(tracker.curve[-1].items())[1]
-            report(trainer.done, f"{figure} {value:.4f}")
+            report(trainer.progress, f"{figure} {value:.4f}")
             if time.monotonic() - saved > SECONDS_A_CHECKPOINT:
                 folder.save()
                 saved = time.monotonic()
@@ -246,8 +274,9 @@ class _RunFolder:
         self.inputs = digest_of_inputs(trainer.source, files_of(trainer.opponents))
 
     def _record(self) -> dict[str, Any]:
-        config = self.config
-        return {"algorithm": config.algorithm, "config": config.stored(), "done": self.trainer.done}
+        config, trainer = self.config, self.trainer
+        counts = {"done": trainer.done, SAMPLES: trainer.samples if trainer.samples >= 0 else None}
+        return {"algorithm": config.algorithm, "config": config.stored()} | counts
 
     def describe(self, results: list[FinalResult] | None = None) -> None:
         write_record(self.path / RUN_FILE, "run", self._record() | {"results": results})
@@ -268,16 +297,18 @@ class _RunFolder:
             read_record(self.path / RUN_FILE, "run")  # refuse damage, rather than write over it
         record, arrays = read_checkpoint(self.path, config.algorithm)
         with reading(file):
-            free = (config.unit, *config.may_change)
+            free = (config.unit, SAMPLES, *config.may_change)
             refuse_changes(self.path, record["config"], config.stored(), free=free, files=["grid"])
             refuse_other_inputs(self.path, record, self.inputs)
             self.curve[:] = record["curve"]
+            counted, (unit, total) = record.get(SAMPLES), config.length
+            if counted is None and config.samples:
+                raise PttError(f"{self.path} has no count of its samples; give --{config.unit}")
+            self.trainer.samples = _UNCOUNTED if counted is None else int(counted)
             self.trainer.restore(arrays, int(record["done"]))
-            if record["done"] > config.total and record["config"][config.unit] != config.total:
-                raise PttError(
-                    f"{self.path} has already trained for {record['done']:,} {config.unit}, "
-                    f"more than {config.total:,}"
-                )
+            if self.trainer.progress > total != record["config"].get(unit):
+                done = f"{self.trainer.progress:,} {unit}"
+                raise PttError(f"{self.path} has already trained for {done}, more than {total:,}")
 
 
 @contextlib.contextmanager
@@ -304,6 +335,8 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 def train_by_flags(cls: type[RunConfig], summary: str, argv: Sequence[str] | None = None) -> None:
     """The command of each algorithm."""
     given = read_flags(cls, argv, f"train {cls.algorithm}", summary, config=True)
+    if cls.unit in given and given.setdefault(SAMPLES, None):
+        note(f"warning: samples takes the place of {cls.unit}")
     run = train(config := cls(**Training(cls.algorithm).resumed(cls, given)))
     print_results(run.results)
     played = config.get_game()

@@ -22,6 +22,7 @@ from ptt_env.solver.graph import (
     rows_of,
 )
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.tracks import MODEL_BASED
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError
@@ -40,7 +41,8 @@ EPISODES_A_CALL = 10_000  # with features of the odds
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     algorithm = "td"
-    unit = "episodes"
+    unit, track = "episodes", MODEL_BASED
+    about = "Temporal-difference learning, with a table of boards"
 
     episodes: Annotated[int, Option("games to learn from", low=1)] = 1_000_000
     opponent: Annotated[str, Option("self, or any agent")] = "self"
@@ -92,11 +94,15 @@ class Learner(NamedTuple):
 
 
 @kernel
-def self_play(learner: Learner, grids: Floats, streams: Stream, first_episode: int) -> None:
+def self_play(learner: Learner, grids: Floats, streams: Stream, first_episode: int) -> int:
+    """Returns how many moves were made."""
+    moves = 0
     for game in range(len(grids)):
         board = learner.graph.live - 1  # the empty one
         while board < learner.graph.live:
             board = take_turn(learner, board, grids[game], streams[game], first_episode + game)
+            moves += 1
+    return moves
 
 
 @inline
@@ -153,11 +159,12 @@ def best_move(learner: Learner, board: int, grid: Floats, stream: Stream) -> int
 @kernel
 def answer_opponent(
     learner: Learner, grids: Floats, streams: Stream, first_episode: int, boards: Ints, cells: Ints
-) -> None:
-    """In each live game play the opponent's cell, then the learner's move.
+) -> int:
+    """In each live game play the opponent's cell, then the learner's move, and count those.
 
     A negative cell starts the game: a coin decides whether the learner opens.
     """
+    moves = 0
     for game in range(len(grids)):
         board, grid, stream = boards[game], grids[game], streams[game]
         if board >= learner.graph.live or (cells[game] < 0 and below(stream, 2)):
@@ -167,10 +174,14 @@ def answer_opponent(
                 board = play(learner, OPPONENT, board, int(np.int64(move)), grid, stream, True)
         if board < learner.graph.live:
             board = take_turn(learner, board, grid, stream, first_episode + game)
+            moves += 1
         boards[game] = board
+    return moves
 
 
 class TDTrainer(Trainer):
+    config: Config
+
     def __init__(self, config: Config) -> None:
         self.config, self.source, self.game = config, config.source(), config.get_game()
         self.graph = graph = graph_of(self.game)
@@ -178,6 +189,7 @@ class TDTrainer(Trainer):
         self.table = np.zeros((2, 2 if self.opponent else 1, graph.boards))  # V, then the visits
         self.table[0, :, : graph.live], self.table[0, :, graph.live :] = 0.5, FINAL_SCORES
         self.settled = self.table.copy()  # as it was after the last whole batch
+        self.unsettled_samples = 0
         self.learner = Learner(
             graph,
             self.table[0],
@@ -195,25 +207,27 @@ class TDTrainer(Trainer):
 
     def advance(self, until: int) -> None:
         # Games in a batch interleave, so a batch that was cut short is played again in full.
+        until = min(until, self.done + self.episodes_left)
         self.table[:], first = self.settled, self.done - self.done % BATCH
         whole = min((until - first) // BATCH, 1 if self.opponent else 20) * BATCH
-        self._play(first, whole or until - first)
+        moves = self._play(first, whole or until - first)
         self.done = first + (whole or until - first)
+        self.samples += moves - self.unsettled_samples
+        self.unsettled_samples = 0 if whole else moves
         if whole:
             self.settled[:] = self.table
 
-    def _play(self, first: int, count: int) -> None:
+    def _play(self, first: int, count: int) -> int:
         grids, streams = deal(self.config, self.source, first, count)
         if self.opponent is None:
-            self_play(self.learner, grids, streams, first)
-            return
+            return self_play(self.learner, grids, streams, first)
         pool, rng = self.source.pool, np.random.default_rng([self.config.seed, first])
         dealt = GridBatch(self.game, grids[: count if pool is None else len(pool)])
-        boards, cells = np.full(count, self.graph.empty_board), np.full(count, -1)
+        boards, cells, moves = np.full(count, self.graph.empty_board), np.full(count, -1), 0
         while True:
-            answer_opponent(self.learner, grids, streams, first, boards, cells)
+            moves += answer_opponent(self.learner, grids, streams, first, boards, cells)
             if not len(live := np.flatnonzero(boards < self.graph.live)):
-                return
+                return moves
             states = self.graph.states[boards[live]]
             positions = Positions(states, dealt, live % len(dealt))  # a pool goes round
             cells[live] = choose(self.opponent, positions, rng)
@@ -225,16 +239,19 @@ class TDTrainer(Trainer):
         return {"values": self.learner.V[OPPONENT]}
 
     def checkpoint(self) -> Arrays:
-        return {"table": self.table, "settled": self.settled}
+        unsettled = np.array(self.unsettled_samples)
+        return {"table": self.table, "settled": self.settled, "unsettled samples": unsettled}
 
     def restore(self, arrays: Arrays, done: int) -> None:
         self.table[:] = arrays["table"].reshape(self.table.shape)
         self.settled[:] = arrays["settled"].reshape(self.table.shape)
-        self.done = done
+        self.done, self.unsettled_samples = done, int(arrays.get("unsettled samples", 0))
 
 
 class OddsTrainer(Trainer):
     """For `--features odds`."""
+
+    config: Config
 
     def __init__(self, config: Config) -> None:
         self.config, self.source, self.game = config, config.source(), config.get_game()
@@ -244,12 +261,12 @@ class OddsTrainer(Trainer):
         self.steps = np.maximum(falling, config.alpha_min)
 
     def advance(self, until: int) -> None:
-        config, count = self.config, min(until - self.done, EPISODES_A_CALL)
+        config, count = self.config, min(until - self.done, self.episodes_left, EPISODES_A_CALL)
         grids, streams = deal(self.config, self.source, self.done, count)
         ends = config.epsilon, config.epsilon if config.epsilon_end is None else config.epsilon_end
         epsilons = np.interp(self.done + np.arange(count), (0, config.epsilon_episodes), ends)
-        graph = graph_of(self.game)
-        self_play_with_odds(graph, self.table, self.visits, self.steps, epsilons, grids, streams)
+        learner = graph_of(self.game), self.table, self.visits, self.steps
+        self.samples += self_play_with_odds(*learner, epsilons, grids, streams)
         self.done += count
 
     def agent(self) -> Agent:

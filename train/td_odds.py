@@ -20,8 +20,9 @@ def self_play_with_odds(
     epsilons: Floats,
     grids: Floats,
     streams: Stream,
-) -> None:
-    """After every move, exploratory or not, learn the best move's expected successor."""
+) -> int:
+    """After every move, exploratory or not, learn the best one's expected successor. Count them."""
+    moves = 0
     for game in range(len(grids)):
         board, grid, stream = graph.live - 1, grids[game], streams[game]
         look_at(table, grid)
@@ -37,6 +38,8 @@ def self_play_with_odds(
             if uniform(stream) < epsilons[game]:
                 move = random_row(graph, board, stream)
             board = int(graph.moves[move, draw_outcome(stream, grid[graph.moves[move, CELL]])])
+            moves += 1
+    return moves
 
 
 @inline

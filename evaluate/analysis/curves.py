@@ -3,20 +3,22 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ptt_support.errors import PttError
+from ptt_env.run_files import RUN_FILE
+from ptt_support.errors import PttError, brief
 from ptt_support.intervals import margin
-from ptt_support.plots import new_axes, save_plot
-from ptt_support.storage import reading, side_file, write_file
+from ptt_support.plots import as_label, new_axes, save_plot
+from ptt_support.storage import holds, read_record, reading, side_file, write_file
 from ptt_support.textfiles import read_text
 
 CURVE_FILES = ("curve.csv", "curve.png")
 ESTIMATED = "estimated"  # the key that marks a point as an estimate
+SAMPLES = "samples"  # a count that our trainers give beside their own
 
 Point = dict[str, float]  # the count trained so far, then the figures measured there
 Curve = list[Point]
@@ -39,7 +41,8 @@ def read_curve(folder: Path) -> Curve:
 
 def draw_curve(curve: Curve, title: str) -> Any:
     """Axes with a line for each figure of one run."""
-    unit, *figures = (key for key in curve[0] if key != ESTIMATED)
+    unit, *others = curve[0]
+    figures = [key for key in others if key not in (ESTIMATED, SAMPLES)]
     measure = "score given away" if "regret" in figures else "score"
     axes, counts = new_axes(title, unit, f"{measure} on validation grids"), _counts(curve)
     for figure in figures:
@@ -48,32 +51,62 @@ def draw_curve(curve: Curve, title: str) -> Any:
     return _scaled(axes, curve)
 
 
-def plot_curves(runs: Mapping[str, Iterable[Any]], path: str | os.PathLike[str]) -> None:
+def plot_curves(runs: Mapping[str, Any] | Sequence[Any], path: str | os.PathLike[str]) -> None:
     """Save a plot with a line for each label: the mean over its seeds, with a 95% band.
 
-    A seed is a `Tracker`, or a folder that a tracker or a trainer saved.
+    A seed is a `Tracker`, or a folder that a tracker or a trainer saved. A plain list of them
+    gives each a line of its own. The file's ending chooses its format.
     """
+    if not isinstance(runs, Mapping):
+        runs = {_label_of(seed, number): seed for number, seed in enumerate(_listed(runs), 1)}
+    games = {label: {*map(_game_of, _listed(seeds))} - {None} for label, seeds in runs.items()}
     groups = {label: [_as_curve(seed) for seed in _listed(seeds)] for label, seeds in runs.items()}
     if not groups or not all(curves and all(curves) for curves in groups.values()):
         raise PttError("each label needs at least one curve, and each curve at least one point")
+    every = [curve for curves in groups.values() for curve in curves]
+    if len({_figure(curve) for curve in every}) > 1:
+        raise PttError("regret and a score against random cannot share an axis; plot them apart")
+    units = list(dict.fromkeys(next(iter(curve[0])) for curve in every))
+    if units[1:] and all(SAMPLES in point for curve in every for point in curve):
+        units = [SAMPLES]
+        groups = {k: [[{SAMPLES: 0.0} | p for p in c] for c in own] for k, own in groups.items()}
     seeds = "/".join(map(str, sorted({len(curves) for curves in groups.values()})))
     title = "One seed" if seeds == "1" else f"Means over {seeds} seeds, with 95% intervals"
-    longest = max((curves[0] for curves in groups.values()), key=lambda curve: _counts(curve)[-1])
-    unit, figure = list(longest[0])[:2]
-    axes = new_axes(title, unit, f"{figure} on validation grids")
+    axes = new_axes(title, " or ".join(units), f"{_figure(every[0])} on validation grids")
     for label, curves in groups.items():
-        _draw_mean(axes, str(label), curves)
+        # Where the curves differ in kind, each line says what it is.
+        kinds = sorted(map(str, games[label])) * (len(set().union(*games.values())) > 1)
+        kinds += [f"in {unit}" for unit in {next(iter(c[0])) for c in curves} if units[1:]]
+        _draw_mean(axes, f"{label} ({', '.join(kinds)})" if kinds else str(label), curves)
+    longest = max((curves[0] for curves in groups.values()), key=lambda curve: _counts(curve)[-1])
     save_plot(_scaled(axes, longest), Path(path))
 
 
 def _listed(seeds: Any) -> Iterable[Any]:
-    return seeds if isinstance(seeds, list | tuple) else [seeds]
+    is_curve = isinstance(seeds, list) and seeds and isinstance(seeds[0], dict)
+    return seeds if isinstance(seeds, list | tuple) and not is_curve else [seeds]
+
+
+def _label_of(seed: Any, number: int) -> str:
+    return os.fspath(seed) if isinstance(seed, str | os.PathLike) else f"run {number}"
+
+
+def _game_of(seed: Any) -> str | None:
+    if isinstance(seed, str | os.PathLike) and holds(Path(seed, RUN_FILE), "run"):
+        return str(read_record(Path(seed, RUN_FILE), "run")["config"]["game"])
+    return str(seed.game) if hasattr(seed, "game") else None
 
 
 def _as_curve(seed: Any) -> Curve:
-    if isinstance(seed, str | os.PathLike):
-        return read_curve(Path(seed))
-    return list(getattr(seed, "curve", seed))
+    curve = read_curve(Path(seed)) if isinstance(seed, str | os.PathLike) else seed
+    points = getattr(curve, "curve", curve)
+    if not isinstance(points, Iterable) or not all(isinstance(p, dict) for p in points):
+        raise PttError(f"a curve is a Tracker, a folder or a list of points, not {brief(seed)}")
+    return list(points)
+
+
+def _figure(curve: Curve) -> str:
+    return "regret" if "regret" in curve[0] else list(curve[0])[1]
 
 
 def _counts(curve: Curve) -> list[float]:
@@ -91,7 +124,7 @@ def _draw_mean(axes: Any, label: str, curves: list[Curve]) -> None:
     tables = (np.array([list(point.values())[:2] for point in curve]) for curve in curves)
     values = np.array([np.interp(counts, *table.T) for table in tables])
     mean, spread = values.mean(axis=0), np.array([margin(column) or 0 for column in values.T])
-    (line,) = axes.plot(counts, mean, marker=".", label=label.replace("$", r"\$") + _mark(curves))
+    (line,) = axes.plot(counts, mean, marker=".", label=as_label(label) + _mark(curves))
     axes.fill_between(
         counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
     )

@@ -5,7 +5,8 @@ from typing import Any
 
 from ptt_env.agent import Agent
 from ptt_env.games import Game
-from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
+from ptt_env.grids.samplers import SHIFTED
+from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, grid_source, grids_key
 from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import has_graph
@@ -37,6 +38,15 @@ def choose_grids(
     pool = source.limited(count, key).pool
     assert pool is not None
     return pool[:most]
+
+
+def grids_by_test(game: Game, most: int | None = None) -> dict[str, Floats]:
+    """The main test set, and then the shifted ones."""
+    usual = game.name if not game.has_odds else BENCHMARK if game.benchmark else DEFAULT_SAMPLER
+    tests = {usual: choose_grids(game)[:most]}
+    for name in SHIFTED if game.has_odds else ():
+        tests[name] = choose_grids(game, f"{BENCHMARK}-{name}", most=most)
+    return tests
 
 
 def was_trained_on(agent: Agent, game: Game, grids: Floats) -> bool:

@@ -23,7 +23,7 @@ from ptt_env.games import STANDARD, Game, get_game
 from ptt_env.grids.source import GridSource, grid_source
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.errors import PttError
-from ptt_support.plots import as_png, save_plot
+from ptt_support.plots import as_picture, save_plot
 from ptt_support.settings import read_count
 from ptt_support.storage import side_file
 
@@ -101,7 +101,7 @@ class Tracker:
             save_plot(draw_curve(self.curve, title or str(self.game)), path)
 
     def _repr_png_(self) -> bytes | None:
-        return as_png(draw_curve(self.curve, str(self.game))) if self.curve else None
+        return as_picture(draw_curve(self.curve, str(self.game))) if self.curve else None
 
 
 def play_yardstick(

@@ -13,11 +13,9 @@ from evaluate.analysis.analysing import warn_of_illegal_moves
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
 from evaluate.analysis.figures import Analysis, basis
-from evaluate.analysis.grids import choose_grids
 from ptt_env.agent import Agent
 from ptt_env.games import Game
-from ptt_env.grids.samplers import SHIFTED
-from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, TEST_SET_VERSION
+from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.run_files import WEIGHTS_FILE
 from ptt_support.arrays import Floats
 from ptt_support.executors import run_tasks
@@ -76,14 +74,6 @@ def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -
     return Card(
         game=game.name, versions=versions, agents=names, references=others, tests=[], details={}
     )
-
-
-def grids_by_test(game: Game, most: int | None) -> dict[str, Floats]:
-    usual = game.name if not game.has_odds else BENCHMARK if game.benchmark else DEFAULT_SAMPLER
-    tests = {usual: choose_grids(game)[:most]}
-    for name in SHIFTED if game.has_odds else ():
-        tests[name] = choose_grids(game, f"{BENCHMARK}-{name}", most=most)
-    return tests
 
 
 def fill_in(

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from evaluate.analysis.grids import grids_by_test
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
-from evaluate.report.card import Card, caption, fill_in, grids_by_test, new_card, regret_table
+from evaluate.report.card import Card, caption, fill_in, new_card, regret_table
 from evaluate.report.page import as_html
 from ptt_env.agent import Agent
 from ptt_env.flags import GameFlags, GameName

@@ -1,6 +1,5 @@
 """The report card as one self-contained page."""
 
-import base64
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from evaluate.analysis.curves import draw_curve
 from evaluate.pages import render_page
 from evaluate.report.card import Card, Details, caption, regret_table
 from ptt_env.games import get_game
-from ptt_support.plots import as_png, new_axes
+from ptt_support.plots import as_data_address, new_axes
 from ptt_support.tables import latex_table, markdown_table, markdown_text
 
 
@@ -34,10 +33,7 @@ def _plots(details: Details) -> list[tuple[str, str]]:
         plots.insert(0, _spread(np.array(details["by_grid"])))
     if details["curve"]:
         plots.append(draw_curve(details["curve"], "The learning curve"))
-    return [
-        (axes.get_title(), f"data:image/png;base64,{base64.b64encode(as_png(axes)).decode()}")
-        for axes in plots
-    ]
+    return [(axes.get_title(), as_data_address(axes)) for axes in plots]
 
 
 def _spread(by_grid: Any) -> Any:

@@ -109,7 +109,7 @@ def by_exact(ptt):
 
 def by_report(ptt):
     with pytest.MonkeyPatch.context() as patch:  # one test set and fewer games, to be quick
-        patch.setattr("evaluate.report.card.SHIFTED", ())
+        patch.setattr("evaluate.analysis.grids.SHIFTED", ())
         patch.setattr("evaluate.report.card.ESTIMATE_GAMES", GAMES)
         (test,) = json.loads(ptt("report", *FILES, *ON_THE_POOL[2:]))["tests"]
     found = (test["regrets"][kind] for kind in KINDS)

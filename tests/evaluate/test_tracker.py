@@ -47,6 +47,32 @@ def test_seeds_are_drawn_as_a_mean_with_a_band(monkeypatch):
     assert "2 seeds" in drawn[0].get_title()
 
 
+def test_curves_of_other_units_or_games_say_so(ptt, monkeypatch):
+    drawn, mine, other = [], Tracker(grids=1), Tracker("classic", unit="epochs")
+    ptt("train td", "--episodes", 100, "--game", "classic", "--out", "run")
+    for tracker in mine, other:
+        tracker.record(10, "random")
+    monkeypatch.setattr("evaluate.analysis.curves.save_plot", lambda axes, _: drawn.append(axes))
+    plot_curves([mine, "run"], "counted.png")  # a run has its samples too
+    plot_curves({"_a": other, "b": ["run"]}, "uncounted.png")
+    labels = [[axes.get_xlabel(), *axes.get_legend_handles_labels()[1]] for axes in drawn]
+    assert labels[0] == ["samples", "run 1 (probabilistic)", "run (classic)"]
+    assert drawn[0].lines[1].get_xdata()[-1] > 500
+    assert labels[1] == ["epochs or episodes", " _a (in epochs)", "b (in episodes)"]
+    with pytest.raises(PttError, match="cannot share an axis"):
+        plot_curves([mine, [{"samples": 0, "score against random": 0.5}]], "mixed.png")
+    with pytest.raises(PttError, match="a curve is a Tracker"):
+        plot_curves([0.3, 0.2], "numbers.png")
+
+
+@pytest.mark.parametrize(
+    ("kind", "start"), [("pdf", b"%PDF"), ("SVG", b"<?xml"), ("x", b"\x89PNG")]
+)
+def test_a_plot_has_the_format_of_its_name(kind, start):
+    plot_curves([{"samples": 0, "regret": 0.3}, {"samples": 9, "regret": 0.1}], f"plot.{kind}")
+    assert Path(f"plot.{kind}").read_bytes().startswith(start)
+
+
 def test_an_unsolved_game_is_measured_against_random():
     assert Tracker("ultimate").record(0, "alphabeta:depth=2")["score against random"] > 0.7
 

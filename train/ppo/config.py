@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from ptt_env.flags import Rule
+from ptt_env.tracks import MODEL_FREE
 from ptt_support.errors import PttError
 from ptt_support.memory import require_memory
 from ptt_support.settings import Option
@@ -13,7 +14,8 @@ from train.runs import RunConfig
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     algorithm = "ppo"
-    unit = "steps"
+    unit, track = "steps", MODEL_FREE
+    about = "Masked PPO, by default in self-play with weights shared over cells and lines"
     may_change = ("device", "threads")
     trained_by, needs = "train.ppo.trainer:PPOTrainer", ("torch", "sb3_contrib", "tensorboard")
 

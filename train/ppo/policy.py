@@ -35,9 +35,11 @@ class PastSelf(Agent):
 
     def __init__(self, network: TorchNetwork, device: torch.device) -> None:
         self.network, self.device = network.to(device), device
+        self.moves = 0  # which are the learner's samples too
 
     @torch.inference_mode()
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        self.moves += len(positions)
         logits = self.network.forward_actor(torch.tensor(positions.observation, device=self.device))
         masked = logits.cpu().masked_fill(torch.tensor(~positions.legal), -torch.inf)
         return masked.double().softmax(dim=1).numpy()  # type: ignore[no-any-return]

@@ -35,11 +35,14 @@ MEASUREMENTS = 8
 class PPOTrainer(Trainer):
     """A rollout's luck depends only on the seed and the step, so stopping changes nothing."""
 
+    config: Config
+
     def __init__(self, config: Config) -> None:
         torch.set_num_threads(config.threads)
         reuse_freed_memory()
         self.config, self.source, game = config, config.source(), config.get_game()
         self.opponents = config.opponents()
+        self._samples_a_step = 1 + (None in self.opponents)  # its past self replies to each
         self.batch = Batch(config.envs, config.game, Arguments(rule=config.rule, grid=self.source))
         for opponent in filter(None, self.opponents):
             self.batch.set_opponent(opponent)  # refuses one that does not fit in memory
@@ -66,11 +69,12 @@ class PPOTrainer(Trainer):
         self._begin_rollout()
         self.model._last_obs = self.env.reset()
         self.model._last_episode_starts = np.ones(config.envs, np.bool_)
+        self.samples, self.past_self.moves = self.past_self.moves, 0  # its openings
 
     def advance(self, until: int) -> None:
         config, model = self.config, self.model
         self._begin_rollout()
-        left = 1 - self.done / config.steps
+        left = self.share_left
         model.lr_schedule = lambda _: config.learning_rate * left
         model.ent_coef = config.entropy_end + (config.entropy - config.entropy_end) * left
         try:
@@ -78,7 +82,8 @@ class PPOTrainer(Trainer):
         finally:  # torch may have tripped over the NaNs first
             if not all(weights.isfinite().all() for weights in self.network.parameters()):
                 raise PttError("training diverged; lower the learning rate or the losses' weights")
-        self.done = model.num_timesteps
+        self.samples += model.num_timesteps - self.done + self.past_self.moves
+        self.done, self.past_self.moves = model.num_timesteps, 0
         if self.done // (config.envs * config.rollout) % config.snapshot_every == 0:
             self.snapshots = [*self.snapshots, self.network.arrays()][-config.snapshots :]
 
@@ -90,8 +95,18 @@ class PPOTrainer(Trainer):
             self.past_self.network.load_arrays(self.snapshots[rng.integers(len(self.snapshots))])
         self.env.set_opponent(opponent or self.past_self)
 
+    @property
+    def is_finished(self) -> bool:
+        """Steps are rounded up to whole rollouts, and samples down."""
+        if not (samples := self.config.samples):
+            return super().is_finished
+        return (
+            self.samples + self._samples_a_step * self.config.envs * self.config.rollout > samples
+        )
+
     def next_measurement(self) -> int:
-        every = -(-self.config.steps // MEASUREMENTS)
+        steps = (self.config.samples or 0) // self._samples_a_step or self.config.steps
+        every = -(-steps // MEASUREMENTS)
         return (self.done // every + 1) * every
 
     def agent(self) -> Agent:

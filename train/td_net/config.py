@@ -6,6 +6,7 @@ from typing import Annotated
 from agents.value_network.network import NARROWEST
 from ptt_env.agent import Agent
 from ptt_env.flags import Rule
+from ptt_env.tracks import MODEL_BASED
 from ptt_support.settings import Option
 from train.runs import RunConfig
 
@@ -13,7 +14,8 @@ from train.runs import RunConfig
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     algorithm = "td-net"
-    unit = "episodes"
+    unit, track = "episodes", MODEL_BASED
+    about = "Temporal-difference learning in self-play, with a value network"
     may_change = ("device", "threads")
     trained_by, needs = "train.td_net.trainer:TDNetTrainer", ("torch",)
 

@@ -33,6 +33,7 @@ NEAR_THE_BEST = 0.2  # on the values' scale, from −1 to 1
 class TDNetTrainer(Trainer):
     """A round's luck depends only on the seed and the episode, so stopping changes nothing."""
 
+    config: Config
     unmeasured = 999
 
     def __init__(self, config: Config) -> None:
@@ -48,19 +49,19 @@ class TDNetTrainer(Trainer):
 
     def advance(self, until: int) -> None:
         config, game = self.config, self.game
-        games = min(max(config.round // game.cells, 1), config.episodes - self.done)
+        games = min(max(config.round // game.cells, 1), self.episodes_left)
         grids, streams = deal(config, self.source, self.done, games)
         turns, played = self.play(grids, streams)
 
         rng = np.random.default_rng([config.seed, self.done])
-        learning_rate = config.learning_rate * (1 - self.done / config.episodes)
+        learning_rate = config.learning_rate * self.share_left
         for _ in range(config.epochs):
             for rows in np.array_split(rng.permutation(played), -(-len(played) // config.batch)):
                 loss = self.loss(turns, rows, grids)
                 if not loss.isfinite():
                     raise PttError("training diverged; lower the learning rate")
                 self.optimiser.step(torch.autograd.grad(loss, self.layers), learning_rate)
-        self.done += games
+        self.done, self.samples = self.done + games, self.samples + len(played)
 
     def play(self, grids: Floats, streams: Stream) -> tuple[Turns, Ints]:
         """The turns of a game on each grid, and the rows that they fill. Threads share them."""
