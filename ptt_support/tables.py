@@ -16,6 +16,11 @@ _LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "|": r"\textbar{}",
     "[": "{[}",
     "±": r"$\pm$",
+    "–": "--",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "µ": r"$\mu$",
+    "*": "{*}",
 }
 
 
@@ -54,10 +59,23 @@ def markdown_table(rows: list[list[str]], left: int) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (escaped[0], rule, *escaped[1:]))
 
 
-def latex_table(rows: list[list[str]], caption: str) -> str:
-    """The first row holds the headers, and the first column is words."""
-    escapes = str.maketrans(_LATEX)
-    head, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
-    opening = r"\begin{table}", rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
+def latex_table(rows: list[list[str]], caption: str, left: int = 1) -> str:
+    """The first row holds the headers, and column number `left` the names.
+
+    To fit an article's text with no package, names wrap, and an interval goes under its figure.
+    """
+    escapes, lines = str.maketrans(_LATEX), []
+    for row in rows:
+        names = [re.sub("([/:,=])", r"\1\\allowbreak{}", c.translate(escapes)) for c in row[:left]]
+        figures = [re.split(r" (?=[±(])", cell, maxsplit=1) for cell in row[left:]]
+        lines.append([*names, *(parts[0].translate(escapes) for parts in figures)])
+        if any(parts[1:] for parts in figures):
+            under = ("".join(parts[1:]).translate(escapes) for parts in figures)
+            lines.append([*[""] * left, *(rf"{{\scriptsize {each}}}" for each in under)])
+    head, *body = (" & ".join(line) + r" \\" for line in lines)
+    columns = "r" * (left - 1) + r"p{0.24\linewidth}" + "r" * (len(rows[0]) - left)
+    opening = r"\begin{table}", r"\centering\small\setlength{\tabcolsep}{3pt}"
     closing = r"\end{tabular}", rf"\caption{{{caption.translate(escapes)}}}", r"\end{table}"
-    return "\n".join([*opening, head, r"\hline", *body, *closing])
+    return "\n".join(
+        [*opening, rf"\begin{{tabular}}{{{columns}}}", head, r"\hline", *body, *closing]
+    )
