@@ -16,6 +16,8 @@ COMMANDS = {
     "train td-net": ("train.td_net", "train a value network by self-play TD"),
     "train ppo": ("train.ppo", "train a network by masked PPO"),
     "sweep": ("train.sweep", "run many trainings from a config, and compare them"),
+    "bench": ("train.bench", "measure a learning algorithm at fixed numbers of samples"),
+    "scoreboard": ("evaluate.scoreboard", "rank the entries that `ptt bench` wrote"),
     "tournament": ("evaluate.tournament", "a round robin and its leaderboard"),
     "check": ("evaluate.check", "try your own agent's file, and say what is wrong with it"),
     "grade": ("evaluate.grading", "grade a folder or zip of submissions, with feedback for each"),

@@ -3,22 +3,19 @@
 import argparse
 import importlib
 import json
-import platform
-import re
 import subprocess
 import sys
 from importlib import metadata
-from pathlib import Path
-
-import psutil
 
 from benchmarks import manual
 from benchmarks.measure import Measurement, use_cores
+from ptt_support.machine import hardware_in_words
 
 SUITES = (
     "environments",
     "feedback",
     "training",
+    "bench",
     "solver",
     "analysis",
     "commands",
@@ -30,14 +27,9 @@ SUMMARIES = "summaries"  # measures nothing
 
 
 def hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     packages = ("numba", "numpy", "gymnasium", "pgx", "jax", "open_spiel")
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in packages)
-    return (
-        f"{named[1] if named else platform.processor()}, {psutil.cpu_count()} cores, "
-        f"{platform.system()}, Python {platform.python_version()}, {versions}."
-    )
+    return f"{hardware_in_words()}, {versions}."
 
 
 def measure(suite: str) -> list[Measurement]:

@@ -9,8 +9,6 @@ from collections.abc import Iterable, Sequence
 from benchmarks.measure import ROOT
 
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-RUNGS = ("probabilistic", "probabilistic-3x4", "probabilistic-4x4", "probabilistic-4x4-4")
-RANKED = ("td-net", "ppo", "alphabeta", "mcts", "best-odds", "random")
 HEADLINES = (
     "Vector `probabilistic` against `random`, moves a second",
     "Vector `ultimate`, moves a second",
@@ -29,20 +27,15 @@ def _rows(page: str) -> list[list[str]]:
     return [line[2:-2].split(" | ") for line in lines if line.startswith("| ")]
 
 
-def _regrets(game: str) -> dict[str, str]:
-    """By agent, from the stored leaderboard. An exact figure is taken before an estimate."""
-    headers, _, *rows = _rows(f"leaderboards/{game}/leaderboard.md")
-    ranking = (dict(zip(headers, row, strict=True)) for row in rows if len(row) == len(headers))
-    return {row["agent"]: row.get("exact regret") or row["regret"] for row in ranking}
+def section_of(page: str, section: str) -> str:
+    return page.partition(f"<!-- {section} -->\n")[2].partition("\n<!-- end -->")[0]
 
 
 def summaries() -> dict[str, str]:
-    """The parts that only repeat figures from the leaderboards and from the measured tables."""
-    regrets = [_regrets(game) for game in RUNGS]
-    ladder = [[f"`{agent}`", *(each[agent] for each in regrets)] for agent in RANKED]
+    """The parts that only repeat figures from the measured tables."""
     measured = {row[0]: row for row in _rows("performance.md")}
     return {
-        "ladder": table(["Agent", *(f"`{game}`" for game in RUNGS)], ladder),
+        "ladder": section_of((ROOT / "docs" / "benchmark.md").read_text("utf-8"), "ladder"),
         "headlines": table(["What", "Measured"], [measured[what] for what in HEADLINES]),
     }
 

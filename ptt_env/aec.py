@@ -9,7 +9,7 @@ from gymnasium import spaces
 from ptt_env.codes import Reason, Winner
 from ptt_env.encoding import Encoding
 from ptt_env.envs.arguments import require_known_arguments
-from ptt_env.envs.batch import NotPlaying
+from ptt_env.envs.batch import Batch, NotPlaying
 from ptt_env.envs.feedback import FEEDBACK
 from ptt_env.envs.reports import read_version, result_info
 from ptt_env.errors import IllegalMove
@@ -55,6 +55,8 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         feedback: bool = False,
     ) -> None:
         super().__init__()
+        if Batch.refusal:
+            raise PttError(Batch.refusal)
         self._version = read_version(version)
         self.metadata = type(self).metadata | {"name": f"ptt_v{version}"}
         self._game = get_game(game, rule)

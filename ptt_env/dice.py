@@ -6,6 +6,8 @@ depends on nothing but the seed and the game's number.
 """
 
 import hashlib
+import random
+import sys
 from typing import SupportsInt
 
 import numpy as np
@@ -26,6 +28,14 @@ def scramble(seed: SupportsInt) -> int:
     """Spread neighbouring seeds far apart in the stream."""
     bits = int(seed)
     return (bits ^ bits >> 64) * 0xD1342543DE82EF95 % 2**64
+
+
+def seed_globals(seed: int) -> None:
+    """For users' code that draws from the global generators."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
 def new_stream(rng: np.random.Generator) -> Stream:

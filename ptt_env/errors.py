@@ -11,5 +11,9 @@ class IllegalMove(AgentError):
     """A move that the rules do not allow."""
 
 
+class NotExact(AgentError):
+    """An agent that was taken to be exact makes random draws."""
+
+
 class UnknownArgument(PttError, TypeError):
     """Also a TypeError, as for any function, since libraries try arguments and catch that."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from ptt_env.agent import Agent
 from ptt_env.answers import ILLEGAL, SUM_TOLERANCE, Answers
-from ptt_env.errors import AgentError
+from ptt_env.errors import NotExact
 from ptt_env.positions import Positions
 from ptt_env.wrappers import Wrapper
 
@@ -30,7 +30,7 @@ def require_no_draws(agent: Agent, positions: Positions, boards: int = 64) -> No
     once = ask_exactly(agent, positions.select(rows), 1).probabilities
     again = ask_exactly(agent, positions.select(rows[::-1]), 2).probabilities[::-1]
     if np.abs(once - again).max(initial=0) > SUM_TOLERANCE:
-        raise AgentError(
+        raise NotExact(
             f"{agent} claims to be exact, but answers the same board differently; "
             "return its probabilities, not a draw from them"
         )

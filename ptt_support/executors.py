@@ -62,15 +62,16 @@ def run_tasks(
     tasks: Iterable[Task],
     workers: int,
     scheduler: str | None = None,
+    apart: bool = False,
 ) -> Iterator[Iterator[Result | None]]:
     """Gives the results in any order, and None twice a second while there is none.
 
     Tasks are drawn only as workers come free. Those of a worker that dies are run again.
-    Leaving it stops the workers.
+    Leaving it stops the workers. A single worker is this process, unless it is to be `apart`.
     """
     job = uuid.uuid4().hex
     work = functools.partial(_for_job, job, function)
-    if scheduler or workers > 1:
+    if scheduler or workers > 1 or apart:
         with contextlib.closing(_in_workers(work, tasks, workers, scheduler, job)) as results:
             yield results
         return

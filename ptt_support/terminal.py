@@ -57,7 +57,8 @@ def percent(fraction: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    units = ("h", 3600, 2), ("min", 60, 2), ("s", 1, 1), ("ms", 1e-3, 1), ("µs", 1e-6, 0)
+    unit, size = next((unit, size) for unit, size, least in units if seconds >= least * size)
     return f"{float(f'{seconds / size:.2g}'):g} {unit}"
 
 

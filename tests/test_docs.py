@@ -51,7 +51,7 @@ def test_filling_a_section_leaves_the_rest_of_the_page(old):
     assert manual.filled(page.format(old), "first", "new") == page.format("new\n")
 
 
-def test_the_summaries_repeat_the_leaderboards_and_the_measured_tables():
+def test_the_summaries_repeat_the_measured_tables():
     readme = PAGES[0].read_text("utf-8")
     for section, text in manual.summaries().items():
         assert text in readme

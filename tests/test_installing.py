@@ -1,6 +1,8 @@
 """The package as users get it: from a wheel, beside packages and files that take our names."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -52,6 +54,14 @@ def test_ours_and_theirs_both_work(installed):
     assert (
         f"{Path.cwd() / 'agents.py'} hides" in installed("python", "-c", MAKE.format("td")).stderr
     )
+
+
+def test_a_copy_of_the_example_gets_to_a_scoreboard_row(installed):
+    pytest.importorskip("torch")
+    shutil.copy(ROOT / "examples" / "dqn.py", "mine.py")
+    words = ("--budgets", "200", "--seeds", "0", "--game", "classic", "--out", "entry")
+    assert (done := installed("ptt", "bench", "mine.py", *words)).returncode == 0, done.stderr
+    assert re.search(r"1 +mine +0\.\d{4}", installed("ptt", "scoreboard", "entry").stdout)
 
 
 def test_the_python_api_beside_the_users_own_agents_file():

@@ -4,11 +4,9 @@ import contextlib
 import copy
 import hashlib
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -75,17 +73,20 @@ def as_player(given: Any, flags: PlayFlags, label: str = "") -> Player:
         agent = copy.copy(make_agent(given))  # it may be given another name
         if (source := agent.guest and agent.guest.source) and agent.guest is agent:
             return Player(guest(source, str(agent)), source.member)
-        try:
-            pickled = cloudpickle.dumps(agent)
-        except Exception as error:
-            raise PttError(f"{agent} cannot be sent to a process: {describe(error)}") from None
+        pickled = as_pickle(agent, str(agent))
         recipe = hashlib.sha256(pickled).hexdigest()
         if not agent.is_shipped:
-            path = tuple(str(Path(entry).resolve()) for entry in sys.path)
-            return Player(guest(Source(str(Path.cwd()), path, pickled=pickled), str(agent)), recipe)
+            return Player(guest(Source.of_pickle(pickled), str(agent)), recipe)
     agent.name = label or agent.name
     agent.prepare(flags.get_game())
     return Player(agent, recipe)
+
+
+def as_pickle(thing: Any, name: str) -> bytes:
+    try:
+        return cloudpickle.dumps(thing)  # type: ignore[no-any-return]
+    except Exception as error:
+        raise PttError(f"{name} cannot be sent to a process: {describe(error)}") from None
 
 
 def referee_for(agent: Agent, flags: PlayFlags) -> Referee:

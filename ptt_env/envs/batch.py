@@ -63,9 +63,13 @@ class Snapshot:
 class Batch:
     """With `self_play` there is no opponent, and the caller moves for both sides."""
 
+    refusal = ""  # why none may be made in this process, while a benchmark's learner trains
+
     def __init__(
         self, count: int, game: str, arguments: Arguments, *, self_play: bool = False
     ) -> None:
+        if self.refusal:
+            raise PttError(self.refusal)
         self.count = count = read_count(count, "num_envs")
         if count < 1:
             raise PttError(f"num_envs must be at least 1, not {count}")

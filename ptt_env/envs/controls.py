@@ -1,6 +1,6 @@
 """What the single, vector and Stable-Baselines3 environments offer alike."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from ptt_support.errors import PttError
 
 class Controls:
     _batch: Batch
+    _new_batch: Callable[..., Batch] = Batch
     render_mode: str | None
 
     @property

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from ptt_env.envs.arguments import read_arguments
-from ptt_env.envs.batch import Batch, NotPlaying, Snapshot
+from ptt_env.envs.batch import NotPlaying, Snapshot
 from ptt_env.envs.controls import GymnasiumControls
 from ptt_env.envs.reports import result_info
 from ptt_env.envs.stepping import LOOK, MOVE, RESTART
@@ -51,7 +51,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         self, game: str = "probabilistic", *, render_mode: str | None = None, **arguments: Any
     ) -> None:
         self.render_mode = read_render_mode(render_mode)
-        self._batch = batch = Batch(1, game, read_arguments(arguments))
+        self._batch = batch = self._new_batch(1, game, read_arguments(arguments))
         self.action_space = batch.encoding.action_space()
         self.observation_space = batch.encoding.observation_space()
         self._frame = batch.new_frame()

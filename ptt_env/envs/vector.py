@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ptt_env.envs.arguments import read_arguments
-from ptt_env.envs.batch import Batch, NotPlaying, Snapshot
+from ptt_env.envs.batch import NotPlaying, Snapshot
 from ptt_env.envs.controls import GymnasiumControls
 from ptt_env.envs.reports import Frame, Info, vector_info
 from ptt_env.render.modes import METADATA, read_render_mode
@@ -43,7 +43,9 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _MODES[mode]
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode, given = read_render_mode(render_mode), read_arguments(arguments)
-        self._batch = batch = Batch(num_envs, game, given, self_play=given.opponent is None)
+        self._batch = batch = self._new_batch(
+            num_envs, game, given, self_play=given.opponent is None
+        )
         self.num_envs = batch.count
         self.single_action_space = batch.encoding.action_space()
         self.single_observation_space = batch.encoding.observation_space()

@@ -89,8 +89,8 @@ class Guest(Agent):
             self.close()
             raise Lost(self._as_its_own(reply))
         if not self._has_loaded:  # or it would forget what it was told since, as by `as_agent`
-            self.games, self.exact, self.detail, self.batched, self.remembers = reply
-            self._has_loaded = True
+            self.games, self.exact, self.detail, self.batched, self.remembers = reply[:-1]
+            self._has_loaded, self.facts = True, reply.facts
 
     def begin_game(self) -> None:
         self._starts_a_game = True  # which goes with the next question

@@ -1,8 +1,9 @@
 """What passes between a guest's process and its host."""
 
-from collections.abc import Collection
+import sys
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ptt_env.positions import Positions
 
@@ -24,6 +25,7 @@ class Loaded(NamedTuple):
     detail: str
     batched: bool
     remembers: bool
+    facts: Any  # about its training, if it had any
 
 
 class Findings(NamedTuple):
@@ -43,8 +45,14 @@ class Source(NamedTuple):
     code: str = ""
     member: str = ""
     pickled: bytes = b""
+    training: Callable[[Any], tuple[Any, Any]] | None = None  # makes the agent of that, with facts
 
     @classmethod
     def of_code(cls, code: str, member: str) -> "Source":
         folder = str(Path(code).parent if code.endswith(".py") else Path.cwd())
         return cls(folder, (folder,), code, member)
+
+    @classmethod
+    def of_pickle(cls, pickled: bytes) -> "Source":
+        path = tuple(str(Path(entry).resolve()) for entry in sys.path)
+        return cls(str(Path.cwd()), path, pickled=pickled)

@@ -3,7 +3,6 @@
 import io
 import os
 import pickle
-import random
 import sys
 import threading
 import time
@@ -14,6 +13,7 @@ import numpy as np
 
 from ptt_env.agent import Agent, answer_each, as_agent
 from ptt_env.answers import ERROR, Answers, Fault
+from ptt_env.dice import seed_globals
 from ptt_env.games import Needs
 from ptt_env.guests.loading import UsersMain, failed_line, fault_of, load_member
 from ptt_env.guests.messages import (
@@ -67,10 +67,12 @@ class Server:
 
     def load(self, source: Source) -> Loaded | Fault:
         try:
-            self._agent = agent = as_agent(_load(source))
+            found = _load(source)
+            found, facts = source.training(found) if source.training else (found, None)
+            self._agent = agent = as_agent(found)
             games = agent.games if isinstance(agent.games, Needs) else tuple(agent.games)
             traits = bool(agent.exact), printable(str(agent.detail)), bool(agent.batched)
-            return Loaded(games, *traits, bool(agent.remembers))
+            return Loaded(games, *traits, bool(agent.remembers), facts)
         except PttError as error:
             return Fault(ERROR, printable(str(error)), failed_line(error.__cause__ or error))
         except (Exception, SystemExit) as error:
@@ -79,7 +81,7 @@ class Server:
     def move(self, question: Question) -> Answers:
         assert self._agent
         positions, seed = question.positions, question.seed
-        _seed_globals(seed)
+        seed_globals(seed)
         try:
             if question.starts_a_game:
                 self._agent.begin_game()
@@ -118,20 +120,13 @@ class Server:
 
 def _load(source: Source) -> Any:
     sys.path[:0] = source.path
-    _seed_globals(0)
+    seed_globals(0)
     if source.pickled:
         return pickle.loads(source.pickled)
     sys.modules["__main__"] = UsersMain("__main__")
     stem = Path(source.code).stem
     name = stem if stem.isidentifier() and stem not in sys.modules else "ptt_guest"
     return load_member(source.code, source.member, name)
-
-
-def _seed_globals(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed % 2**32)  # noqa: NPY002 (for agents that use the global generator)
-    if "torch" in sys.modules:
-        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
 if __name__ == "__main__":

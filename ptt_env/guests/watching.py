@@ -47,7 +47,8 @@ class Watcher:
         files = sorted(str(path) for path in found if path.is_file())
         used = {
             "solver": solver_of.cache_info().currsize > 0,
-            "zoo": "ptt_env.registry" in sys.modules or "agents" in map(our_package_of, seen),
+            "zoo": "agents" in map(our_package_of, seen)
+            or ("ptt_env.registry" in sys.modules and "ptt_env.envs" not in sys.modules),
         }
         uses = [name for name, is_used in used.items() if is_used]
         return Findings(

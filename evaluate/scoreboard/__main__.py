@@ -1,0 +1,3 @@
+from evaluate.scoreboard import main
+
+main()

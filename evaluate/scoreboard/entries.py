@@ -1,0 +1,98 @@
+"""What `entry.json` holds."""
+
+import collections
+import math
+import statistics
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ptt_env.tracks import TRACKS
+from ptt_support.errors import PttError
+from ptt_support.records import Record
+from ptt_support.settings import read_choice
+from ptt_support.storage import read_record, reading
+
+ENTRY_FILE = "entry.json"
+_FIGURES = ("budget", "samples", "seconds", "cpu_seconds", "regret", "illegal", "seconds_a_move")
+
+
+class RunResult(Record):
+    budget: int
+    seed: int
+    samples: int
+    seconds: float  # of training
+    cpu_seconds: float
+    regret: float
+    estimated: bool
+    illegal: float  # the share of games that the agent loses by an illegal move
+    seconds_a_move: float
+    shifts: dict[str, float] | None = None  # the regret on each shifted test set
+
+
+class Failure(Record):
+    budget: int
+    seed: int
+    reason: str
+
+
+class Entry(Record):
+    learner: str
+    track: str
+    game: str
+    description: str
+    fingerprint: str
+    code: str | None  # what `ptt bench` is given to run it again; None for a Python function
+    files: dict[str, str]  # each one's digest, by its path in the entry's copy
+    uses: list[str]  # ptt's "solver" and "zoo"
+    versions: dict[str, Any]
+    hardware: list[str]
+    config: dict[str, Any]
+    runs: list[RunResult]
+    failures: list[Failure]
+
+    @property
+    def measured_on(self) -> str:
+        """Its game. Figures for tuning are kept apart from those on the test sets."""
+        return self.game + " (validation grids)" * bool(self.config.get("validation"))
+
+    def at(self, budget: int) -> list[RunResult]:
+        return [run for run in self.runs if run.budget == budget]
+
+    def mean_regret(self, budget: int) -> float:
+        return statistics.fmean(run.regret for run in self.at(budget))
+
+    def budgets(self) -> list[int]:
+        return sorted({run.budget for run in self.runs})
+
+
+def read_entry(path: Path) -> Entry:
+    """From the file, or from its folder."""
+    file = path / ENTRY_FILE if path.is_dir() else path
+    with reading(file):
+        record = read_record(file, "entry")
+        entry = Entry(**{key: record[key] for key in Entry.__annotations__})
+        entry.runs = [RunResult(**run) for run in entry.runs]
+        entry.failures = [Failure(**failure) for failure in entry.failures]
+        entry.track = read_choice(entry.track, TRACKS, f"track in {file}")
+        figures = (run[key] for run in entry.runs for key in _FIGURES)
+        if not all(0 <= figure < math.inf for figure in (*figures, entry.versions["protocol"])):
+            raise ValueError("a figure is out of range")
+        if any(path.anchor or ".." in path.parts for path in map(PureWindowsPath, entry.files)):
+            raise ValueError("it names a file outside its folder")
+    return entry
+
+
+def find_entries(given: Iterable[str]) -> list[Entry]:
+    """Each path is an entry, or a folder with entries at any depth."""
+    files: dict[Path, Path] = {}
+    for path in (Path(each).expanduser() for each in given):
+        if not (found := sorted(path.rglob(ENTRY_FILE)) if path.is_dir() else [path]):
+            raise PttError(f"{path} holds no {ENTRY_FILE}; `ptt bench` writes one")
+        files |= {file.resolve(): file for file in found}
+    entries = [*map(read_entry, files.values())]
+    names = collections.Counter((entry.game, entry.learner) for entry in entries)
+    for entry, file in zip(entries, files.values(), strict=True):
+        if names[entry.game, entry.learner] > 1:  # told apart by where they were found
+            entry.learner += f" ({file.parent.as_posix()})"
+    return entries

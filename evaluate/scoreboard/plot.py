@@ -1,0 +1,34 @@
+"""Regret against samples, for the entries of one game."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evaluate.scoreboard.tables import Group, breaks_its_track, short
+from ptt_env.tracks import TRACKS
+from ptt_support.plots import as_label, new_axes
+
+_STYLES = dict(zip(TRACKS, ("o-", "s--", "^:"), strict=True))
+_FLOOR = 1e-4  # where a regret of 0 is drawn
+
+
+def draw_scoreboard(groups: Sequence[Group]) -> Any:
+    axes = new_axes(f"{groups[0].game}: mean and range over seeds", "samples", "regret")
+    for group in groups:
+        for entry in group.entries:
+            budgets = entry.budgets()
+            regrets = [[max(run.regret, _FLOOR) for run in entry.at(each)] for each in budgets]
+            means = [sum(each) / len(each) for each in regrets]
+            label = f"{entry.learner} ({'not ranked' if breaks_its_track(entry) else group.track})"
+            (line,) = axes.plot(budgets, means, _STYLES[group.track], label=as_label(label), ms=4)
+            axes.vlines(budgets, [*map(min, regrets)], [*map(max, regrets)], line.get_color())
+    axes.set(xscale="log", yscale="log")
+    budgets = sorted({budget for group in groups for budget in group.budgets})
+    axes.set_xticks(budgets, [*map(short, budgets)])
+    low, high = axes.get_ylim()
+    ticks = [step * 10.0**power for power in range(-4, 0) for step in (1, 2, 5)]
+    if (ticks := [tick for tick in ticks if low <= tick <= high])[1:]:
+        axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.minorticks_off()
+    axes.tick_params("x", which="minor", labelbottom=False)
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    return axes

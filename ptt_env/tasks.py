@@ -1,0 +1,243 @@
+"""What `ptt bench` hands to a learner: environments that count its samples and keep its track.
+
+It lives here because it runs in the learner's process, where `train` may be the user's own module.
+"""
+
+import functools
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ptt_env import dice
+from ptt_env.agent import UNIFORM, Agent
+from ptt_env.envs.arguments import Arguments, read_arguments
+from ptt_env.envs.batch import Batch, Snapshot
+from ptt_env.envs.reports import Frame
+from ptt_env.envs.single import NoModel, TicTacToeEnv
+from ptt_env.envs.stepping import MOVE
+from ptt_env.envs.vector import TicTacToeVectorEnv
+from ptt_env.games import get_game
+from ptt_env.grids.source import DEFAULT_SAMPLER, TEST_SETS, GridSource, grid_source, sample_grids
+from ptt_env.guests.loading import explain
+from ptt_env.positions import Positions
+from ptt_env.registry import make_agent
+from ptt_env.rules.base import LIVE
+from ptt_env.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
+from ptt_env.wrappers import Wrapper
+from ptt_support.arrays import Bytes, Floats, Ints
+from ptt_support.errors import PttError
+from ptt_support.machine import hardware_in_words
+
+_NOTES = 200  # of its progress, in a whole run
+_COPIED = "a copy of a task or of its envs cannot be counted; use task.make_vec for many games"
+
+
+class Task:
+    """`game` is what to learn, from at most `budget` samples. `samples` is how many were used.
+
+    `lines` has a row of cells for each line that wins the game.
+    """
+
+    def __init__(self, game: str, seed: int, budget: int, track: str, notes: str = "") -> None:
+        self.game, self.seed, self.budget, self.track = game, seed, budget, track
+        self.lines = np.array(get_game(game).lines)
+        self._samples = self._next_look = self._envs = 0
+        self._notes, self._process = notes, os.getpid()
+        self._broken: PttError | None = None  # kept, since a learner might catch it
+
+    @property
+    def samples(self) -> int:
+        return self._samples
+
+    def make(self, **arguments: Any) -> TicTacToeEnv:
+        return _Env(self, **arguments)
+
+    def make_vec(self, num_envs: int = 1, **arguments: Any) -> TicTacToeVectorEnv:
+        return _VectorEnv(self, num_envs=num_envs, **arguments)
+
+    def make_sb3(self, n_envs: int = 1, *, seed: int | None = None, **arguments: Any) -> Any:
+        from ptt_env.sb3 import TicTacToeVecEnv  # late, since it needs an extra
+
+        mode, given = arguments.pop("render_mode", None), {"version": 1} | arguments
+        env = TicTacToeVecEnv(_CountedBatch(self, n_envs, self.game, read_arguments(given)), mode)
+        env.action_space.seed(dice.key(self.seed, self._envs))
+        if seed is not None:
+            env.seed(seed)
+        return env
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved model may hold a copy of it, but that copy can count nothing."""
+        return vars(self) | {"_process": None, "_next_look": 0}
+
+    # The rest is for ptt's own learners and environments.
+
+    def fail(self, cause: str) -> NoReturn:
+        self._broken = PttError(cause)
+        raise self._broken
+
+    def spend(self, samples: int) -> None:
+        if self._samples + samples >= self._next_look:
+            self._look_at(self._samples + samples)
+        self._samples += samples
+
+    def _look_at(self, total: int) -> None:
+        """What is too slow to do at every step."""
+        if total > (limit := int(self.budget * (1 + SLACK))):
+            self.fail(f"this step would make {total:,} samples, but the budget is {self.budget:,}")
+        if os.getpid() != self._process:
+            self.fail(_COPIED)
+        self._next_look = min(total + self.budget // _NOTES, limit)
+        if self._notes:
+            Path(self._notes).write_text(str(total))
+
+    def require_track(self, least: str, what: str) -> None:
+        if TRACKS.index(self.track) < TRACKS.index(least):
+            self.fail(f"{what} needs the track {least}, but this is {self.track}")
+
+    def checked_grid(self, grid: Any) -> GridSource:
+        source = grid_source(get_game(self.game), grid)
+        if grid is not None:
+            self.require_track(SOLVER_ASSISTED, "`grid`")
+            if source.pool is not None and not self._test_grids.isdisjoint(map(bytes, source.pool)):
+                self.fail("no track may train on a test set")
+        return source
+
+    @functools.cached_property
+    def _test_grids(self) -> set[bytes]:
+        game = get_game(self.game)
+        names = TEST_SETS if game.benchmark else (DEFAULT_SAMPLER, *TEST_SETS[1:])
+        return {bytes(grid) for name in names for grid in sample_grids(1000, name, game=game)}
+
+    def number_an_env(self) -> int:
+        self._envs += 1
+        return self._envs
+
+
+class _Counted(Wrapper):
+    """An opponent that is the learner's own code."""
+
+    def __init__(self, agent: Agent, task: Task) -> None:
+        super().__init__(agent)
+        self.task = task
+
+    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
+        self.task.spend(len(positions))
+        return self.agent.policy(positions, rng)
+
+
+class _CountedBatch(Batch):
+    refusal = ""
+
+    def __init__(
+        self, task: Task, count: int, game: str, arguments: Arguments, *, self_play: bool = False
+    ) -> None:
+        self.task, self.number = task, task.number_an_env()
+        arguments.grid = task.checked_grid(arguments.grid)
+        if arguments.feedback:
+            task.require_track(SOLVER_ASSISTED, "`feedback`")
+        super().__init__(count, game, arguments, self_play=self_play)
+
+    def set_opponent(self, opponent: Any) -> None:
+        def counted(entry: Any) -> Agent:
+            agent = make_agent(entry)
+            if agent.is_shipped and agent.known_policy != UNIFORM:
+                self.task.require_track(SOLVER_ASSISTED, f"the opponent {agent}")
+            is_own = not agent.is_shipped and not isinstance(agent, _Counted)
+            return _Counted(agent, self.task) if is_own else agent
+
+        if opponent is not None:
+            listed = opponent if isinstance(opponent, list | tuple) else [opponent]
+            opponent = [*map(counted, listed)]
+        super().set_opponent(opponent)
+
+    def seed(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
+        """All luck depends on the run's seed too, and a game without a seed gets one from it."""
+        if not seeds:  # the generator was assigned, and stands for them
+            seeds = rng.integers(2**62, size=self.count).tolist()
+        mixed = [
+            dice.key("task", self.task.seed, int(seed))
+            if seed is not None
+            else (None if self.seeded else dice.key("task", self.task.seed, self.number, row))
+            for row, seed in enumerate(seeds)
+        ]
+        super().seed(np.random.default_rng(dice.key(*mixed)), mixed)
+
+    def run(self, commands: Bytes, actions: Ints, frame: Frame, kept: Any = None) -> Frame:
+        if commands is self._all_move:
+            moves = self._live
+        else:
+            moves = int(np.count_nonzero((commands == MOVE) & (self.slots["ending"] == LIVE)))
+        self.task.spend(moves)
+        Batch.run(self, commands, actions, frame, kept)
+        self._live: int = self.count - frame.over.tobytes().count(1)  # quicker than NumPy's count
+        return frame
+
+    def reset(self, rows: Ints, options: Mapping[str, Any] | None, frame: Frame) -> Frame:
+        self.task.checked_grid((options or {}).get("grid"))
+        if (options or {}).get("board") is not None:
+            self.task.require_track(MODEL_BASED, "setting a board")
+        return super().reset(rows, options, frame)
+
+    def set_state(self, snapshot: Snapshot) -> None:
+        self.task.require_track(MODEL_BASED, "`set_state`")
+        super().set_state(snapshot)
+
+
+class _OfTask:
+    _batch: Any
+    action_space: Any
+
+    def __init__(self, task: Task, **arguments: Any) -> None:
+        self._new_batch: Any = functools.partial(_CountedBatch, task)
+        super().__init__(game=task.game, **{"version": 1} | arguments)  # type: ignore[call-arg]
+        self.np_random = np.random.default_rng(key := dice.key(task.seed, self._batch.number))
+        self.action_space.seed(key)
+        getattr(self, "single_action_space", self.action_space).seed(key + 1)
+
+
+class _Env(_OfTask, TicTacToeEnv):
+    @property
+    def P(self) -> Any:
+        if self._batch.task.track != SOLVER_ASSISTED:
+            raise NoModel(f"P holds the whole game, so it needs the track {SOLVER_ASSISTED}")
+        return super().P
+
+
+class _VectorEnv(_OfTask, TicTacToeVectorEnv):
+    pass
+
+
+@dataclass(frozen=True)
+class Training:
+    """A `Task` in the form that travels to the learner's process."""
+
+    game: str
+    seed: int
+    budget: int
+    track: str
+    notes: str = ""  # a file for its count of samples
+
+    def __call__(self, learn: Any) -> tuple[Any, dict[str, Any]]:
+        """The agent, and facts about its training."""
+        task, began = Task(**vars(self)), (time.perf_counter(), time.process_time())
+        dice.seed_globals(dice.key(self.seed, "globals"))
+        Batch.refusal = "this env's samples would not be counted; make it with task.make or its kin"
+        try:
+            agent = learn(task)
+            if task._broken:
+                raise task._broken
+        except (Exception, SystemExit) as error:
+            raise PttError(explain(task._broken or error)) from None
+        if agent is None:
+            raise PttError("learn(task) returned None; it must return the agent")
+        return agent, {
+            "samples": task.samples,
+            "seconds": time.perf_counter() - began[0],
+            "cpu_seconds": time.process_time() - began[1],
+            "hardware": hardware_in_words(),
+        }

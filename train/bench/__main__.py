@@ -1,0 +1,3 @@
+from train.bench import main
+
+main()

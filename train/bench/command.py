@@ -1,0 +1,74 @@
+"""Train a learner at fixed numbers of samples, measure its regret, and write its entry."""
+
+import json
+import shlex
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evaluate.scoreboard.entries import read_entry
+from evaluate.scoreboard.tables import entry_table, remarks
+from ptt_env.origins import digest
+from ptt_support.commands import command, note
+from ptt_support.errors import PttError
+from ptt_support.flags import read_flags
+from ptt_support.terminal import print_table
+from train.bench.config import Config
+from train.bench.running import COPIES, fill_entry
+
+AGREEMENT = 0.1  # of the mean regret, where that is more than its range over the seeds
+_WITH_VERIFY = {"verify", "workers", "scheduler", "quiet", "json"}
+
+
+@command()
+def main(argv: Sequence[str] | None = None) -> None:
+    given = read_flags(Config, argv, "bench", __doc__)
+    if "verify" in given:
+        _verify(Path(given.pop("verify")).expanduser(), given)
+        return
+    benched = fill_entry(given)
+    if given.get("json"):
+        print(json.dumps(benched.entry, indent=2))
+    elif benched.entry.runs:
+        headers, *rows = entry_table(benched.entry)
+        print_table(headers, rows)
+        print("", *remarks(benched.entry), sep="\n")
+    for failure in benched.entry.failures[1:]:
+        note(f"At budget {failure.budget:,} with seed {failure.seed}: {failure.reason}")
+    folder = shlex.quote(str(benched.require_success().folder))
+    copies = f", with a copy of {', '.join(benched.entry.files)}" * bool(benched.entry.files)
+    note(f"Saved in {benched.folder}{copies}. To rank it:  ptt scoreboard {folder}")
+
+
+def _verify(path: Path, given: dict[str, Any]) -> None:
+    """Another processor rounds differently, which training amplifies as it does another seed."""
+    if others := given.keys() - _WITH_VERIFY:
+        raise PttError(f"--verify takes its settings from the entry, so leave out {min(others)}")
+    entry, copies = read_entry(path), (path if path.is_dir() else path.parent) / COPIES
+    if not (entry.runs and entry.code):
+        raise PttError(f"{path} has no run from a file or a trainer, so nothing can be run again")
+    for name in (name for name in entry.files if digest(copies / name) != entry.files[name]):
+        raise PttError(f"{copies / name} is not the file that made this entry")
+    budget = entry.budgets()[0]
+    stated = [run.regret for run in entry.at(budget)]
+    given |= {"game": entry.game, "track": entry.track, "budgets": budget, "shifts": False}
+    given |= {"seeds": [run.seed for run in entry.at(budget)]}
+    given |= {"validation": entry.config.get("validation", False)}
+    with tempfile.TemporaryDirectory() as scratch:
+        code = str(copies / entry.code) if entry.files else entry.code
+        again = fill_entry(given | {"out": scratch}, code).entry
+    for failure in again.failures:
+        raise PttError(f"its run with seed {failure.seed} failed: {failure.reason}")
+    before, now = entry.mean_regret(budget), again.mean_regret(budget)
+    allowed = max(max(stated) - min(stated), AGREEMENT * before, 1e-9)
+    agrees = abs(now - before) <= allowed and {*again.uses} <= {*entry.uses}
+    if given.get("json"):
+        print(json.dumps({"agrees": agrees, "stated": before, "found": now, "runs": again.runs}))
+    else:
+        print(f"At {budget:,} samples the entry has a mean regret of {before:.4f}.")
+        print(f"The rerun has {now:.4f}, and may differ by {allowed:.4f}.")
+        print(*(f"It loads ptt's {part}.\n" for part in again.uses), end="", sep="")
+        print("They agree." if agrees else "They do not agree.")
+    if not agrees:
+        raise SystemExit(1)
