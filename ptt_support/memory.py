@@ -3,23 +3,35 @@
 import contextlib
 import math
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from ptt_support.errors import PttError
 
 _ALWAYS_FITS = 2**28
-_CONTAINER = Path("/sys/fs/cgroup")
+_GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For versions 2 and 1 of cgroups: the controller, the file of its limit, and what counts as used.
+_CONTROLS = ("", "memory.max", "anon"), ("memory", "memory.limit_in_bytes", "total_rss")
 
 
 def free_memory() -> int:
-    """In bytes, and within a container's limit if there is one."""
+    """In bytes, and within the limits of a container or of a cluster's job."""
     import psutil
 
-    free: int = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError, KeyError):
-        used = dict(map(str.split, (_CONTAINER / "memory.stat").read_text().splitlines()))
-        free = min(free, int((_CONTAINER / "memory.max").read_text()) - int(used["anon"]))
-    return free
+    return min([int(psutil.virtual_memory().available), *_room_in_groups()])
+
+
+def _room_in_groups() -> Iterator[int]:
+    """In this process's own control group, and in each that holds that one."""
+    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        for controller, limit, used in (c for c in _CONTROLS if c[0] in controllers.split(",")):
+            own = Path(path.lstrip("/"))
+            for group in (_GROUPS / controller / each for each in (own, *own.parents)):
+                with contextlib.suppress(OSError, ValueError, KeyError):  # it has no limit
+                    most = int((group / limit).read_text())
+                    counts = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+                    yield most - int(counts[used])
 
 
 def memory_of(pid: int) -> int:
