@@ -1,5 +1,6 @@
 """Many games as one Gymnasium vector environment, stepped by one compiled call."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -90,6 +91,24 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         return self.render_mode and tuple(self._render(range(self.num_envs)))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each game, an attribute or what a method returns. The method is called only once."""
+        found = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        found = found(*args, **kwargs) if inspect.ismethod(found) else found
+        is_by_game = name in ("render", "action_masks") and found is not None
+        return tuple(found) if is_by_game else (found,) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """As in Gymnasium, a list has a value for each game, but here they must all be one."""
+        self._require_changeable(name)
+        listed = list(values) if isinstance(values, list | tuple) else [values] * self.num_envs
+        if listed != listed[:1] * self.num_envs:
+            raise PttError("these games share their settings; for a list, use set_opponent")
+        setattr(self, name, listed[0])
 
     def close_extras(self, **_: Any) -> None:
         self._batch.close()

@@ -193,3 +193,16 @@ def test_batches_of_several_blocks_play_as_single_envs(rng):
 def test_bad_arguments(arguments, cause):
     with pytest.raises(PttError, match=cause):
         gym.make_vec(ID, 2, **arguments)
+
+
+def test_calls_and_attributes_are_those_of_gymnasiums_own_vector_env():
+    both = [gym.make_vec(ID, 3, mode, render_mode="ansi") for mode in (None, "sync")]
+    for envs in both:
+        envs.reset(seed=0)
+        envs.set_attr("opponent", "td")
+        assert [*map(str, envs.get_attr("opponent"))] == ["td"] * 3
+    for name in ("render", "action_masks", "render_mode", "action_space"):
+        np.testing.assert_equal(*(envs.call(name) for envs in both))
+    for name, value in ("opponent", ["td", "sun", "td"]), ("first", "agent"):
+        with pytest.raises(PttError, match=r"share their settings|is settled"):
+            both[0].set_attr(name, value)
