@@ -11,8 +11,10 @@ ENVS, STEPS = 256, 200
 
 
 def stepping(envs):
+    envs.reset(seed=0)  # once, as a learner does
+
     def job():
-        (_, info), draws = envs.reset(seed=0), np.random.default_rng(0).random((STEPS, ENVS))
+        (_, info), draws = envs.reset(), np.random.default_rng(0).random((STEPS, ENVS))
         for each in draws:
             info = envs.step(pick(info["action_mask"], each))[4]
         return STEPS
