@@ -56,6 +56,10 @@ class Strategy(ScoringAgent):
             self.files = (self.inference.path,)
             self.values(Positions.from_boards("xoxxoo.x.", game="classic"))  # fail now, if at all
 
+    @property
+    def may_be_copied(self) -> bool:
+        return self.is_shipped and self.engine == "compiled"  # ProbLog holds the interpreter
+
     @abc.abstractmethod
     def preferred(self, mine: Ints) -> Ints:
         """The cells that this strategy would rather play, given its marks."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis.analysing import Exploitability, analyse_and_warn
+from evaluate.analysis.analysing import Cores, Exploitability, analyse_and_warn
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis, basis
 from evaluate.analysis.grids import choose_grids
@@ -32,6 +32,7 @@ class Flags(GameFlags):
     exploitability: Exploitability = None
     declare_exact: DeclareExact = False
     games: Annotated[int, Option("games for an estimate", low=4, high=10**7)] = ESTIMATE_GAMES
+    workers: Cores = None
     json: Json = False
 
 
@@ -69,7 +70,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     game = flags.get_game()
     grids = choose_grids(game, flags.grid, flags.grids, grids_key(flags.seed))
     analyst = Analyst(
-        game, grids, exploitability=flags.exploitability, games=flags.games, seed=flags.seed
+        game,
+        grids,
+        exploitability=flags.exploitability,
+        games=flags.games,
+        seed=flags.seed,
+        workers=flags.workers,
     )
     agents = [tried(agent, game, flags.declare_exact) for agent in flags.agents]
     results = analyse_and_warn(analyst, agents, tried(flags.against, game), flags.blunders, True)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-import loky
 import numpy as np
 
 from evaluate.analysis.analyst import Analyst, Sheet
@@ -30,6 +29,7 @@ from ptt_support.plots import new_axes, save_plot
 from ptt_support.settings import Option
 from ptt_support.storage import side_file, write_record
 from ptt_support.terminal import print_table, progress
+from ptt_support.threads import cores
 
 FILES = ("paper.json", "paper.png")
 STANDARD_ERRORS = 3  # among 33 figures, two standard errors would mark one or two by chance
@@ -149,7 +149,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with claim_folder(flags, Job("paper", FILES)) as folder:
         names, found = {pairing.agent: None for pairing in PUBLISHED}, {}
         measure = functools.partial(_exact_rates, flags.grids)
-        working = run_tasks(measure, names, flags.workers or loky.cpu_count())
+        working = run_tasks(measure, names, flags.workers or cores())
         with progress("measuring", len(PUBLISHED), not flags.quiet) as report, working as results:
             for pairing, exact in (item for part in filter(None, results) for item in part.items()):
                 played = play(pairing, flags.games, flags.seed, flags.engine)

@@ -91,6 +91,11 @@ class Agent(Checked, abc.ABC):
         return _is_ours(type(self).__module__)
 
     @property
+    def may_be_copied(self) -> bool:
+        """Whether copies of it play just as it does, and gain by running on several threads."""
+        return self.is_shipped
+
+    @property
     def known_policy(self) -> str | None:
         """UNIFORM or PERFECT, if it plays just so. Kernels then move for it without asking."""
         return None

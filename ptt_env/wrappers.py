@@ -37,6 +37,7 @@ class Wrapper(Agent):
     guest: Any = _PassedOn()
     remembers: Any = _PassedOn()
     is_shipped: Any = _PassedOn()
+    may_be_copied: Any = _PassedOn()
     scores: Any = _PassedOn()
     explain_move: Any = _PassedOn()
     begin_game: Any = _PassedOn()

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import loky
 import numpy as np
 
 from evaluate.analysis.curves import plot_curves
@@ -23,6 +22,7 @@ from ptt_support.intervals import margin
 from ptt_support.settings import Option, known_keys, read_choice, settings_of
 from ptt_support.storage import read_record, reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table, progress, with_margin
+from ptt_support.threads import cores
 from train import ppo, td, td_net
 from train.runs import (
     CHECKPOINT_FILE,
@@ -133,7 +133,7 @@ def _run_all(configs: list[RunConfig], flags: Flags) -> None:
     waiting = [config for config in configs if not _is_finished(config)]
     if not waiting:
         return
-    workers, done = flags.workers or loky.cpu_count(), len(configs) - len(waiting)
+    workers, done = flags.workers or cores(), len(configs) - len(waiting)
     train_one = _train_afar if flags.scheduler else _train_here
     working = run_tasks(train_one, waiting, min(workers, len(waiting)), flags.scheduler)
     with progress("sweep", len(configs), not flags.quiet, done) as report, working as results:

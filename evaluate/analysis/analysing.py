@@ -13,6 +13,7 @@ from ptt_env.games import get_game
 from ptt_env.grids.source import grids_key
 from ptt_support.settings import Option, read_count
 
+Cores = Annotated[int | None, Option("cores to use; by default all", low=1, high=256)]
 Exploitability = Annotated[
     bool | None,
     Option("ask about every board, not only reachable ones; by default on 3×3"),
@@ -31,17 +32,22 @@ def analyse(
     exploitability: bool | None = None,
     declare_exact: bool = False,
     games: int = ESTIMATE_GAMES,
+    workers: int | None = None,
 ) -> Analysis:
     """Figures for a spec, function or `Agent`, by default over the benchmark.
 
     `grid` is a sampler, a file or an array, and `grids` how many of its grids to use. Without
     `exploitability`, the agent is asked only about boards that it can reach. An agent that is not
-    exact, nor declared so, gets an estimate from about this many `games`.
+    exact, nor declared so, gets an estimate from about this many `games`. `workers` limits
+    the cores that are used.
     """
     played = get_game(game)
     chosen = choose_grids(played, grid, grids, grids_key(seed))
     games, blunders = read_count(games, "games", low=4), read_count(blunders, "blunders", low=0)
-    analyst = Analyst(played, chosen, exploitability=exploitability, games=games, seed=seed)
+    workers = None if workers is None else read_count(workers, "workers", low=1)
+    analyst = Analyst(
+        played, chosen, exploitability=exploitability, games=games, seed=seed, workers=workers
+    )
     if 1 < len(chosen) < ENOUGH_GRIDS:
         warnings.warn(f"the figures are {basis(len(chosen))}", stacklevel=2)
     players = [tried(agent, played, declare_exact)], tried(against, played)

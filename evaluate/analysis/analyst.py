@@ -3,14 +3,13 @@
 import contextlib
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-import loky
 import numpy as np
 
 from evaluate.analysis.blunders import BlunderSearch
 from evaluate.analysis.chunks import Chunk, needs_no_asking
+from evaluate.analysis.crew import Crew
 from evaluate.analysis.estimates import meet_in_sampled_games
 from evaluate.analysis.figures import Analysis, Figures, summarise
 from evaluate.analysis.meeting import SEATS, Meeting
@@ -23,16 +22,17 @@ from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of, has_graph
-from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
+from ptt_env.solver.grid_batch import GridBatch, grids_that_fit, solution_bytes
 from ptt_support.arrays import Floats, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.lanes import WIDTH
 from ptt_support.terminal import progress
+from ptt_support.threads import cores
 
 ESTIMATE_GAMES = 4000
 QUICK_BOARDS = 20_000  # up to this many, asking about all of them is the default
 PART_BYTES = 2**25  # of solutions at a time, or else one grid's
-_MOST_THREADS = 8
+_THREAD_BYTES = 2**30  # what the boards of a part may take beside that
 
 
 def has_few_boards(game: Game) -> bool:
@@ -64,6 +64,7 @@ class Sheet:
         if self.search:
             self.search.add(meeting.costs, sum(map(len, self._parts)))
         self._parts.append(meeting.figures)
+        self.estimated |= meeting.estimated
         self.illegal += meeting.illegal * len(meeting.rates)
         self.reason = self.reason or meeting.reason
 
@@ -83,9 +84,10 @@ class Sheet:
 class Analyst:
     """Exact figures where they can be had, and otherwise an estimate from about `games` games.
 
-    Without `games` it is one worker among others: it starts no threads and makes no estimate, and
-    an agent's failure is written on its sheets, not raised. Given `grids` as a batch, it uses and
-    keeps that batch's solutions.
+    It shares out the grids among up to `workers` threads, and the figures are the same for any
+    number. Without `games` it is one worker among others: it starts no threads and makes no
+    estimate, and an agent's failure is written on its sheets, not raised. Given `grids` as a batch,
+    it uses and keeps that batch's solutions.
     """
 
     def __init__(
@@ -96,11 +98,12 @@ class Analyst:
         exploitability: bool | None = None,
         games: int = ESTIMATE_GAMES,
         seed: int = 0,
+        workers: int | None = None,
     ) -> None:
         reuse_freed_memory()
-        self._kept = [grids] if isinstance(grids, GridBatch) else []
+        self._kept = grids if isinstance(grids, GridBatch) else None
         self.grids = grids.grids if isinstance(grids, GridBatch) else grids
-        self.game, self.seed, self._threads = game, seed, loky.cpu_count() if games else 1
+        self.game, self.seed, self._threads = game, seed, (workers or cores()) if games else 1
         self.exploitability = wants_exploitability(game, exploitability)
         self.rounds = -(-games // (SEATS * len(grids)))
 
@@ -139,19 +142,14 @@ class Analyst:
 
             if on_every_board:
                 self._meet_on_every_board(on_every_board, advance)
-            first = 0
-            for part in (self._kept or self._parts()) if followed else ():
-                for sheet in (sheet for sheet in followed if not sheet.failure):
-                    with self._minding(sheet):
-                        sheet.add(self._follow(sheet, part, first))
-                advance(len(part))
-                first += len(part)
+            if followed:
+                self._follow_in_parts(followed, advance)
 
-    def _parts(self) -> Iterator[GridBatch]:
-        size = grids_that_fit(self.game, PART_BYTES)
-        size = size - size % WIDTH or size  # since the solver takes that many at a time
-        for first in range(0, len(self.grids), size):
-            yield GridBatch(self.game, np.array(self.grids[first : first + size]), self._threads)
+    def _crew(self, sheets: list[Sheet], size: int) -> Crew:
+        """For parts of this many grids."""
+        agents = [each for sheet in sheets for each in (sheet.agent, sheet.opponent)]
+        memory = _THREAD_BYTES + size * solution_bytes(self.game)
+        return Crew(agents, range(0, len(self.grids), size), self._threads, memory)
 
     @contextlib.contextmanager
     def _minding(self, sheet: Sheet) -> Iterator[None]:
@@ -174,34 +172,51 @@ class Analyst:
         def meet_all(first: int) -> dict[Sheet, Meeting]:
             chunk, found = Chunk(self.game, self.grids[first : first + WIDTH]), {}
             for sheet in (sheet for sheet in sheets if not sheet.failure):
+                players = crew.own(sheet.agent), crew.own(sheet.opponent)
                 exploited = self.exploitability and sheet.opponent.known_policy == PERFECT
                 with self._minding(sheet):
-                    found[sheet] = chunk.meet(
-                        sheet.agent, sheet.opponent, bool(sheet.search), exploited
-                    )
+                    found[sheet] = chunk.meet(*players, bool(sheet.search), exploited)
             return found
 
-        firsts = range(0, len(self.grids), WIDTH)
-        shareable = all(needs_no_asking(s.agent) and needs_no_asking(s.opponent) for s in sheets)
-        pool = ThreadPoolExecutor(min(self._threads, _MOST_THREADS))
-        try:
-            meetings = (pool.map if shareable else map)(meet_all, firsts)
-            for first, found in zip(firsts, meetings, strict=True):
+        crew = self._crew(sheets, WIDTH)
+        with crew.doing(meet_all) as results:
+            for first, found in results:
                 for sheet, meeting in found.items():
                     sheet.add(meeting)
                 advance(min(WIDTH, len(self.grids) - first))
-        finally:
-            pool.shutdown(cancel_futures=True)
 
-    def _follow(self, sheet: Sheet, part: GridBatch, first: int) -> Meeting:
+    def _follow_in_parts(self, sheets: list[Sheet], advance: Callable[[int], None]) -> None:
+        def follow_all(first: int, wanted: list[Sheet] = sheets) -> dict[Sheet, Meeting]:
+            grids, found = np.array(self.grids[first : first + size]), {}
+            part = self._kept or GridBatch(self.game, grids, self._threads // crew.threads)
+            for sheet in (sheet for sheet in wanted if not sheet.failure):
+                with self._minding(sheet):
+                    found[sheet] = self._follow(sheet, crew, part, first)
+            return found
+
+        size = grids_that_fit(self.game, PART_BYTES)
+        size = size - size % WIDTH or size  # since the solver takes that many at a time
+        crew = self._crew(sheets, size := len(self._kept or ()) or size)
+        with crew.doing(follow_all) as results:
+            for first, found in results:
+                # It may have been begun before an earlier part turned out to need an estimate.
+                if early := [each for each in found if each.estimated > found[each].estimated]:
+                    found.update(follow_all(first, early))
+                for sheet, meeting in found.items():
+                    sheet.add(meeting)
+                advance(min(size, len(self.grids) - first))
+
+    def _follow(self, sheet: Sheet, crew: Crew, part: GridBatch, first: int) -> Meeting:
+        players = crew.own(sheet.agent), crew.own(sheet.opponent)
         if not sheet.estimated:
             with contextlib.suppress(TooManyBoards):
-                return meet_where_reachable(sheet.agent, sheet.opponent, part, bool(sheet.search))
+                return meet_where_reachable(*players, part, bool(sheet.search))
         if not self.rounds:
             raise AgentError(f"{sheet.agent} reaches too many boards, so it has only an estimate")
-        sheet.estimated, seed = True, dice.key(self.seed, "estimate")
-        block = Block(seed, first * self.rounds, part, rounds=self.rounds)
-        return meet_in_sampled_games(sheet.agent, sheet.opponent, block)
+        block = Block(
+            dice.key(self.seed, "estimate"), first * self.rounds, part, rounds=self.rounds
+        )
+        return meet_in_sampled_games(*players, block)
 
     def _conclude(self, played: Sheet, judged: Sheet, against: Agent, blunders: int) -> Analysis:
         """The rates and the score are those of `played`, and the rest is against `optimal`."""

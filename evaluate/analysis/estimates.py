@@ -34,4 +34,4 @@ def meet_in_sampled_games(agent: Agent, opponent: Agent, block: Block) -> Meetin
     shape, conduct = (len(best), block.rounds, SEATS), duel.conduct[0]
     rates = (duel.outcomes.reshape(*shape, 1) == [*RATES.values()]).astype(np.float64)
     illegal, reason = conduct.faults[ILLEGAL] / score.size, "".join(conduct.reasons[:1])
-    return Meeting(rates, score.reshape(shape), best, costs, illegal, reason)
+    return Meeting(rates, score.reshape(shape), best, costs, illegal, reason, estimated=True)

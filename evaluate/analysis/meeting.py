@@ -21,6 +21,7 @@ class Meeting:
     illegal: float = 0.0  # the share of games that the agent loses by an illegal move
     reason: str = ""  # of one such move
     worst: Floats | float = np.nan  # the score against the best reply
+    estimated: bool = False
 
     @property
     def figures(self) -> Floats:

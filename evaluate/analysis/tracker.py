@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import loky
 import numpy as np
 
 from evaluate.analysis.analysing import analyse_and_warn, warn_of_illegal_moves
@@ -58,7 +57,7 @@ class Tracker:
             usual = min(VALIDATION_GRIDS, grids_that_fit(self.game, KEPT_BYTES))
             most = usual if grids is None else read_count(grids, "grids", low=1)
             chosen = choose_grids(self.game, self._source, key=dice.key("validation"), most=most)
-            kept = GridBatch(self.game, np.array(chosen), loky.cpu_count())
+            kept = GridBatch(self.game, np.array(chosen), None)
             kept.require_room("; give fewer grids")
             self._analyst = Analyst(
                 self.game, kept, exploitability=exploitability, games=ESTIMATE_GAMES

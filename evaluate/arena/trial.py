@@ -71,6 +71,9 @@ def try_out(referee: Referee, game: Game, declare_exact: bool = False) -> Trial:
                     agent.close()
                     trial.is_unsteady = _differs(referee, games)
                     remembers = remembers or not trial.is_unsteady
+        guest.may_be_copied = referee.reloads and not (
+            referee.out or remembers or trial.is_unsteady
+        )
         guest.take_log()  # which says the same again
     elif not (agent.is_shipped or remembers):
         remembers = _repeats_otherwise(referee, _play(referee, game))

@@ -6,7 +6,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import loky
 import numpy as np
 
 from evaluate.arena.duels import Block, largest_block
@@ -21,6 +20,7 @@ from ptt_env.solver.grid_batch import GridBatch, solution_bytes
 from ptt_support.arrays import Floats
 from ptt_support.executors import kept_for_the_job
 from ptt_support.memory import free_memory, require_memory
+from ptt_support.threads import cores
 
 WORKER_BYTES = 2**28  # beside its solutions
 
@@ -35,7 +35,7 @@ def count_workers(flags: DuelFlags, with_guests: bool) -> int:
             require_memory(flags.workers * size, f"{flags.workers} workers on {game}")
         return flags.workers
     by_memory = max(1, free_memory() // size)
-    return min(int(loky.cpu_count()), by_memory, WORKERS_WITH_GUESTS if with_guests else 256)
+    return min(cores(), by_memory, WORKERS_WITH_GUESTS if with_guests else 256)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evaluate.analysis.analysing import warn_of_illegal_moves
-from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
+from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
 from evaluate.analysis.figures import Analysis, basis
 from ptt_env.agent import Agent
@@ -83,11 +83,12 @@ def fill_in(
     players: Sequence[Agent],
     shown: bool,
     scheduler: str | None = None,
+    workers: int | None = None,
 ) -> Iterator[None]:
     """Measure each test that the card lacks, and pause after each so that it can be saved."""
     order, done = [*tests], {test["name"] for test in card.tests}
     tasks = [(n, tests[n], card.agents * (n == order[0])) for n in order if n not in done]
-    measure = functools.partial(_measure, game, players, shown and not scheduler)
+    measure = functools.partial(_measure, game, players, shown and not scheduler, workers)
     working = run_tasks(measure, tasks, 1, scheduler)
     with progress("test sets", len(tests), shown and bool(scheduler)) as report, working as results:
         for test, details in filter(None, results):
@@ -99,10 +100,14 @@ def fill_in(
 
 
 def _measure(
-    game: Game, players: Sequence[Agent], shown: bool, task: tuple[str, Floats, list[str]]
+    game: Game,
+    players: Sequence[Agent],
+    shown: bool,
+    workers: int | None,
+    task: tuple[str, Floats, list[str]],
 ) -> tuple[Test, dict[str, Details]]:
     name, grids, detailed = task  # the last are the agents to look at closely
-    analyst = Analyst(game, grids, exploitability=False, games=ESTIMATE_GAMES)
+    analyst = Analyst(game, grids, exploitability=False, workers=workers)
     blunders = BLUNDERS if detailed else 0
     found = analyst.analyse(players, blunders=blunders, shown=shown, title=name)
     regrets = {

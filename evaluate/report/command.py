@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from evaluate.analysis.analysing import Cores
 from evaluate.analysis.grids import grids_by_test
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
@@ -43,6 +44,7 @@ class Flags(FolderFlags):
         None
     )
     declare_exact: DeclareExact = False
+    workers: Cores = None
     scheduler: Scheduler = None
     json: Json = False
 
@@ -102,7 +104,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         write_record(file, "report", stamp | card)
         players = [tried(agent, game, flags.declare_exact) for agent in agents]
         players += [tried(agent, game) for agent in references if str(agent) in card.references]
-        for _ in fill_in(card, game, tests, players, not flags.quiet, flags.scheduler):
+        for _ in fill_in(
+            card, game, tests, players, not flags.quiet, flags.scheduler, flags.workers
+        ):
             write_record(file, "report", stamp | card)
         with side_file(page):
             write_file(page, as_html(card))

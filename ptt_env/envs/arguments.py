@@ -27,12 +27,15 @@ class Arguments:
     version: int = 0
     max_episode_steps: int | None = None
     feedback: bool = False
+    threads: int | None = None
 
     def __post_init__(self) -> None:
         self.starter = _STARTERS[read_choice(self.first, _STARTERS, "first")]
         read_choice(self.illegal, ("lose", "raise"), "illegal")
         read_version(self.version)
         self.feedback = FEEDBACK.read(self.feedback)
+        if self.threads is not None:
+            self.threads = read_count(self.threads, "threads", low=1)
         if self.max_episode_steps is not None:
             limit = read_count(self.max_episode_steps, "max_episode_steps")
             if limit < 1 and limit != -1:  # `gym.make` reads −1 as no limit

@@ -78,7 +78,7 @@ class Batch:
         self.version, self.self_play = arguments.version, self_play
         self.raises, self.step_limit = arguments.illegal == "raise", arguments.max_episode_steps
         require_memory(count * self.game.cells * 100, f"{count:,} environments")
-        self.dealer = Dealer(self.game, arguments.grid, count)
+        self.dealer = Dealer(self.game, arguments.grid, count, arguments.threads)
         self.feedback = Feedback(self.dealer) if arguments.feedback else None
         self.slots = np.zeros(count, stepping.slot_type(self.game.start))
         self.lots = np.zeros(count)  # each game's draw from a list of opponents

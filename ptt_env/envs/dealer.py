@@ -17,7 +17,7 @@ SHARED_POOL = 4096  # a larger pool is dealt by copying, lest all of it be solve
 class Dealer:
     """`grids` has a row for each game, which every deal overwrites, and then the shared pool."""
 
-    def __init__(self, game: Game, grid: Any, count: int) -> None:
+    def __init__(self, game: Game, grid: Any, count: int, threads: int | None) -> None:
         self.source, self.count = grid_source(game, grid), count
         pool = self.source.pool
         shared = pool if pool is not None and len(pool) <= SHARED_POOL else ()
@@ -25,8 +25,8 @@ class Dealer:
         self.in_kernel = bool(self.source.sampler or self.pool_size)  # or else Python deals
         self.grids = np.zeros((count + self.pool_size, game.cells, 3))
         self.grids[count:] = np.reshape(shared, (-1, game.cells, 3))
-        self.grid_batch = GridBatch(game, self.grids)
-        self._pool = GridBatch(game, self.grids[count:].copy())
+        self.grid_batch = GridBatch(game, self.grids, threads)
+        self._pool = GridBatch(game, self.grids[count:].copy(), threads)
 
     def require_room_for_solutions(self) -> None:
         advice = ", so use fewer envs, or a pool of at most that many grids, which all envs share"

@@ -35,6 +35,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         version: of `info`, 0 or 1. The id sets it.
         max_episode_steps: the steps after which a game is truncated. By default none is.
         feedback: on a solved game, True adds `move_values` and `move_loss` to `info`.
+        threads: the most cores on which new grids are solved; by default all.
 
     Action: a cell, from 0, row by row; on Ultimate 9 × board + cell.
     Observation: float32; `reshape(cells, 6)` gives mine, theirs, legal, good, neutral, bad.

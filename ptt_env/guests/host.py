@@ -41,7 +41,7 @@ _recent = _Recent()
 class Guest(Agent):
     """Carries calls to the agent and back."""
 
-    is_shipped = remembers = False
+    is_shipped = remembers = may_be_copied = False
     may_be_declared_exact = True
 
     def __init__(self, source: Source, name: str, load_time: float | None = None) -> None:

@@ -9,7 +9,7 @@ player but for its neutral draw,
 which gives x = max_i min_j (a_i − n_i·b_j) / (1 − n_i·n_j) without any iteration.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+import math
 
 import numpy as np
 
@@ -30,8 +30,10 @@ from ptt_support import lanes
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, store
+from ptt_support.threads import for_each
 
 _ROWS_A_TASK = 128
+_VALUES_A_THREAD = 2**18  # a millisecond's work, beside which starting a thread costs little
 
 
 class GraphSolver(Solver):
@@ -51,11 +53,10 @@ class GraphSolver(Solver):
             shapes = (cells, 3), (self.table_size,), (cells, cells), (cells,)
             _solve_rows(self.graph, grids, part, tables, *(lanes.empty(*s) for s in shapes))
 
-        if workers == 1:
-            solve_part(rows)
-            return
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(solve_part, np.split(rows, range(_ROWS_A_TASK, len(rows), _ROWS_A_TASK))))
+        threads = max(1, min(workers, len(rows) * self.table_size // _VALUES_A_THREAD))
+        tasks = threads * math.ceil(len(rows) / threads / _ROWS_A_TASK)
+        size = WIDTH * math.ceil(len(rows) / tasks / WIDTH)
+        for_each(solve_part, np.split(rows, range(size, len(rows), size)), threads)
 
     def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:
         return move_values(self.game, states, grids, grid_index, tables)

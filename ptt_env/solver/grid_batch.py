@@ -9,6 +9,7 @@ from ptt_env.solver.base import solver_of
 from ptt_support.arrays import Floats, Ints, aligned_empty
 from ptt_support.errors import PttError
 from ptt_support.memory import free_memory, require_memory
+from ptt_support.threads import cores
 
 
 def solution_bytes(game: Game) -> int:
@@ -21,9 +22,12 @@ def grids_that_fit(game: Game, size: int) -> int:
 
 
 class GridBatch:
-    """Checked grids, shape (G, cells, 3). Each is solved when its values are first asked for."""
+    """Checked grids, shape (G, cells, 3). Each is solved when its values are first asked for.
 
-    def __init__(self, game: Game, grids: Floats, workers: int = 1) -> None:
+    That uses up to `workers` threads, and with None all the cores.
+    """
+
+    def __init__(self, game: Game, grids: Floats, workers: int | None = 1) -> None:
         self.game, self.grids, self.workers = game, grids, workers
         self._solved = np.zeros(len(grids), np.bool_)
         self._tables: Floats | None = None
@@ -41,6 +45,7 @@ class GridBatch:
         wanted[rows] = True
         missing = np.flatnonzero(wanted & ~self._solved)
         if len(missing):
+            self.workers = self.workers or cores()
             solver.solve(self.grids, missing, self._tables, self.workers)
             self._solved[missing] = True
         return self._tables

@@ -7,7 +7,6 @@ player's view of a board is the complement of its bits, which is the page read b
 successor is the same bits with one inserted.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from ptt_support import lanes
 from ptt_support.arrays import Floats, Ints, aligned_empty
 from ptt_support.compiled import inline, kernel
 from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, multiply_add, store
+from ptt_support.threads import for_each
 
 # A page has at least two rows of lanes. Where it has fewer marks, its top bits are ignored.
 _LEAST_BITS = 4
@@ -90,22 +90,21 @@ class PackedSolver(Solver):
         self.table_size = int(sizes.sum())
 
     def solve(self, grids: Floats, rows: Ints, tables: Floats, workers: int = 1) -> None:
-        def solve_span(row: int, first: int, end: int) -> None:
+        def solve_span(span: tuple[int, int, int]) -> None:
+            row, first, end = span
             order = np.argsort(grids[row, :, NEUTRAL])
             _solve_pages(self._layout, grids[row], order, first, end, tables[row], self._work())
 
         cells = self.game.cells
         shared = min(_SHARED_CELLS, cells)
-        span = 2 ** (cells - shared)
-        with ThreadPoolExecutor(workers) as pool:
-            if len(rows) >= workers:
-                list(pool.map(lambda row: solve_span(row, 0, 2**cells), rows))
-                return
-            # Spans with equally many of the shared cells occupied do not depend on each other.
-            for marks in range(shared, -1, -1):
-                firsts = [high * span for high in range(2**shared) if high.bit_count() == marks]
-                spans = [(row, first, first + span) for row in rows for first in firsts]
-                list(pool.map(solve_span, *zip(*spans, strict=True)))
+        size = 2 ** (cells - shared)
+        if len(rows) >= workers:
+            for_each(solve_span, [(row, 0, 2**cells) for row in rows], workers)
+            return
+        # Spans with equally many of the shared cells occupied do not depend on each other.
+        for marks in range(shared, -1, -1):
+            firsts = [high * size for high in range(2**shared) if high.bit_count() == marks]
+            for_each(solve_span, [(row, at, at + size) for row in rows for at in firsts], workers)
 
     def _work(self) -> Work:
         cells = self.game.cells

@@ -2,6 +2,7 @@
 
 import copy
 import runpy
+import threading
 import tracemalloc
 import types
 
@@ -13,6 +14,7 @@ from gymnasium.vector import AutoresetMode
 
 from evaluate import Tracker, analyse
 from ptt_env import PttError, move_values, sample_grids, solve
+from ptt_env.solver import backward
 from ptt_env.solver.backward import GraphSolver
 from ptt_support.intervals import margin
 from tests.ptt_env.test_vector import assert_same, legal_actions
@@ -308,3 +310,24 @@ def test_the_distilled_network_beats_the_rule_of_thumb_after_few_samples():
     task.make_vec = lambda count, **arguments: gym.make_vec(ID, count, **arguments)
     agent, tracker = runpy.run_path(str(ROOT / "examples/distil.py"))["learn"](task), Tracker()
     assert tracker.record(0, agent)["regret"] < tracker.record(0, "best-odds")["regret"] - 0.01
+
+
+@pytest.mark.parametrize("options", [{"opponent": "optimal"}, {"feedback": True}])
+def test_new_grids_are_solved_on_several_threads_with_the_same_games(options, monkeypatch):
+    solving, solve_rows, played = [], backward._solve_rows, []
+
+    def noted(*arguments):
+        solving[-1].add(threading.get_ident())
+        solve_rows(*arguments)
+
+    monkeypatch.setattr(backward, "_solve_rows", noted)
+    for count, threads in (200, 1), (200, 3), (8, 3):
+        solving.append(set())
+        envs = gym.make_vec(ID, count, threads=threads, **options)
+        steps = [envs.reset(seed=1)]
+        steps += (envs.step(steps[-1][-1]["action_mask"].argmax(axis=1)) for _ in range(6))
+        played.append(steps)
+    np.testing.assert_equal(played[0], played[1])
+    assert [threads == {threading.get_ident()} for threads in solving] == [True, False, True]
+    with pytest.raises(PttError, match="threads"):
+        gym.make_vec(ID, 2, threads=0)

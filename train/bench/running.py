@@ -11,8 +11,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import loky
-
 from evaluate.analysis.grids import choose_grids, grids_by_test
 from evaluate.scoreboard.entries import ENTRY_FILE, Entry, Failure, read_entry
 from evaluate.scoreboard.tables import entry_in_markdown
@@ -30,6 +28,7 @@ from ptt_support.folders import Job, claim_folder, refuse_changes
 from ptt_support.settings import known_keys, settings_of
 from ptt_support.storage import write_file, write_record
 from ptt_support.terminal import progress
+from ptt_support.threads import cores
 from train.bench.config import Config
 from train.bench.learners import Learner, as_learner, choose_track
 from train.bench.measuring import Outcome, RunTask, run_one
@@ -159,7 +158,7 @@ def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Out
     budgets = entry.config["budgets"]
     wanted = {*itertools.product(budgets, entry.config["seeds"])}
     missing = sorted(wanted - {(run.budget, run.seed) for run in entry.runs}, reverse=True)
-    workers, total = config.workers or loky.cpu_count(), sum(budget for budget, _ in missing)
+    workers, total = config.workers or cores(), sum(budget for budget, _ in missing)
     if not missing:
         return
     with tempfile.TemporaryDirectory() as notes:

@@ -1,0 +1,56 @@
+"""Sharing out work that leaves the interpreter free, as kernels and waiting for a process do."""
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    """Those that this process may use, within the limits of a container or of a cluster's job."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@contextlib.contextmanager
+def in_threads(
+    function: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> Iterator[Iterator[Result]]:
+    """Gives the results in order. A single thread is the caller's.
+
+    Leaving it early interrupts the tasks in hand, since Ctrl-C reaches only the main thread.
+    """
+    if min(threads, len(tasks)) <= 1:
+        yield map(function, tasks)
+        return
+    busy, lock = set(), threading.Lock()
+
+    def work(task: Task) -> Result:
+        try:
+            busy.add(threading.get_ident())
+            return function(task)
+        finally:
+            with lock:
+                busy.discard(threading.get_ident())
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            yield pool.map(work, tasks)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            with lock:
+                for thread in tuple(busy):
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                        ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt)
+                    )
+
+
+def for_each(function: Callable[[Task], object], tasks: Sequence[Task], threads: int) -> None:
+    with in_threads(function, tasks, threads) as results:
+        list(results)
