@@ -3,6 +3,8 @@
 import functools
 from typing import TYPE_CHECKING, Any
 
+from ptt_env.games import words
+
 if TYPE_CHECKING:
     import jinja2
 
@@ -17,4 +19,6 @@ def _environment() -> "jinja2.Environment":
     import jinja2  # late, since workers write no pages
 
     loader = jinja2.PackageLoader("evaluate")
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    made = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    made.globals["words"] = words
+    return made

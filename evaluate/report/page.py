@@ -33,6 +33,8 @@ def _plots(details: Details) -> list[tuple[str, str]]:
         plots.insert(0, _spread(np.array(details["by_grid"])))
     if details["curve"]:
         plots.append(draw_curve(details["curve"], "The learning curve"))
+    for axes in plots:
+        axes.figure.set_size_inches(4.8, 3)  # so that its words can be read on a phone
     return [(axes.get_title(), as_data_address(axes)) for axes in plots]
 
 

@@ -12,7 +12,8 @@ _FLOOR = 1e-4  # where a regret of 0 is drawn
 
 
 def draw_scoreboard(groups: Sequence[Group]) -> Any:
-    axes = new_axes(f"{groups[0].game}: mean and range over seeds", "samples", "regret")
+    height = max(4.2, 0.8 + 0.18 * sum(len(group.entries) for group in groups))  # for the legend
+    axes = new_axes(f"{groups[0].game}: mean and range over seeds", "samples", "regret", height)
     for group in groups:
         for entry in group.entries:
             budgets = entry.budgets()

@@ -1,13 +1,16 @@
 """Entries as ranked rows of text, which every form of the scoreboard shows."""
 
 import collections
+import contextlib
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaluate.scoreboard.entries import Entry
+from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.tracks import PROTOCOL_VERSION, SOLVER_ASSISTED, TRACKS
+from ptt_support.errors import PttError
 from ptt_support.tables import markdown_table, markdown_text
 from ptt_support.terminal import duration
 
@@ -113,6 +116,13 @@ class Group(NamedTuple):
     @property
     def title(self) -> str:
         return f"{self.game}, {self.track}"
+
+    @property
+    def known_game(self) -> Game | None:
+        """None for a game from a package that is not installed here."""
+        with contextlib.suppress(PttError):
+            return get_game(self.entries[0].game)
+        return None
 
     @property
     def budgets(self) -> list[int]:

@@ -6,21 +6,30 @@ from typing import Any, NamedTuple
 from evaluate.arena.summary import RATES
 from evaluate.tournament.results import LUCK_FREE, AgentResult, Results
 from ptt_env.answers import KINDS
+from ptt_env.games import get_game
 from ptt_support.terminal import duration, percent, share_with_margin, with_margin
 
+# By the columns that they explain. The words that all pages share are in `words.html.jinja`.
 MEANINGS = {
-    "rating": "Strength on the Elo scale, fitted to all the pairings.",
-    "score": "The share of games won, plus half the share tied.",
-    "luck-free": "The score with the luck of the dice taken out, which makes it more precise.",
-    "as first": "The score in the games that the agent started.",
-    "regret": (
-        "The score that it gives away against a perfect player, estimated from games. "
-        "0 is perfect, and 0.5 loses every game."
+    ("#",): "The rank, by rating.",
+    ("rating", "rating range"): (
+        "Strength on the Elo scale, fitted to all the pairings. An agent that is 100 above another "
+        "scores about 0.64 against it. The bars draw the ratings and their intervals on one scale."
     ),
-    "exact regret": "The regret computed over every way that a game can go, without sampling.",
-    "exploitability": (
+    ("win", "loss", "tie"): "The shares of all its games that it won, lost and tied.",
+    ("as first", "as second"): "Its score in the games that it started, and in the others.",
+    KINDS: "The games that it forfeited by an illegal move, by an error and by taking too long.",
+    ("exact regret",): (
+        "The regret computed over every way that a game can go. The plain regret column is an "
+        "estimate from games."
+    ),
+    ("exploitability",): (
         "The score that it gives away against the opponent that best uses its weaknesses. "
         "It is never less than the exact regret."
+    ),
+    ("time a move",): (
+        "The mean time in the agent's own code, when it is asked about many boards at once. "
+        "1 s is 1,000 ms, and 1 ms is 1,000 µs."
     ),
 }
 
@@ -76,10 +85,14 @@ def columns(results: Results) -> list[Column]:
     return [c for c in every if any(c.value(agent) is not None for agent in results.agents)]
 
 
+def leaves_out_the_dice(results: Results) -> bool:
+    return results.scoring == LUCK_FREE and get_game(results.config["game"]).has_odds
+
+
 def cross_caption(results: Results, exact: bool) -> str:
     if exact:
         return "The row's expected score against the column, computed exactly"
-    luck = ", with the luck of the dice taken out" * (results.scoring == LUCK_FREE)
+    luck = ", with the luck of the dice taken out" * leaves_out_the_dice(results)
     return f"The row's score against the column in the games played{luck}"
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from evaluate.analysis.figures import basis
 from evaluate.arena.duels import TRACED_GRIDS
+from evaluate.tournament.columns import leaves_out_the_dice
 from evaluate.tournament.results import LUCK_FREE, PLAIN, Results
 from ptt_env.answers import KINDS
 from ptt_env.games import get_game
@@ -13,7 +14,8 @@ _PAIRINGS_NAMED = 3
 
 
 def notes(results: Results) -> list[str]:
-    return [*_on_the_figures(results), *_on_repeats(results), *_on_the_agents(results)]
+    topics = _on_the_figures, _on_optimal, _on_repeats, _on_the_agents
+    return [sentence for topic in topics for sentence in topic(results)]
 
 
 def _on_the_figures(results: Results) -> Iterator[str]:
@@ -21,7 +23,7 @@ def _on_the_figures(results: Results) -> Iterator[str]:
     yield "Intervals are 95%."
     if tied := next((agent.rank for agent in agents if agent.tied_with_next), None):
         yield f"{tied} ≈ {tied + 1} means that these games do not tell those two ranks apart."
-    if results.scoring == LUCK_FREE:
+    if leaves_out_the_dice(results):
         yield "Ratings and the cross table use luck-free scores, which leave out the dice."
     if results.scoring == PLAIN:
         yield (
@@ -39,6 +41,29 @@ def _on_the_figures(results: Results) -> Iterator[str]:
         yield f"Exact figures are {basis(count)}."
     if config["exact"] and (names := [a.name for a in agents if not (a.exact or a.exact_failure)]):
         yield f"No exact figures for {', '.join(names)}, whose probabilities are not known."
+
+
+def _on_optimal(results: Results) -> Iterator[str]:
+    agents, specs = results.agents, [*results.config["agents"], results.config["challenger"]]
+    if results.scoring == LUCK_FREE:  # whatever its label, only its regret is beyond doubt
+        found = (agent for agent in agents if agent.regret == agent.regret_margin == 0)
+    else:
+        found = (agent for agent in agents if agent.name == "optimal" and "optimal" in specs)
+    if not (optimal := next(found, None)):
+        return
+    if above := [agent.name for agent in agents[: optimal.rank - 1]]:
+        who = f"{', '.join(above[:-1])} and {above[-1]} rank" if above[1:] else f"{above[0]} ranks"
+        yield (
+            f"{who} above {optimal.name}, which no agent can expect to beat. {optimal.name} "
+            "assumes a perfect reply and does not play for mistakes, so another agent can win "
+            "more against weak opponents. A small gap can also be chance."
+        )
+    solved = "grid" if get_game(results.config["game"]).has_odds else "game"
+    yield (
+        f"The time a move of {optimal.name} understates its cost. It looks its moves up in a "
+        f"solution of the {solved} that all the pairings share, and the solving is counted only "
+        "where it was the first to need it."
+    )
 
 
 def _on_repeats(results: Results) -> Iterator[str]:

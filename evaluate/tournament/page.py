@@ -24,7 +24,6 @@ def as_html(results: Results) -> str:
     agents = results.agents
     ends = [a.rating + side * a.rating_margin for a in agents for side in (-1, 1)]
     low, high = min(ends) - 10, max(ends) + 10
-    step = next(step for step in (10, 20, 50, 100, 200, 500, 10_000) if (high - low) / step <= 7)
     timed = [agent for agent in agents if agent.seconds_a_move]
     powers = [math.log10(agent.seconds_a_move or 1) for agent in timed] or [0]
     first, last = math.floor(min(powers)), math.floor(max(powers)) + 1
@@ -32,7 +31,7 @@ def as_html(results: Results) -> str:
     return render_page(
         "leaderboard",
         title=title(results.config),
-        game=get_game(results.config["game"]),
+        game=get_game(results.config["game"], results.config["rule"]),
         agents=agents,
         columns=sorted(columns(results), key=lambda column: column.header not in FIRST_COLUMNS),
         notes=notes(results),
@@ -42,8 +41,7 @@ def as_html(results: Results) -> str:
             for heading, exact in (("Cross table", False), ("Exact cross table", True))
         ],
         place=_scale(low, high),
-        rating_ticks=range(math.ceil(low / step) * step, math.ceil(high), step),
-        time_ticks=[(across(power), duration(10**power)) for power in range(first, last + 1)],
+        powers=last - first,
         dots=[(agent, across(power)) for agent, power in zip(timed, powers, strict=False)],
         duration=duration,
     )

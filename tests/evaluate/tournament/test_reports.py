@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from evaluate import run_tournament
+from evaluate.tournament.notes import notes
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "a|b *c* [d](e) &lt;", "[red]Zoë"]
 
@@ -71,11 +72,14 @@ def test_long_names_are_whole_and_a_near_tie_names_its_rank(page, width):
     assert "2 ≈ 3" in page.locator("#ranking td:first-child").all_text_contents()
 
 
-def test_the_page_defines_what_it_shows(board, page):
+def test_the_page_says_what_its_tables_and_boards_show(board, page):
     page.goto((board.folder / "leaderboard.html").as_uri())
-    assert {"exploitability", "regret", "rating"} <= set(page.locator("dt").all_text_contents())
-    assert len(set(page.locator(".heat caption").all_text_contents())) == 2
+    assert len(set(page.locator("section:has(.heat) p").all_text_contents())) == 2
     assert "ranked by" in page.locator("section", has_text="Worst blunders").text_content()
+
+
+def test_optimal_is_known_under_any_name(board):
+    assert f"The time a move of {NAMES[3]} understates" in " ".join(notes(board.results))
 
 
 def test_regret_needs_no_scrolling_on_a_laptop(page):
