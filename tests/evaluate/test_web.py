@@ -7,26 +7,29 @@ import pytest
 
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from tests.support import import_playwright, running_chromium, start, wait_until
-
-pytest.importorskip("waitress")
-playwright = import_playwright()
-expect = playwright.expect
-expect.set_options(timeout=60_000)
+from tests.evaluate.web_support import (
+    CLASSIC,
+    cell,
+    expect,
+    expect_moves,
+    hold,
+    press,
+    release,
+    requests_sent,
+    running_server,
+    stop_the_clock,
+    visit,
+)
+from tests.support import running_chromium
 
 GAME = {"game": "classic", "seed": 0, "x": "human", "o": "optimal", "first": "x", "order": "move"}
 OPEN = "#board .cell[aria-disabled=false]"
-CLASSIC = "game=classic&first=x&seed=0"
 PHONE = {"width": 390, "height": 844}
 
 
 @pytest.fixture(scope="module")
 def port():
-    with start(
-        "play", "optimal", "<b>bold</b>=random", "--web", "--port", 0, "--seed", 3
-    ) as server:
-        yield int(re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())[1])
-        server.kill()
+    yield from running_server()
 
 
 def post(port, body, **headers):
@@ -90,44 +93,8 @@ def browser():
     yield from running_chromium()
 
 
-def visit(page, port, query=""):
-    page.emulate_media(reduced_motion="reduce")
-    page.goto(f"http://127.0.0.1:{port}/?{query}")
-    page.wait_for_selector(".cell")
-    return page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def cell(page, action):
-    return page.locator(f"#board [data-action='{action}']")
-
-
 def marks(page):
     return page.locator("#board .cell").evaluate_all("cells => cells.map(cell => cell.ariaLabel)")
-
-
-def expect_moves(page, moves):
-    """Waits for the answer too, since the address changes only then."""
-    expect(page).to_have_url(re.compile(f"&moves={moves}$" if moves else "^(?!.*moves)"))
-
-
-def hold(page, order):
-    """Keep back the requests with this order, as a slow server would. Returns their list."""
-    held = []
-
-    def handle(route):
-        held.append(route) if route.request.post_data_json["order"] == order else route.fallback()
-
-    page.route("**/api/game", handle)
-    return held
-
-
-def release(page, held):
-    wait_until(lambda: page.title() and held)  # requests are delivered during calls to the page
-    held.pop().continue_()
 
 
 def play_to_the_end(page, move):
@@ -321,16 +288,11 @@ def test_on_a_phone_a_board_is_shown_large_before_a_tap_plays(page, port):
 
 def test_watching_with_pause_and_step(page, port):
     def moves_asked_for_in_a_minute():
-        before = page.evaluate("requests")
+        before = requests_sent(page)
         page.clock.run_for(60_000)
-        return page.evaluate("requests") - before
+        return requests_sent(page) - before
 
-    page.clock.install(time=0)
-    page.clock.pause_at(3600)
-    page.add_init_script(
-        "window.requests = 0; const plain = fetch;"
-        "window.fetch = (...given) => { requests++; return plain(...given); }"
-    )
+    stop_the_clock(page)
     visit(page, port, f"{CLASSIC}&x=optimal")
     press(page, "Pause")
     assert moves_asked_for_in_a_minute() == 0

@@ -14,47 +14,49 @@ import * as form from "./setup.js";
 // Milliseconds before an agent moves. A reply waits only for the animation of the dice.
 const WATCHING_DELAY = 900;
 const REPLY_DELAY = matchMedia("(prefers-reduced-motion: reduce)").matches ? 50 : 700;
+const WAITING_TEXTS = { agent: "The agent is thinking", hint: "Working out a hint" };
 
 let choices;
 let game; // its setup, the server's latest view of it, and the earlierWinners of the same pairing
-let pending = false, latestRequest = 0, paused = false, agentTimer;
+let onBoard; // the same, but kept while Back or Forward fetches another game, which may fail
+let pending = null; // the order whose answer is awaited
+let stepTarget = null; // the number of moves that Step and Step back have asked for, until it is reached
+let paused = false, agentTimer;
 
-// The answer, or nothing if another game was opened in the meantime.
-async function request(body, waitingText) {
-  const number = ++latestRequest, tutor = $("tutor").checked;
+// The answer, or nothing if a later request took this one's place.
+async function request(body, waitingText = WAITING_TEXTS[body.order] ?? "Waiting for the server") {
+  const tutor = $("tutor").checked;
   clearTimeout(agentTimer);
-  setPending(waitingText);
+  setPending(body.order, waitingText);
   let answer = await server.game({ ...body, tutor });
-  if (!answer.error && !tutor && $("tutor").checked) { // it was switched on while we waited
+  if (answer && !answer.error && !tutor && $("tutor").checked) { // it was switched on while we waited
     const tutored = await server.game({ ...body, moves: answer.moves, order: "look", tutor: true });
-    if (!tutored.error) answer = tutored;
+    if (!tutored?.error) answer = tutored;
   }
-  if (number !== latestRequest) return undefined;
-  setPending(null);
+  if (answer) setPending(null);
   return answer;
 }
 
-function setPending(text) {
-  pending = Boolean(text);
+function setPending(order, text) {
+  pending = order;
   showPending(text);
   showControls();
 }
 
-function waitingText(order) {
-  if (order === "agent") return "The agent is thinking";
-  return order === "hint" ? "Working out a hint" : "Waiting for the server";
-}
-
 // One order at a time: a second would be sent with the old moves, and so drop the first.
+// Undo may drop an agent's reply, since it would take that back anyway.
+const canSend = order => !pending || (order === "undo" && pending === "agent");
+
 async function send(order, { action, moves, byTimer = false } = {}) {
-  if (pending || !game) return;
+  if (!game || !canSend(order)) return;
   if (!byTimer) clearError();
   const before = game.view;
   const body = { ...game.setup, gridDigest: before.gridDigest, moves: moves ?? before.moves, order, action };
-  const answer = await request(body, waitingText(order));
+  const answer = await request(body);
   if (!answer) return;
   if (answer.error) {
     const blocking = order === "agent", retry = () => send(order, { action, moves });
+    stepTarget = null;
     showError(answer.error, { retry: (blocking || !answer.refused) && retry, blocking });
     if (!blocking) scheduleAgent();
     return;
@@ -70,6 +72,21 @@ function scheduleAgent() {
   agentTimer = setTimeout(() => send("agent", { byTimer: true }), game.view.watching ? WATCHING_DELAY : REPLY_DELAY);
 }
 
+// Steps add up to a target, so that none is lost while an answer is awaited.
+function step(change) {
+  stepTarget = Math.max(0, (stepTarget ?? game.view.moves.length) + change);
+  setPaused(true);
+  stepToTarget();
+}
+
+function stepToTarget() {
+  if (stepTarget === null || pending) return;
+  const { moves, winner } = game.view;
+  if (stepTarget < moves.length) send("look", { moves: moves.slice(0, stepTarget) });
+  else if (stepTarget > moves.length && !winner) send("agent");
+  else stepTarget = null;
+}
+
 function show({ fresh = false, hintAsked = false, isNewGame = false, isNewEntry = false }) {
   const isOpponentsTurn = game.view.you && game.view.waitsFor === "agent";
   const withHint = hintAsked || ($("tutor").checked && !isOpponentsTurn);
@@ -82,6 +99,7 @@ function show({ fresh = false, hintAsked = false, isNewGame = false, isNewEntry 
   showControls();
   address.write(game, $("tutor").checked, isNewEntry);
   scheduleAgent();
+  stepToTarget();
 }
 
 // A disabled button would lose the keyboard's focus at every request, so these only say that they are.
@@ -90,10 +108,10 @@ function showControls() {
   const { view } = game;
   const usable = {
     hint: view.waitsFor === "human" && !pending,
-    undo: view.canUndo && !pending,
+    undo: view.canUndo && canSend("undo"),
     pause: !view.winner,
-    step: !view.winner && !pending,
-    "step-back": view.moves.length > 0 && !pending,
+    step: !view.winner,
+    "step-back": view.moves.length > 0,
   };
   for (const [id, isUsable] of Object.entries(usable)) $(id).ariaDisabled = String(!isUsable);
   $("playing").hidden = view.watching;
@@ -104,6 +122,7 @@ function showControls() {
 
 function setPaused(value) {
   paused = value;
+  if (!paused) stepTarget = null;
   clearError();
   showControls();
   scheduleAgent();
@@ -111,11 +130,11 @@ function setPaused(value) {
 
 // Returns the answer if it is an error, and then the game on the board stays as it is.
 async function open({ setup, moves, gridDigest }, earlierWinners, isNewEntry) {
-  form.fill(setup);
   const view = await request({ ...setup, gridDigest, moves, order: "look" }, "Setting up the game");
+  stepTarget = null;
   if (!view || view.error) return view;
   $("left").hidden = !(isNewEntry && game?.view.moves.length && !game.view.winner);
-  game = { setup, view, earlierWinners };
+  game = onBoard = { setup, view, earlierWinners };
   paused = view.watching && (paused || moves.length > 0); // a link shows the position that was shared
   form.markInUse(setup);
   show({ isNewGame: true, isNewEntry });
@@ -123,30 +142,31 @@ async function open({ setup, moves, gridDigest }, earlierWinners, isNewEntry) {
 }
 
 async function start(setup) {
-  const isSamePairing = game && ["game", "rule", "x", "o"].every(name => game.setup[name] === setup[name]);
+  const isSamePairing = onBoard && ["game", "rule", "x", "o"].every(name => onBoard.setup[name] === setup[name]);
   clearError();
   scrollTo(0, 0); // on a phone, the form is far below the board
-  const failure = await open({ setup, moves: [] }, isSamePairing ? [...game.earlierWinners, game.view.winner] : [], true);
+  const failure = await open({ setup, moves: [] }, isSamePairing ? [...onBoard.earlierWinners, onBoard.view.winner] : [], true);
   if (!failure) return;
   showError(failure.error, { retry: !failure.refused && (() => start(setup)), blocking: !game });
   scheduleAgent();
 }
 
-async function openQuery(query) {
+async function openQuery(query, earlierWinners) {
   const wanted = address.read(query, choices);
   if (wanted.error) return { ...wanted, refused: true };
   $("tutor").checked = wanted.tutor;
-  return open(wanted, address.earlierWinners(), false);
+  form.fill(wanted.setup);
+  return open(wanted, earlierWinners, false);
 }
 
-async function followLink(query) {
-  const retry = () => followLink(query);
+async function followLink(query, earlierWinners = address.earlierWinners()) {
+  const retry = () => followLink(query, earlierWinners);
   game = undefined; // a move in it would overwrite the history entry of the game that is wanted
   clearError();
-  let failure = await openQuery(query);
+  let failure = await openQuery(query, earlierWinners);
   if (failure?.refused && query) {
     showError(failure.error, { lead: "Here is a new game, because the link cannot be opened", retry });
-    failure = await openQuery("");
+    failure = await openQuery("", []);
   }
   if (failure) showError(failure.error, { retry, blocking: true });
 }
@@ -170,7 +190,7 @@ cursor.connect(action => { if (game?.view.waitsFor === "human") send("move", { a
 onClick("hint", () => send("hint"));
 onClick("undo", () => send("undo"));
 onClick("pause", () => setPaused(!paused));
-onClick("step", () => { setPaused(true); send("agent"); });
-onClick("step-back", () => { setPaused(true); send("look", { moves: game.view.moves.slice(0, -1) }); });
+onClick("step", () => step(1));
+onClick("step-back", () => step(-1));
 $("tutor").onchange = () => send("look");
 load();

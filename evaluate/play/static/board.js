@@ -62,20 +62,20 @@ export function draw(view, fresh) {
   document.body.classList.toggle("nested", nested);
   document.body.classList.toggle("with-odds", Boolean(view.odds));
   document.body.classList.toggle("can-move", view.waitsFor === "human");
-  $("table").style.setProperty("--rows", rows);
-  $("table").style.setProperty("--columns", columns);
+  document.body.style.setProperty("--rows", rows);
+  document.body.style.setProperty("--columns", columns);
   $("board").replaceChildren(...drawn, ...(view.line.length ? [winningLine(view)] : []));
 }
 
 function closeUpCaption(view, board) {
   // The list of moves is out of sight on a phone, and a neutral outcome leaves no mark.
-  if (view.waitsFor !== "human") return view.log.at(-1)?.text ?? "Tap a board above to see it large.";
+  if (view.waitsFor !== "human") return view.log.at(-1)?.text ?? "Tap the map to see a board large.";
   if (view.forcedBoard === board) return "Tap a cell below to play it.";
   if (view.forcedBoard !== null) return `You are only looking. Tap board ${view.forcedBoard + 1} to play.`;
-  return isInPlay(view, board) ? "Tap a board above, then play a cell below." : "This board is closed. Tap an open one above.";
+  return isInPlay(view, board) ? "Tap the map, then a cell below." : "This board is closed. Tap an open one.";
 }
 
-// Marks the board that digits go to, and draws it again in the close-up that narrow screens show.
+// Marks the board that digits go to, and draws it again in the close-up that small windows show.
 export function select(view, board) {
   const hasCloseUp = view.drawing.nested && view.odds;
   $("board").querySelectorAll(".small").forEach((node, n) => node.classList.toggle("selected", n === board && !view.winner));

@@ -1,11 +1,13 @@
 // The selected cell, and the clicks, taps and keys that move it or play it.
 
 import * as board from "./board.js";
-import { $ } from "./elements.js";
+import { $, write } from "./elements.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-let view, cursor, typed = "";
+const TYPING_PAUSE = 1500; // milliseconds after which a digit begins a new number
+
+let view, cursor, typed = "", typingTimer;
 
 // With more than nine cells, "1" may be the start of "12", so a digit cannot play at once.
 export const digitsPlayAtOnce = view => board.squares(view) <= 9;
@@ -15,12 +17,12 @@ function point(action, focus) {
   const cells = $("board").querySelectorAll(".cell");
   cells.forEach((cell, n) => { cell.tabIndex = n === action ? 0 : -1; });
   cursor = action;
-  typed = "";
   board.select(view, board.boardOf(view, action));
   if (focus) cells[action].focus();
 }
 
 function nextCursor() {
+  if (typed) return cursor;
   const isEstimate = view.hint && !view.solved;
   if (isEstimate) return view.hint.best[0];
   // While an agent replies, the close-up stays where it is and shows how the move turned out.
@@ -32,7 +34,10 @@ function nextCursor() {
 // To be called after each drawing of the board, which replaces the cell that had the focus.
 export function follow(newView, { isNewGame, focus }) {
   view = newView;
-  if (isNewGame) cursor = view.moves.at(-1) ?? Math.floor(view.marks.length / 2);
+  if (isNewGame) {
+    setTyped("");
+    cursor = view.moves.at(-1) ?? Math.floor(view.marks.length / 2);
+  }
   point(nextCursor(), focus);
 }
 
@@ -51,6 +56,13 @@ function step(direction) {
   point(places.findIndex(([row, column]) => row === target[0] && column === target[1]), true);
 }
 
+function setTyped(number) {
+  typed = number;
+  write("typed", number && `Cell ${number}. Enter plays it.`);
+  clearTimeout(typingTimer);
+  if (number) typingTimer = setTimeout(() => setTyped(""), TYPING_PAUSE);
+}
+
 function typeDigit(digit, play) {
   const actions = board.actionsOf(view, board.boardOf(view, cursor));
   const number = [typed + digit, digit].find(text => Number(text) - 1 in actions);
@@ -58,31 +70,38 @@ function typeDigit(digit, play) {
   const action = actions[number - 1];
   if (digitsPlayAtOnce(view)) return play(cursor = action);
   point(action, true);
-  typed = number;
+  setTyped(number);
 }
 
 // `play` is called with each action that is picked.
 export function connect(play) {
+  // The second click of a double click would play the next turn too, as would a key that is held.
+  function click(cell, event) {
+    setTyped("");
+    if (event.detail < 2) play(cursor = Number(cell.dataset.action));
+  }
   $("board").onclick = event => {
     const cell = event.target.closest(".cell"), small = event.target.closest(".small");
     // Beside a close-up the cells are too small to read, so a tap only selects. Enter still plays.
     const onlySelects = $("close-up").offsetParent !== null && event.detail > 0;
-    if (cell && !onlySelects) return play(cursor = Number(cell.dataset.action));
+    if (cell && !onlySelects) return click(cell, event);
     if (!small) return;
     point(board.actionsOf(view, Number(small.dataset.board))[0], false);
     if (onlySelects) $("close-up").scrollIntoView({ block: "nearest" });
   };
   $("close-up").onclick = event => {
     const cell = event.target.closest(".cell");
-    if (cell) play(cursor = Number(cell.dataset.action));
+    if (cell) click(cell, event);
   };
   $("board").onkeydown = event => {
     if (!(event.key in ARROWS) || event.altKey || event.metaKey) return; // with those, Back and Forward
     event.preventDefault();
+    setTyped("");
     step(ARROWS[event.key]);
   };
   document.onkeydown = event => {
     const isForOthers = event.target.matches("select, [name=seed]") || event.ctrlKey || event.metaKey || event.altKey;
-    if (view && /^\d$/.test(event.key) && !isForOthers) typeDigit(event.key, play);
+    if (event.repeat && event.key === "Enter" && event.target.matches(".cell")) event.preventDefault();
+    if (view && /^\d$/.test(event.key) && !event.repeat && !isForOthers) typeDigit(event.key, play);
   };
 }

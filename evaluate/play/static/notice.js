@@ -22,4 +22,9 @@ export function showPending(text) {
   $("board").ariaBusy = String(Boolean(text));
 }
 
+export function showSlow(retry) {
+  $("slow").hidden = !retry;
+  $("resend").onclick = retry;
+}
+
 $("dismiss").onclick = clearError;

@@ -7,14 +7,15 @@ const form = $("setup"), fields = form.elements;
 const NAMES = ["game", "rule", "x", "o", "first", "seed"];
 
 let games, inUse, seedWasTyped = false;
+let wishes = {}; // what was last chosen in each field, which a game that lacks it must not overwrite
 
-function offer(select, names, ...wishes) {
-  const chosen = wishes.find(wish => names.includes(wish));
+function offer(select, names, ...preferred) {
+  const chosen = preferred.find(name => names.includes(name));
   select.replaceChildren(...names.map(name => new Option(name, name, false, name === chosen)));
 }
 
 // Each game has its own players and rules. A wish is kept if the chosen game allows it.
-function offerForGame(wishes) {
+function offerForGame() {
   const game = games[fields.game.value];
   offer(fields.x, game.players, wishes.x, game.opponent);
   offer(fields.o, game.players, wishes.o, game.opponent);
@@ -33,14 +34,19 @@ function showWhetherChanged() {
 
 export function fill(setup) {
   fields.game.value = setup.game;
-  offerForGame(setup);
+  wishes = { ...setup };
+  offerForGame();
   fields.first.value = setup.first;
   fields.seed.value = setup.seed;
   seedWasTyped = false;
+  showWhetherChanged();
 }
 
+// A new game's seed is shown only now, so that the form never offers to replay a game that did not open.
 export function markInUse(setup) {
   inUse = setup;
+  fields.seed.value = setup.seed;
+  seedWasTyped = false;
   showWhetherChanged();
 }
 
@@ -54,7 +60,8 @@ export function connect(offeredGames, start) {
   games = offeredGames;
   offer(fields.game, Object.keys(games));
   form.oninput = event => {
-    if (event.target === fields.game) offerForGame(draft());
+    wishes[event.target.name] = event.target.value;
+    if (event.target === fields.game) offerForGame();
     if (event.target === fields.seed) seedWasTyped = true;
     showWhetherChanged();
   };
