@@ -14,7 +14,7 @@ from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
 from evaluate.analysis.figures import Analysis, basis
 from ptt_env.agent import Agent
-from ptt_env.games import Game
+from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.run_files import WEIGHTS_FILE
 from ptt_support.arrays import Floats
@@ -39,13 +39,13 @@ class WorstGrid(Record):
 
 
 class Details(Record):
-    """A closer look at one agent on the first test set."""
+    """A closer look at one agent on one test set."""
 
     by_grid: list[float]
     worst_grids: list[WorstGrid]
     regret_by_marks: list[float]
     blunders: list[dict[str, Any]]
-    curve: Curve | None
+    curve: Curve | None = None  # given with the first test set only
 
 
 class Test(Record):
@@ -53,6 +53,8 @@ class Test(Record):
     grids: int
     digest: str
     regrets: dict[str, Regret]  # by agent
+    # The first test set's are the card's own. An earlier ptt stored none for the others.
+    details: dict[str, Details] | None = None
 
 
 class Card(Record):
@@ -61,7 +63,7 @@ class Card(Record):
     agents: list[str]
     references: list[str]
     tests: list[Test]
-    details: dict[str, Details]  # by agent, less the references
+    details: dict[str, Details]  # on the first test set, by agent, less the references
 
 
 def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -> Card:
@@ -87,8 +89,9 @@ def fill_in(
 ) -> Iterator[None]:
     """Measure each test that the card lacks, and pause after each so that it can be saved."""
     order, done = [*tests], {test["name"] for test in card.tests}
-    tasks = [(n, tests[n], card.agents * (n == order[0])) for n in order if n not in done]
-    measure = functools.partial(_measure, game, players, shown and not scheduler, workers)
+    tasks = [(n, tests[n], n == order[0]) for n in order if n not in done]
+    shown_here = shown and not scheduler
+    measure = functools.partial(_measure, game, players, card.agents, shown_here, workers)
     working = run_tasks(measure, tasks, 1, scheduler)
     with progress("test sets", len(tests), shown and bool(scheduler)) as report, working as results:
         for test, details in filter(None, results):
@@ -102,14 +105,14 @@ def fill_in(
 def _measure(
     game: Game,
     players: Sequence[Agent],
+    detailed: list[str],  # the agents to look at closely
     shown: bool,
     workers: int | None,
-    task: tuple[str, Floats, list[str]],
+    task: tuple[str, Floats, bool],
 ) -> tuple[Test, dict[str, Details]]:
-    name, grids, detailed = task  # the last are the agents to look at closely
+    name, grids, is_first = task
     analyst = Analyst(game, grids, exploitability=False, workers=workers)
-    blunders = BLUNDERS if detailed else 0
-    found = analyst.analyse(players, blunders=blunders, shown=shown, title=name)
+    found = analyst.analyse(players, blunders=BLUNDERS, shown=shown, title=name)
     regrets = {
         each.agent: Regret(
             regret=each.regret, margin=each.margins["regret"], estimated=each.estimated
@@ -118,18 +121,19 @@ def _measure(
     }
     for each in (each for each in found if each.illegal):
         regrets[each.agent].illegal = each.illegal
-        if detailed:  # once is enough
+        if is_first:  # once is enough
             warn_of_illegal_moves(each.agent, each.illegal, each.illegal_reason)
-    details = {
-        each.agent: _details(agent, each, grids)
-        for agent, each in zip(players, found, strict=True)
-        if each.agent in detailed
-    }
-    digest = found[0].grids_digest
-    return Test(name=name, grids=len(grids), digest=digest, regrets=regrets), details
+    details = {each.agent: _details(each, grids) for each in found if each.agent in detailed}
+    test = Test(name=name, grids=len(grids), digest=found[0].grids_digest, regrets=regrets)
+    if not is_first:
+        test.details = details
+        return test, {}
+    for agent in (agent for agent in players if str(agent) in details):
+        details[str(agent)].curve = _curve_beside(agent.files)
+    return test, details
 
 
-def _details(agent: Agent, analysis: Analysis, grids: Floats) -> Details:
+def _details(analysis: Analysis, grids: Floats) -> Details:
     by_grid = analysis.by_grid["regret"]
     worst = np.argsort(-by_grid, kind="stable")[:WORST_GRIDS].tolist()
     return Details(
@@ -139,7 +143,6 @@ def _details(agent: Agent, analysis: Analysis, grids: Floats) -> Details:
         ],
         regret_by_marks=list(analysis.regret_by_marks),
         blunders=[dataclasses.asdict(blunder) for blunder in analysis.blunders],
-        curve=_curve_beside(agent.files),
     )
 
 
@@ -172,8 +175,9 @@ def caption(card: Card) -> str:
         if "illegal" in each
     )
     references = ", ".join(f"{name} {version}" for name, version in versions["references"].items())
+    grids = f" ({basis(first['grids'])}). Grids: {sets}" * get_game(card.game).has_odds
     return (
-        f"Regret on {card.game} ({basis(first['grids'])}). Grids: {sets}. "
+        f"Regret on {card.game}{grids}. "
         f"ptt {versions['ptt']}, test sets version {versions['test_sets']}"
         f"{f', agent versions {references}' * bool(references)}.{estimates}{illegal}"
     )

@@ -76,6 +76,13 @@ def feedback(game="probabilistic", rule="standard"):
     )
 
 
+def report():
+    """Its last test sets have no details, as when an earlier ptt measured them."""
+    card = Card(**stored("report/report.json"))
+    card.tests[1]["details"] = card.details
+    return report_page.as_html(card)
+
+
 def scoreboard(ptt, *games):
     for number, game in enumerate(games):
         write_entry(f"{LONG}{number}", {10**n: [0.1, 0.2] for n in range(1, 11)}, game=game)
@@ -85,7 +92,7 @@ def scoreboard(ptt, *games):
 
 PAGES = {
     "leaderboard": lambda _: as_html(results([f"{LONG}{n}" for n in range(30)])),
-    "report": lambda _: report_page.as_html(Card(**stored("report/report.json"))),
+    "report": lambda _: report(),
     "scoreboard": lambda ptt: scoreboard(ptt, "probabilistic"),
     "feedback": lambda _: feedback(),
 }
@@ -141,6 +148,12 @@ def test_the_account_is_true_of_the_game(game, rule, said, unsaid, page):
         page.set_content(content)
         assert said in (text := page.text_content("body"))
         assert not re.findall(unsaid, text)
+
+
+def test_a_report_on_a_game_without_odds_speaks_of_none(ptt, page):
+    ptt("report", "sun", "--references", "random", "--game", "classic", "--out", "out")
+    page.set_content(Path("out/report.html").read_text("utf-8"))
+    assert not re.findall("odds|dice|grid", page.text_content("body").lower())
 
 
 def test_a_scoreboard_tells_of_each_game_that_it_knows(ptt):

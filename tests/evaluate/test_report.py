@@ -57,6 +57,9 @@ def test_the_card_and_its_page(ptt, page, width):
     details = card["details"][NAME]
     assert details["worst_grids"][0]["regret"] == max(details["by_grid"])
     assert details["curve"][-1]["episodes"] == 1000
+    sharp = card["tests"][3]["details"][NAME]
+    assert sum(sharp["regret_by_marks"]) == pytest.approx(expected)
+    assert sum(sharp["by_grid"]) / 5 == pytest.approx(expected)
 
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -65,8 +68,15 @@ def test_the_card_and_its_page(ptt, page, width):
     assert page.locator("#regret td.name").all_text_contents() == [NAME, words[1], "best-odds"]
     assert "* marks a luck-free estimate" in page.content()
     assert r"\textless{}b\textgreater{}a\_b\&c & 0." in page.locator("pre").first.text_content()
-    assert page.locator(".plots img").count() == 3 + 2
-    assert page.locator(".board .played").count() >= 4
+    assert page.locator(".plots img").count() == 2 + 1
+    assert page.locator(".test-set").count() == 2 * 5
+    folded = page.locator(".test-set").nth(3)
+    assert f"sharp: regret {expected:.4f}" in folded.inner_text()
+    assert folded.locator(".played:visible").count() == 0
+    folded.locator("summary").click()
+    assert folded.locator(".played:visible").count() == len(sharp["blunders"]) > 0
+    assert f"regret {max(sharp['by_grid']):.4f}." in folded.inner_text()
+    assert f"{max(sharp['regret_by_marks']):.4f}" in folded.locator(".bars").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert [url for url in requests if not url.startswith("data:")] == [address]
 
