@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from ptt_support import first_run
 from ptt_support.errors import PttError, describe, one_line
 
 INTERRUPTED = 130
@@ -20,6 +21,7 @@ def command() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    first_run.tell_by(lambda: note(first_run.NOTICE))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: note(f"warning: {message}")
@@ -36,6 +38,8 @@ def command() -> Iterator[None]:
     except MemoryError as error:
         note(f"error: there is not enough memory for this ({describe(error)})")
         raise SystemExit(2) from None
+    finally:
+        first_run.tell_by()
 
 
 def note(text: str) -> None:

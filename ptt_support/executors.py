@@ -19,6 +19,7 @@ import cloudpickle
 import loky
 
 from ptt_launch import put_zoo_first, zoo_folder
+from ptt_support import first_run
 from ptt_support.errors import PttError, require_extra
 from ptt_support.folders import Stopped
 from ptt_support.processes import ONE_THREAD
@@ -145,16 +146,23 @@ def _prefer_our_packages() -> None:
 @contextlib.contextmanager
 def _processes(workers: int) -> Iterator[_Pool]:
     # loky neither forks nor runs the main script again, so it suits notebooks and plain scripts.
+    is_compiling = loky.backend.get_context().Semaphore(0)
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
+        workers, initializer=_serve, initargs=(os.getpid(), is_compiling), env=ONE_THREAD
     )
+
+    def width() -> int:
+        if is_compiling.acquire(False):  # this is asked for twice a second
+            first_run.tell()
+        return workers
+
     try:
-        yield functools.partial(pool.submit, _run_bundle), lambda: workers
+        yield functools.partial(pool.submit, _run_bundle), width
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, is_compiling: Any) -> None:
     """Leave Ctrl-C to the parent, and end when it does, however it ends."""
     import psutil
 
@@ -164,6 +172,7 @@ def _serve(parent: int) -> None:
                 time.sleep(_TICK)
         os._exit(1)
 
+    first_run.tell_by(is_compiling.release)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn
 
+from ptt_support import first_run
 from ptt_support.errors import PttError, brief, unknown
 from ptt_support.settings import Option, Setting, known_keys, settings_of
 from ptt_support.textfiles import plain_characters, read_text, without_fences
@@ -58,6 +59,8 @@ def read_flags(
         raise PttError(f"unexpected argument {brief(extra[0])}; see `ptt {name} --help`")
     absent: tuple[Any, ...] = ([], argparse.SUPPRESS)
     given = {key: value for key, value in vars(parsed).items() if value not in absent}
+    if given.get("quiet"):
+        first_run.tell_by()
     stored = {}
     if config and "config" in given:
         path = Path(given.pop("config"))

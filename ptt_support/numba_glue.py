@@ -4,24 +4,27 @@ import contextlib
 import functools
 import hashlib
 import inspect
-import marshal
 from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import caching, cgutils, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, overload_method
 
+from ptt_support import first_run
 from ptt_support.errors import PttError
 from ptt_support.nine_rows import ROWS, write_nine_rows
 
 # Without numba's reference counting, an array that is passed to a helper costs nothing.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 INLINE = {**OPTIONS, "forceinline": True}
-_PLAIN = (int, float, str, np.generic)
+_PLAIN = (int, float, str, slice, type(None), np.generic)
+_PATIENCE = 120  # seconds to wait for another process's compiler, which may have been suspended
 
 _compiled: set[Callable[..., Any]] = set()  # every helper and method
 _methods: set[str] = set()
@@ -112,7 +115,8 @@ def build(function: Callable[..., Any]) -> Any:
         )
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no folder can be written: compile in each process
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = cache = _Cache(function)
+        dispatcher.compile = functools.partial(cache.minding, dispatcher.compile)
     return dispatcher
 
 
@@ -120,16 +124,39 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba's cache, with a file of its own for each signature and version of the source.
 
     The stock cache misses edits to helpers and constants in other files, and two processes that
-    compile different signatures at once can claim the same file.
+    compile different signatures at once can claim the same file. Here, of several processes that
+    lack the same file, one compiles it and the others wait.
     """
+
+    _held = contextlib.ExitStack()  # what lasts until the compilation in hand is over
+
+    def minding(self, compile_: Callable[[Any], Any], signature: Any) -> Any:
+        with global_compiler_lock:
+            outer = self._held  # a recursive kernel comes here again
+            try:
+                with contextlib.ExitStack() as self._held:
+                    return compile_(signature)
+            finally:
+                self._held = outer
 
     def _select(self, signature: Any, codegen: Any) -> None:
         key = f"{signature}{codegen.magic_tuple()}{_fingerprint(self._py_func, signature)}"
         name = f"{self._impl.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:16]}"
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=0)
+        self._lock_file = Path(self._cache_path, f"{name}.lock")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select(signature, context.codegen())
+        if found := self._load(signature, context):
+            return found
+        from filelock import FileLock
+
+        self._held.enter_context(first_run.compiling())
+        with contextlib.suppress(OSError, NotImplementedError):  # then both compile
+            self._held.enter_context(FileLock(self._lock_file, _PATIENCE))
+        return self._load(signature, context)
+
+    def _load(self, signature: Any, context: Any) -> Any:
         try:
             # The stock method first sets up the whole compiler, which takes half a second. Loaded
             # code needs only the allocator from that, and kernels allocate nothing.
@@ -168,8 +195,10 @@ def _fingerprint(kernel: Callable[..., Any], signature: Any) -> str:
             digest.update(f"{found.__module__}{getattr(found, '_fields', '')}".encode())
             waiting += _public_methods(found)
         elif inspect.isfunction(found) and (found in _compiled or found in kernels):
-            digest.update(marshal.dumps(found.__code__, 2))  # later versions vary between runs
-            waiting += _named_by(found)
+            waiting += [found.__code__, found.__defaults__, *_named_by(found)]
+        elif isinstance(found, CodeType):
+            digest.update(found.co_code + f"{found.co_names}{found.co_varnames}".encode())
+            waiting += found.co_consts
     return digest.hexdigest()
 
 

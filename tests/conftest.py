@@ -6,10 +6,12 @@ import pytest
 from hypothesis import settings
 
 from ptt_launch import COMMANDS
+from ptt_support import first_run
 from tests.support import NO_BROWSER, running_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+first_run.SECONDS = 1e6  # or what a command prints would depend on the tests before it
 # A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -33,7 +33,7 @@ def test_a_full_disk_keeps_what_was_stored(ptt):
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    process = start("train", "td", "--resume", *QUICK_TD, 2000, preexec_fn=fill)
+    process = start("train", "td", "--resume", *QUICK_TD, 2000, "--quiet", preexec_fn=fill)
     assert process.communicate()[1] == "error: cannot write run/checkpoint.npz: File too large\n"
     assert process.returncode == 2
     assert contents("run") == before

@@ -65,5 +65,9 @@ class MCTS(Guided, ScoringAgent):
         evaluator, grids = self.evaluator_for(game), positions.grid_batch.grids
         assert evaluator
         for part in in_slices(positions, scores, 100_000 // self.simulations):
-            by_evaluator.search(game.start, tree, worths, evaluator, self.simulations, grids, *part)
+            if self.simulations == 1:
+                by_evaluator.look_one_ahead(game.start, evaluator, grids, *part)
+            else:
+                budget = self.simulations
+                by_evaluator.search(game.start, tree, worths, evaluator, budget, grids, *part)
         return scores

@@ -9,7 +9,7 @@ from agents.searching import outcome_of
 from agents.value_network.evaluator import Evaluator, use_grid, value_of
 from ptt_env.dice import start_stream
 from ptt_env.rules.base import LIVE, State
-from ptt_env.rules.moves import count_moves
+from ptt_env.rules.moves import count_moves, nth_move
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 
@@ -44,6 +44,28 @@ def search(
             state, depth = _descend(tree, worths, root, grid)
         for row in range(count_moves(root)):
             scores[position, tree.rows[row, ACTION]] = (1 + worths[row, EXPECTED]) / 2
+
+
+@kernel
+def look_one_ahead(
+    start: State,
+    evaluator: Evaluator,
+    grids: Floats,
+    states: Ints,
+    grid_index: Ints,
+    scores: Floats,
+) -> None:
+    """What `search` gives with a budget of 1. Without the tree it compiles a third sooner."""
+    for position in range(len(states)):
+        state, grid = start.load(states[position]), grids[grid_index[position]]
+        use_grid(evaluator, grid_index[position])
+        for n in range(count_moves(state)):
+            action, expected = nth_move(state, n), 0.0
+            for outcome in range(3):
+                if grid[action, outcome] > 0:
+                    worth = -value_of(evaluator, state.play(action, outcome), grid)
+                    expected += grid[action, outcome] * worth
+            scores[position, action] = (1 + expected) / 2
 
 
 @inline

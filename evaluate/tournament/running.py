@@ -1,6 +1,7 @@
 """A tournament from start to end: admit the agents, play what is missing, and report."""
 
 import contextlib
+import itertools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -18,7 +19,7 @@ from evaluate.tournament.results import Results
 from evaluate.tournament.roster import default_roster, gather_players, joined, storable
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
-from evaluate.tournament.tasks import Done
+from evaluate.tournament.tasks import Done, LoadTask
 from ptt_env.baselines import Optimal
 from ptt_env.grids.source import grids_key
 from ptt_support.commands import note
@@ -133,7 +134,10 @@ def _play(plan: Plan, store: Store, workers: int) -> None:
             games = sum(
                 2 * len(block) * len(pairings) for bouts in duels for block, pairings in bouts
             )
-            work("playing", map(plan.duel_task, duels), len(duels), games)
+            # The largest go first, since a network takes the longest to compile.
+            ours = sorted(plan.entrants, key=lambda entrant: -len(entrant.pickled))
+            loads = (LoadTask(entrant, plan.game) for entrant in ours if not entrant.is_guest)
+            work("playing", itertools.chain(loads, map(plan.duel_task, duels)), len(duels), games)
         if exact := list(plan.exact_tasks(store.entries)):
             work("exact analysis", exact, len(exact), sum(len(task.numbers) for task in exact))
     finally:

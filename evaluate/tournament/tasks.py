@@ -56,6 +56,18 @@ class Done:
 
 
 @dataclass(frozen=True)
+class LoadTask:
+    """Compiles an entrant's kernels if need be, while other workers see to other entrants."""
+
+    entrant: Entrant
+    game: Game
+
+    def __call__(self) -> Done:
+        referee_of(self.entrant, self.game)
+        return Done()
+
+
+@dataclass(frozen=True)
 class DuelTask:
     """Blocks with their pairings. Several blocks have the same grids, which are solved once."""
 

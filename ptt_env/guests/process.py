@@ -84,7 +84,8 @@ class Process:
         self._family.append(start_watchdog(popen.pid))
         _running.add(self)
         try:
-            self.request(("start", memory), _SECONDS_TO_START, "to start")
+            # On Windows, a virtual environment's Python is only a launcher of the real one.
+            self.pid = self.request(("start", memory), _SECONDS_TO_START, "to start")
         except Lost as lost:
             raise ChildProcessError(f"no agent can be run here: {lost.fault.reason}") from None
 

@@ -61,9 +61,9 @@ class Server:
             self._busy.clear()
             self._send(reply)
 
-    def start(self, memory: int) -> bool:
+    def start(self, memory: int) -> int:
         limit_own_memory(memory)
-        return True
+        return os.getpid()
 
     def load(self, source: Source) -> Loaded | Fault:
         try:

@@ -126,3 +126,14 @@ def test_what_was_probably_meant(function, game, hint, rng):
     empty = Positions.from_boards("." * (9 if game == "classic" else 81), game=game)
     with pytest.raises(PttError, match=hint):
         ask(as_agent(function), empty, rng)
+
+
+def test_behind_a_launcher_the_agents_own_process_is_measured(monkeypatch):
+    """As on Windows, where a virtual environment's Python starts the real one and waits for it."""
+    Path("python").write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?')
+    Path("python").chmod(0o755)
+    Path("large.py").write_text("held = b'x' * 10**8\ndef agent(position): return position.legal")
+    monkeypatch.setattr(sys, "executable", str(Path("python").resolve()))
+    agent = make_agent("large.py")
+    assert agent.guest.memory > 10**8
+    agent.close()

@@ -86,7 +86,9 @@ def test_a_side_file_that_cannot_be_replaced_is_only_a_warning(record, ptt):
 def test_training_from_a_notebooks_cell(backend):
     """The package behind `widget` is not installed here, whatever Jupyter brings along."""
     environment = os.environ | {"MPLBACKEND": backend}
-    process = start("train", "td", *JOBS["run.json"][1:], "--out", "out", env=environment)
+    process = start(
+        "train", "td", *JOBS["run.json"][1:], "--out", "out", "--quiet", env=environment
+    )
     assert (process.communicate()[1], process.returncode) == ("", 0)
     assert json.loads(Path("out/run.json").read_text())["results"]
     assert Path("out/curve.png").stat().st_size > 1000

@@ -1,9 +1,12 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
+from ptt_support import first_run
 
 SOURCES = {
     "constants.py": "import numpy\nSTEP = 1\nTABLE = numpy.array([10])\nSCALE = 100\n",
@@ -86,3 +89,31 @@ def test_without_the_compiler_one_line_says_why(words):
     failed = run("-m", "ptt_launch", *words, NUMBA_DISABLE_JIT="1")
     assert (failed.returncode, failed.stderr.count("\n")) == (2, 1)
     assert "NUMBA_DISABLE_JIT" in failed.stderr
+
+
+def test_of_several_processes_only_one_compiles_a_kernel(sources):
+    ready = "import numba, pathlib, os, time; pathlib.Path(f'{os.getpid()}.ready').touch()\n"
+    ready += "while len([*pathlib.Path().glob('*.ready')]) < 3: time.sleep(0.01)\n"
+    with ThreadPoolExecutor(3) as pool:
+        printed = pool.map(lambda _: run("-c", ready + CALL).stdout, range(3))
+    assert sorted(printed) == ["1111 0\n", "1111 1\n", "1111 1\n"]
+
+
+SLOW_COMMAND = f"""
+import os
+from ptt_support import commands, executors, first_run
+
+def work(_):
+    first_run.SECONDS = 0.01
+    exec({CALL!r})
+
+os.environ["PYTHONPATH"] = "."
+with commands.command(), executors.run_tasks(work, range(4), {{workers}}) as results:
+    list(results)
+"""
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_command_says_once_that_it_is_compiling(sources, workers):
+    first, second = (run("-c", SLOW_COMMAND.format(workers=workers)).stderr for _ in range(2))
+    assert (first, second) == (f"{first_run.NOTICE}\n", "")

@@ -60,5 +60,6 @@ class _Memory:
 def _eigenvectors(products: torch.Tensor) -> torch.Tensor:
     """Dead units leave rows of zeros, on which the method can fail without a small ridge."""
     ridge = torch.eye(len(products), device=products.device) * (1e-6 * products.trace() + 1e-20)
-    vectors: torch.Tensor = torch.linalg.eigh((products + ridge).double())[1]
-    return vectors.float()
+    exact = (products + ridge).cpu().double()  # Apple's GPUs have no float64
+    vectors: torch.Tensor = torch.linalg.eigh(exact)[1]
+    return vectors.float().to(products.device)
