@@ -16,6 +16,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PINS, PINS_NO_DEPS = "tests/pins.txt", "tests/pins-no-deps.txt"
+OLDEST, NEWEST = (3, 11), (3, 14)  # of Python; numba needs a release of its own for each
+CUDA_NOTICE = (
+    "On Linux, PyPI's torch brings about 3 GB of CUDA libraries, which the tests do not need. For "
+    "the CPU build, stop now and set PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu"
+)
 
 
 def prepare(folder: Path, testing: bool = False) -> str:
@@ -25,6 +30,8 @@ def prepare(folder: Path, testing: bool = False) -> str:
     stamp, wanted = folder / "installed", hashlib.sha256(lists + bytes(ROOT)).hexdigest()
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing into {folder.name}; this takes a few minutes once.", file=sys.stderr)
+        if testing and sys.platform == "linux" and "PIP_EXTRA_INDEX_URL" not in os.environ:
+            print(CUDA_NOTICE, file=sys.stderr)
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
         install = [python, "-m", "pip", "install", "--quiet", *["--no-compile"] * testing]
         pins = ["--requirement", PINS] * testing
@@ -61,8 +68,11 @@ def provide_chromium(python: str) -> None:
 
 def main() -> int:
     job, *flags = sys.argv[1:] or [""]
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file is what an older Python meets first)
-        print("ptt needs Python 3.11 or later", file=sys.stderr)
+    if not OLDEST <= sys.version_info[:2] <= NEWEST:
+        versions = (*OLDEST, *NEWEST, *sys.version_info[:2])
+        print(
+            "ptt needs Python {}.{} to {}.{}, and this is {}.{}".format(*versions), file=sys.stderr
+        )
         return 2
     if job == "train":
         command = [prepare(ROOT / ".venv"), "-m", "train.td", *flags]

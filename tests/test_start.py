@@ -57,3 +57,20 @@ def test_without_a_browser_its_tests_skip_but_not_in_ci(ci, result, hints, tmp_p
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert result in done.stdout.splitlines()[-1]
     assert done.stdout.splitlines().count(NO_BROWSER) == hints
+
+
+@pytest.mark.parametrize("minor", [10, 15])
+def test_a_python_that_is_too_old_or_too_new_gets_one_line(minor, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "version_info", (3, minor, 0))
+    assert start.main() == 2
+    assert capsys.readouterr().err == f"ptt needs Python 3.11 to 3.14, and this is 3.{minor}\n"
+
+
+@pytest.mark.parametrize(("system", "is_told"), [("linux", True), ("darwin", False)])
+def test_the_size_of_cuda_is_told_before_installing(system, is_told, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "platform", system)
+    monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+    monkeypatch.setattr(start.venv, "create", lambda *_, **__: sys.exit())
+    with pytest.raises(SystemExit):
+        start.prepare(Path("venv"), testing=True)
+    assert (start.CUDA_NOTICE in capsys.readouterr().err) == is_told
