@@ -42,5 +42,6 @@ def _spread(by_grid: Any, test: str) -> Any:
     for name, share, style in ("median", 0.5, "--"), ("95th percentile", 0.95, ":"):
         value = np.quantile(by_grid, share)
         axes.axvline(value, color="black", linestyle=style, label=f"{name}: {value:.4f}")
-    axes.legend(frameon=False)
+    axes.figure.legend(frameon=False, loc="outside lower center", ncols=2)
+    axes.locator_params("x", nbins=6)
     return axes
