@@ -26,9 +26,10 @@ def fit_ratings(
     strengths = np.zeros(len(points))
     for _ in range(500):  # Newton's method, with short steps so that it cannot overshoot
         expected = 1 / (1 + np.exp(strengths - strengths[:, None]))
+        # The transpose is 1 − expected, without the rounding that would upset a long record.
         # Only differences of ratings mean anything, so the matrix is singular.
-        inverse = np.linalg.pinv(_laplacian(games * expected * (1 - expected)), 1e-12, True)
-        step = inverse @ (points - games * expected).sum(axis=1)
+        inverse = np.linalg.pinv(_laplacian(games * expected * expected.T), 1e-12, True)
+        step = inverse @ (points * expected.T - points.T * expected).sum(axis=1)
         strengths += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
             break

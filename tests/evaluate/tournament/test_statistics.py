@@ -1,4 +1,5 @@
 import functools
+import operator
 from collections import Counter
 
 import numpy as np
@@ -17,6 +18,7 @@ from ptt_env import sample_grids
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_support.executors import run_tasks
 from ptt_support.intervals import RunningMean
 
 NAMES = ["optimal", "random", "td"]
@@ -44,8 +46,9 @@ def coverage(game, games):
     for seed in range(200):
         config, entries = Config(game=game, games=games, seed=seed), {}
         plan = Plan(config, source, entrants, None, entrants[0])
-        for duel in plan.missing_duels(entries):
-            entries |= plan.duel_task(duel)().entries
+        with run_tasks(operator.call, map(plan.duel_task, plan.missing_duels({})), 1) as results:
+            for done in results:
+                entries |= done.entries
         ranked, pairings = standings(plan, entries)
         td = next(agent for agent in ranked if agent.name == "td")
         covered["rating"] += abs(td.rating - ratings[2]) <= td.rating_margin
