@@ -18,12 +18,23 @@ EXAMPLES = {
     )
 }
 EXTRAS = {"sb3": "sb3_contrib", "baselines3": "sb3_contrib", "torch": "torch", "aec": "pettingzoo"}
-EXTRAS |= {library: library for library in ("tianshou", "torchrl", "minari")}
+EXTRAS |= {library: library for library in ("tianshou", "torchrl", "minari", "skrl")}
+EXTRAS |= {"rllib": "ray.rllib"}
+
+
+def keep_ray_on_this_machine(monkeypatch, home):
+    """By default it looks up an outside route, and without this file asks which cloud it is in."""
+    (home / "ray_bootstrap_config.yaml").write_text("cluster_name: test")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name, monkeypatch, tmp_path):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    if "rllib" in EXAMPLES[name]:
+        keep_ray_on_this_machine(monkeypatch, tmp_path)
     for word, module in EXTRAS.items():
         if word in EXAMPLES[name]:
             pytest.importorskip(module)
