@@ -19,6 +19,7 @@ SUITES = (
     "solver",
     "analysis",
     "commands",
+    "waiting",
     "zoo",
     "tournaments",
     "grading",

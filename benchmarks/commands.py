@@ -11,13 +11,15 @@ import urllib.request
 from pathlib import Path
 
 from benchmarks.measure import (
+    FIRST_RELEASE,
     PTT,
     at_most,
-    beside_the_release,
+    beside,
     figure,
     run,
     seconds,
-    since_the_release,
+    since,
+    source_of,
     use_cores,
 )
 from ptt_env import read_grids, sample_grids
@@ -78,6 +80,7 @@ def rows():
     yield at_most("A 3×3 reply in the browser, from the slowest agent", slowest_reply(), 100, " ms")
     yield at_most("Reading a pool of 100,000 grids from CSV", reading_a_pool(100_000), 5, " s")
     use_cores(2)
-    now, then = beside_the_release(sys.executable, "-m", "train.td", "--quiet", rounds=5)
+    with source_of(FIRST_RELEASE) as release:
+        now, then = beside(release, sys.executable, "-m", "train.td", "--quiet", rounds=5)
     what = "`python -m train.td --episodes 1e6` on two cores"
-    yield since_the_release(what, f"{figure(now)} s", then / now, 2)
+    yield since(FIRST_RELEASE, what, f"{figure(now)} s", then / now, 2)

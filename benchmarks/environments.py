@@ -1,12 +1,7 @@
 """Random legal play with an observation and a mask at every step. A ply is one player's move."""
 
-import contextlib
 import functools
-import os
 import random
-import statistics
-import subprocess
-import sys
 
 import gymnasium as gym
 import jax
@@ -17,16 +12,18 @@ from open_spiel.python import rl_environment
 from pgx.experimental import auto_reset
 
 from benchmarks.measure import (
+    FIRST_RELEASE,
     ROOT,
     Measurement,
     at_most,
     figure,
-    first_release,
     rates,
-    since_the_release,
+    since,
+    source_of,
+    step_rates,
     versus,
 )
-from benchmarks.step_timer import BATCH, STEPS, pick
+from benchmarks.step_timer import BATCH, pick
 from ptt_env.games import get_game
 from ptt_env.games.catalogue import env_ids
 
@@ -122,38 +119,14 @@ def open_spiel_states(games=500):
     return plies
 
 
-def step_rates(*jobs, rounds=15):
-    """For each job of `step_timer`, as (source folder, arguments), its median steps a second."""
-    with contextlib.ExitStack() as stack:
-        timers = [
-            stack.enter_context(
-                subprocess.Popen(
-                    [sys.executable, "-P", ROOT / "benchmarks" / "step_timer.py", *arguments],
-                    env=os.environ | {"PYTHONPATH": str(source)},
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    text=True,
-                )
-            )
-            for source, *arguments in jobs
-        ]
-
-        def seconds(timer):
-            print(file=timer.stdin, flush=True)
-            return float(timer.stdout.readline())
-
-        found = [[seconds(timer) for timer in timers] for _ in range(rounds + 1)]
-    return [BATCH * STEPS / statistics.median(times) for times in zip(*found[1:], strict=True)]
-
-
 def step_alone():
     """Beside the first release, and beside the limit."""
-    with first_release() as release:
+    with source_of(FIRST_RELEASE) as release:
         for game in SMALL:
             now = ROOT, env_id(game)
             ours, then, limit = step_rates(now, (release, env_id(game, 0)), (*now, "--copy"))
             what = f"`step` alone on `{game}`, steps a second"
-            yield since_the_release(what, figure(ours), ours / then, 2)
+            yield since(FIRST_RELEASE, what, figure(ours), ours / then, 2)
             share = f"{ours / limit:.0%} of {figure(limit)}"
             yield Measurement(
                 "That rate, as a share of the rate of only copying a step's arrays", share

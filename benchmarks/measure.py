@@ -16,7 +16,7 @@ from typing import NamedTuple
 import psutil
 
 ROOT = Path(__file__).parent.parent
-RELEASE = "491ced9"
+FIRST_RELEASE, SECOND_RELEASE = "491ced9", "6a9b8ff"
 PTT = [str(Path(sys.executable).with_name("ptt"))]
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
@@ -35,11 +35,11 @@ def use_cores(count: int) -> None:
 
 
 @contextlib.contextmanager
-def first_release() -> Iterator[str]:
-    """A folder with the source of the first release, taken from this clone's history."""
+def source_of(release: str) -> Iterator[str]:
+    """A folder with the source of a release, taken from this clone's history."""
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder, "release.zip")
-        subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
+        subprocess.run(["git", "archive", "--output", archive, release], cwd=ROOT, check=True)
         shutil.unpack_archive(archive, folder)
         yield folder
 
@@ -69,20 +69,44 @@ def versus(what: str, ours: float, peer: str, theirs: float, times: float) -> Me
     return Measurement(what, measured, f"≥ {times:,}×", ours >= times * theirs)
 
 
-def since_the_release(what: str, measured: str, gain: float, times: float) -> Measurement:
+def since(release: str, what: str, measured: str, gain: float, times: float) -> Measurement:
     """The gain stands with the goal, since the manual describes only the present version."""
-    goal = f"≥ {times}× as fast as {RELEASE}, and it is {figure(gain)}×"
+    goal = f"≥ {times}× as fast as {release}, and it is {figure(gain)}×"
     return Measurement(what, measured, goal, gain >= times)
 
 
-def beside_the_release(*command: str, rounds: int = 3) -> tuple[float, float]:
-    """A command's median seconds now and in the first release, which take turns after a warm-up."""
-    with first_release() as release:
-        times = [
-            [run(*command, source=each)[0] for each in ("", release)] for _ in range(rounds + 1)
-        ]
+def beside(source: str, *command: str, rounds: int = 3, cold: bool = False) -> tuple[float, float]:
+    """A command's median seconds now and from that source, which take turns after a warm-up."""
+    times = [
+        [run(*command, cold=cold, source=each)[0] for each in ("", source)]
+        for _ in range(rounds + 1)
+    ]
     now, then = map(statistics.median, zip(*times[1:], strict=True))
     return now, then
+
+
+def step_rates(*jobs: tuple[object, ...], rounds: int = 15) -> list[float]:
+    """For each job of `step_timer`, as (source folder, arguments), its median steps a second."""
+    with contextlib.ExitStack() as stack:
+        timers = [
+            stack.enter_context(
+                subprocess.Popen(
+                    [sys.executable, "-P", ROOT / "benchmarks" / "step_timer.py", *arguments],
+                    env=os.environ | {"PYTHONPATH": str(source)},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                )
+            )
+            for source, *arguments in jobs
+        ]
+
+        def rate(timer: subprocess.Popen[str]) -> float:
+            print(file=timer.stdin, flush=True)
+            return float(timer.stdout.readline())
+
+        found = [[rate(timer) for timer in timers] for _ in range(rounds + 1)]
+    return [statistics.median(speeds) for speeds in zip(*found[1:], strict=True)]
 
 
 def at_most(what: str, value: float, limit: float, unit: str) -> Measurement:

@@ -1,9 +1,10 @@
-"""Times a vector env's `step` alone: for each line that it reads, it prints a round's seconds.
+"""Times a vector env's `step` alone: for each line that it reads, it prints a round's steps a second.
 
 It uses only the public interface, so that it runs on any release that PYTHONPATH names.
 With `--copy` it times only copying the arrays that a step returns, which is the limit.
 """
 
+import argparse
 import sys
 import time
 import warnings
@@ -31,10 +32,13 @@ def pick(masks, draws):
     return actions
 
 
-def main(env_id, copying=False):
+def main(env_id, count, opponent, copying):
     warnings.filterwarnings("ignore", ".*is out of date")
-    envs, rng = gym.make_vec(f"ptt_env:{env_id}", BATCH), np.random.default_rng(0)
-    *arrays, info = first = envs.step(pick(envs.reset(seed=0)[1]["action_mask"], rng.random(BATCH)))
+    envs, rng = (
+        gym.make_vec(f"ptt_env:{env_id}", count, opponent=opponent),
+        np.random.default_rng(0),
+    )
+    *arrays, info = first = envs.step(pick(envs.reset(seed=0)[1]["action_mask"], rng.random(count)))
 
     def copy(_):
         return *(a.copy() for a in first[:-1]), {key: a.copy() for key, a in first[-1].items()}
@@ -43,12 +47,17 @@ def main(env_id, copying=False):
     for _ in sys.stdin:
         seconds = 0.0
         for _ in range(STEPS):
-            actions = pick(info["action_mask"], rng.random(BATCH))
+            actions = pick(info["action_mask"], rng.random(count))
             began = time.perf_counter()
             *arrays, info = step(actions)  # noqa: RUF059 (a learner holds them during the next step)
             seconds += time.perf_counter() - began
-        print(seconds, flush=True)
+        print(count * STEPS / seconds, flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("env_id")
+    parser.add_argument("--count", type=int, default=BATCH)
+    parser.add_argument("--opponent", default="random")
+    parser.add_argument("--copy", dest="copying", action="store_true")
+    main(**vars(parser.parse_args()))
