@@ -1,4 +1,4 @@
-"""Times a vector env's `step` alone: for each line that it reads, it prints a round's steps a second.
+"""Times a vector env's `step` alone: for each line that it reads, it prints the steps a second.
 
 It uses only the public interface, so that it runs on any release that PYTHONPATH names.
 With `--copy` it times only copying the arrays that a step returns, which is the limit.
