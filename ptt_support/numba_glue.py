@@ -152,7 +152,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         from filelock import FileLock
 
         self._held.enter_context(first_run.compiling())
-        with contextlib.suppress(OSError, NotImplementedError):  # then both compile
+        with contextlib.suppress(OSError):  # then both compile
             self._held.enter_context(FileLock(self._lock_file, _PATIENCE))
         return self._load(signature, context)
 

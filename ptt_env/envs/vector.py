@@ -111,7 +111,8 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         setattr(self, name, listed[0])
 
     def close_extras(self, **_: Any) -> None:
-        self._batch.close()
+        if hasattr(self, "_batch"):  # Gymnasium 1.1 also closes an env whose arguments were refused
+            self._batch.close()
 
     def _seed(self, seed: Any, chosen: Bools) -> None:
         """As in `SyncVectorEnv`, one seed s gives env i the dice of a single env seeded s + i."""

@@ -1,5 +1,6 @@
 """`--force` removes what the same job wrote and nothing else; a side file never ends a job."""
 
+import errno
 import json
 import os
 from pathlib import Path
@@ -92,3 +93,13 @@ def test_training_from_a_notebooks_cell(backend):
     assert (process.communicate()[1], process.returncode) == ("", 0)
     assert json.loads(Path("out/run.json").read_text())["results"]
     assert Path("out/curve.png").stat().st_size > 1000
+
+
+@pytest.mark.filterwarnings("ignore:flock not supported")
+def test_a_file_system_without_flock(ptt, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    for resume in [], ["--resume"]:
+        assert "regret" in ptt(*JOBS["run.json"], "--out", "out", *resume)
