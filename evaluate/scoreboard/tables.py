@@ -150,7 +150,12 @@ class Group(NamedTuple):
 
     def notes(self) -> list[str]:
         found = (remark for entry in self.entries for remark in remarks(entry))
-        return [*legend(self.tables().values()), *found]
+        lacking = (
+            f"{entry.learner} has no run at {short(self.ranked_at)}, so it is not ranked."
+            for entry in self.entries
+            if not entry.at(self.ranked_at)
+        )
+        return [*legend(self.tables().values()), *found, *lacking]
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """For a spreadsheet, with a row for each entry and budget."""

@@ -52,7 +52,7 @@ def test_entries_are_ranked_and_marked(ptt, entries):
     assert "| 2 | slow | 0.0700 (0.0500–0.1000) | 0.0100 (0.0100–0.0100) |" in text
     assert "| slow | 1e6 | 3.3 min | 2 µs | 0.0200 |" in text
     assert all(words in text for words in (r"0.0400\*†", "older‡", "† marks fewer than 3 seeds"))
-    assert text.count("so it is not ranked") == 1
+    assert text.count("so it is not ranked") == 2
     first = next(csv.DictReader(Path("out/scoreboard.csv").read_text().splitlines()))
     assert (first["learner"], first["regret_traps"]) == (f"'{NAME}", "0.08")
     assert Path("out/plots/probabilistic.pdf").read_bytes().startswith(b"%PDF")
@@ -92,6 +92,7 @@ def test_a_short_entry_does_not_move_the_ranking_to_its_budget(ptt):
     write_entry("short", {10**5: [0.05]})
     rows = json.loads(ptt("scoreboard", "entries", "--json"))
     assert {row["learner"]: row["rank"] for row in rows} == {"late": 1, "early": 2, "short": None}
+    assert "short has no run at 1e6, so it is not ranked." in ptt("scoreboard", "entries")
 
 
 def test_mistakes(refused, entries):

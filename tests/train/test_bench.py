@@ -125,7 +125,7 @@ def test_a_run_that_goes_wrong_fails_alone_with_the_learners_line(ptt, mine, cap
 
 def test_the_entry_is_the_same_by_any_workers_and_after_a_kill(ptt, refused, mine):
     words = (mine, *QUICK, "--seeds", 1, 2)
-    ptt("bench", *words, "--workers", 1, "--out", "one")
+    assert "† marks fewer than 3 seeds." in ptt("bench", *words, "--workers", 1, "--out", "one")
     assert len({run["regret"] for run in untimed("one")["runs"]}) == 2
 
     Path("hold").touch()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluate.scoreboard.entries import read_entry
-from evaluate.scoreboard.tables import entry_table, remarks
+from evaluate.scoreboard.tables import entry_table, legend, remarks
 from ptt_env.origins import digest
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     elif benched.entry.runs:
         headers, *rows = entry_table(benched.entry)
         print_table(headers, rows)
-        print("", *remarks(benched.entry), sep="\n")
+        print("", *legend([rows]), *remarks(benched.entry), sep="\n")
     for failure in benched.entry.failures[1:]:
         note(f"At budget {failure.budget:,} with seed {failure.seed}: {failure.reason}")
     folder = shlex.quote(str(benched.require_success().folder))
