@@ -28,6 +28,7 @@ def as_html(results: Results) -> str:
     powers = [math.log10(agent.seconds_a_move or 1) for agent in timed] or [0]
     first, last = math.floor(min(powers)), math.floor(max(powers)) + 1
     across = _scale(first, last)
+    erring = [agent.name for agent in agents if agent.blunders]
     return render_page(
         "leaderboard",
         title=title(results.config),
@@ -36,6 +37,7 @@ def as_html(results: Results) -> str:
         columns=sorted(columns(results), key=lambda column: column.header not in FIRST_COLUMNS),
         notes=notes(results),
         meanings=MEANINGS,
+        unfolded=results.challenger if results.challenger in erring else next(iter(erring), None),
         cross_tables=[
             (heading, cross_caption(results, exact), cross_table(results, exact))
             for heading, exact in (("Cross table", False), ("Exact cross table", True))

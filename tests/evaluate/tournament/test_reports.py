@@ -29,6 +29,14 @@ def test_names_stay_text(board, capsys):
     assert all(name in terminal and f">{html.escape(name)}</td>" in markdown for name in NAMES)
 
 
+@pytest.mark.parametrize(("challenger", "shown"), [("random", "random"), ("optimal", "td")])
+def test_the_page_unfolds_the_challengers_blunders_if_it_has_any(challenger, shown):
+    board = run_tournament(["td", "sun"], challenger=challenger, games=200, workers=1)
+    text = (board.folder / "leaderboard.html").read_text("utf-8")
+    assert text.count("<details open>") == 1
+    assert f"<details open><summary>{shown}</summary>" in text
+
+
 @pytest.mark.parametrize("width", [1280, 375])
 def test_the_page(board, page, width):
     requests = []
