@@ -14,7 +14,7 @@ HEADLINES = (
     "Vector `ultimate`, moves a second",
     "TD self-play on `probabilistic`, episodes a second",
     "`python -m train.td --episodes 1e6` on two cores",
-    "Solving one 3×3 grid",
+    "Solving one 3×3 grid of a batch",
 )
 
 
