@@ -175,7 +175,9 @@ def caption(card: Card) -> str:
         if "illegal" in each
     )
     references = ", ".join(f"{name} {version}" for name, version in versions["references"].items())
-    grids = f" ({basis(first['grids'])}). Grids: {sets}" * get_game(card.game).has_odds
+    means = basis(fewest := min(test["grids"] for test in card.tests))
+    means = means.replace(f"{fewest:,} grids", "each set's grids")
+    grids = f" ({means}). Grids: {sets}" * get_game(card.game).has_odds
     return (
         f"Regret on {card.game}{grids}. "
         f"ptt {versions['ptt']}, test sets version {versions['test_sets']}"
