@@ -175,7 +175,7 @@ def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Out
                     done[outcome.training] = outcome.training.budget
                     yield outcome
                 samples = sum(done.get(each) or _noted(each) for _, _, each, _ in tasks)
-                report(min(samples, total), f"samples; {len(done)} of {len(tasks)} runs done")
+                report(min(samples, total), f"samples; {len(done)} of {len(tasks)} runs measured")
 
 
 def _noted(training: Training) -> int:
