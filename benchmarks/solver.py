@@ -133,7 +133,10 @@ def rows():
         "Its speed relative to a loop with the solver's own tables", f"{figure(batched / tabled)}×"
     )
     yield Measurement(
-        "Solving one 3×3 grid of a batch", f"{figure(1000 / batched)} ms", "about 0.15 ms", batched > 6000
+        "Solving one 3×3 grid of a batch",
+        f"{figure(1000 / batched)} ms",
+        "about 0.15 ms",
+        batched > 6000,
     )
     yield from larger_boards(ours)
     use_cores(2)

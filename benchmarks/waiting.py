@@ -41,8 +41,9 @@ def report(release, folder):
     for source in "", release:
         run(*job, "--quiet", source=source)
         tests = json.loads(Path(folder, "report.json").read_text())["tests"]
-        regrets.append([each["regret"] for test in tests for each in test["regrets"].values()])
-    assert max(abs(now - then) for now, then in zip(*regrets, strict=True)) < 1e-12
+        regrets.append([each for test in tests for each in test["regrets"].values()])
+    for now, then in zip(*regrets, strict=True):  # the estimate for `random` has other dice
+        assert abs(now["regret"] - then["regret"]) < (0.01 if then["estimated"] else 1e-12)
     return command(release, f"`ptt {' '.join(words)}` on two cores", job, 1.5)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evaluate.analysis.blunders import BlunderSearch
+from evaluate.analysis.blunders import BlunderSearch, values_of_costliest
 from evaluate.analysis.chunks import Chunk, needs_no_asking
 from evaluate.analysis.crew import Crew
 from evaluate.analysis.estimates import meet_in_sampled_games
@@ -62,7 +62,7 @@ class Sheet:
 
     def add(self, meeting: Meeting) -> None:
         if self.search:
-            self.search.add(meeting.costs, sum(map(len, self._parts)))
+            self.search.add(meeting.costs, meeting.values, sum(map(len, self._parts)))
         self._parts.append(meeting.figures)
         self.estimated |= meeting.estimated
         self.illegal += meeting.illegal * len(meeting.rates)
@@ -114,10 +114,11 @@ class Analyst:
         blunders: int = 0,
         shown: bool = False,
         title: str = "analysis",
+        references: int = 0,  # how many of the last agents need no search for blunders
     ) -> list[Analysis]:
-        judged = played = [
-            Sheet(agent, search=BlunderSearch(self.game) if blunders else None) for agent in agents
-        ]
+        judged = played = [Sheet(agent) for agent in agents]
+        for sheet in judged[: len(agents) - references] if blunders else ():
+            sheet.search = BlunderSearch(self.game)
         if against and against.known_policy != PERFECT:
             played = [Sheet(agent, against) for agent in agents]
         self.fill_in(list(dict.fromkeys(judged + played)), shown, title)
@@ -191,7 +192,9 @@ class Analyst:
             part = self._kept or GridBatch(self.game, grids, self._threads // crew.threads)
             for sheet in (sheet for sheet in wanted if not sheet.failure):
                 with self._minding(sheet):
-                    found[sheet] = self._follow(sheet, crew, part, first)
+                    found[sheet] = meeting = self._follow(sheet, crew, part, first)
+                    if sheet.search:
+                        meeting.values = values_of_costliest(meeting.costs, part)
             return found
 
         size = grids_that_fit(self.game, PART_BYTES)

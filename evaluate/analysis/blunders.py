@@ -15,6 +15,9 @@ from ptt_support.arrays import Floats, Ints
 
 NO_MOVE, TO_BE_ASKED = -1, -2  # in place of a move
 KEPT_BOARDS = 250_000  # all that 3×4 has; on larger boards the cheapest are forgotten
+VALUED_BOARDS = 64  # of each batch of grids
+
+Values = dict[tuple[int, bytes], Floats]  # of the moves, by a grid's number and a state
 
 
 class Costs(NamedTuple):
@@ -47,6 +50,14 @@ def given_away(positions: Positions, probabilities: Floats) -> tuple[Floats, Int
     return best - np.einsum("ij,ij->i", probabilities, values), played
 
 
+def values_of_costliest(parts: Sequence[Costs], grid_batch: GridBatch) -> Values:
+    """Kept from a solution in hand, so that showing a blunder seldom solves its grid again."""
+    costs = Costs.joined(parts)
+    costs = costs.take(np.argsort(-costs.total)[:VALUED_BOARDS])
+    keys = zip(costs.grid.tolist(), map(np.ndarray.tobytes, costs.states), strict=True)
+    return dict(zip(keys, grid_batch.move_values(costs.states, costs.grid), strict=True))
+
+
 class BlunderSearch:
     """Ranks boards by their cost summed over grids, and remembers each one's worst grid."""
 
@@ -54,9 +65,11 @@ class BlunderSearch:
         self.game = game
         self.by_marks = np.zeros(game.cells)  # all costs, by how many cells were marked
         self._parts: list[Costs] = []
+        self._values: Values = {}
 
-    def add(self, parts: Sequence[Costs], first_grid: int) -> None:
-        """The parts number their grids from 0, where the search numbers them from `first_grid`."""
+    def add(self, parts: Sequence[Costs], values: Values, first_grid: int) -> None:
+        """These number their grids from 0, where the search numbers them from `first_grid`."""
+        self._values |= {(grid + first_grid, state): row for (grid, state), row in values.items()}
         costs = Costs.joined(parts)
         costs = costs._replace(grid=costs.grid + first_grid)
         costs = costs.take(np.flatnonzero(costs.worst > NEGLIGIBLE))
@@ -88,5 +101,6 @@ class BlunderSearch:
             if played == TO_BE_ASKED:
                 _, (played,) = given_away(position, ask_exactly(agent, position).probabilities)
             met = None if np.isnan(visits) else float(visits)
-            found.append(Blunder.at(position, int(played), met))
+            values = self._values.get((grid, state.tobytes()))
+            found.append(Blunder.at(position, int(played), met, values))
         return tuple(found)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evaluate.analysis.blunders import Costs
+from evaluate.analysis.blunders import Costs, Values
 from ptt_support.arrays import Floats
 
 SEATS = 2  # the agent starts, or moves second
@@ -22,6 +22,7 @@ class Meeting:
     reason: str = ""  # of one such move
     worst: Floats | float = np.nan  # the score against the best reply
     estimated: bool = False
+    values: Values = field(default_factory=dict)
 
     @property
     def figures(self) -> Floats:

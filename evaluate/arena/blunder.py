@@ -10,6 +10,7 @@ from ptt_env.games import Game
 from ptt_env.positions import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
+from ptt_support.arrays import Floats
 
 NEGLIGIBLE = 1e-10
 BLUNDERS = 3  # that a leaderboard or a page of feedback shows of an agent
@@ -28,8 +29,10 @@ class Blunder:
     visits: float | None  # how often a game on this grid brings the agent here, if known
 
     @classmethod
-    def at(cls, position: Positions, played: int, visits: float | None) -> "Blunder":
-        values = position.move_values()[0]
+    def at(
+        cls, position: Positions, played: int, visits: float | None, values: Floats | None = None
+    ) -> "Blunder":
+        values = position.move_values()[0] if values is None else values
         return cls(
             board=position.game.write_board(position.state(0)),
             grid=position.grids[position.grid_index[0]].tolist(),

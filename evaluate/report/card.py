@@ -112,7 +112,8 @@ def _measure(
 ) -> tuple[Test, dict[str, Details]]:
     name, grids, is_first = task
     analyst = Analyst(game, grids, exploitability=False, workers=workers)
-    found = analyst.analyse(players, blunders=BLUNDERS, shown=shown, title=name)
+    others = len(players) - len(detailed)
+    found = analyst.analyse(players, blunders=BLUNDERS, shown=shown, title=name, references=others)
     regrets = {
         each.agent: Regret(
             regret=each.regret, margin=each.margins["regret"], estimated=each.estimated

@@ -54,7 +54,7 @@ def test_a_report_shares_out_its_grids_and_solves_each_once(ptt, solves):
     words = "line-weights", "sun", "--references", "ppo", "--grids", 24, "--json"
     together = ptt("report", *words, "--workers", 2)
     shared = [grid for thread, grid in solves if thread != threading.get_ident()]
-    assert len(shared) == len(set(shared)) == 5 * 24
+    assert len(solves) == len(set(shared)) == 5 * 24  # none is solved again for its blunders
     solves.clear()
     assert ptt("report", *words, "--workers", 1) == together
     assert {thread for thread, _ in solves} == {threading.get_ident()}
