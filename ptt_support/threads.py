@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import functools
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +11,8 @@ from typing import TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_MOST_HELPERS = 256  # each is started only when all the others are busy
 
 
 def cores() -> int:
@@ -52,5 +56,23 @@ def in_threads(
 
 
 def for_each(function: Callable[[Task], object], tasks: Sequence[Task], threads: int) -> None:
-    with in_threads(function, tasks, threads) as results:
-        list(results)
+    """For brief tasks, which the caller's thread and its helpers take as they come free."""
+    waiting = iter(tasks)
+
+    def work() -> None:
+        for task in waiting:
+            function(task)
+
+    helping = [_helpers(os.getpid()).submit(work) for _ in range(min(threads, len(tasks)) - 1)]
+    try:
+        work()
+    finally:
+        list(waiting)  # after Ctrl-C or an error, no more are begun
+        for helper in helping:
+            helper.result()
+
+
+@functools.cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """They are kept, since new ones add a tenth to a vector env's step. A fork needs its own."""
+    return ThreadPoolExecutor(_MOST_HELPERS)

@@ -33,7 +33,8 @@ from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, store
 from ptt_support.threads import for_each
 
 _ROWS_A_TASK = 128
-_VALUES_A_THREAD = 2**18  # a millisecond's work, beside which starting a thread costs little
+_ROWS_A_SHARED_TASK = 16  # few, so that the threads end together
+_VALUES_A_THREAD = 2**18  # a millisecond's work, beside which waking a thread costs little
 
 
 class GraphSolver(Solver):
@@ -54,8 +55,8 @@ class GraphSolver(Solver):
             _solve_rows(self.graph, grids, part, tables, *(lanes.empty(*s) for s in shapes))
 
         threads = max(1, min(workers, len(rows) * self.table_size // _VALUES_A_THREAD))
-        tasks = threads * math.ceil(len(rows) / threads / _ROWS_A_TASK)
-        size = WIDTH * math.ceil(len(rows) / tasks / WIDTH)
+        most = _ROWS_A_TASK if threads == 1 else _ROWS_A_SHARED_TASK
+        size = min(most, WIDTH * math.ceil(len(rows) / threads / WIDTH))
         for_each(solve_part, np.split(rows, range(size, len(rows), size)), threads)
 
     def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:

@@ -2,6 +2,8 @@
 
 import copy
 import runpy
+import subprocess
+import sys
 import threading
 import tracemalloc
 import types
@@ -331,3 +333,16 @@ def test_new_grids_are_solved_on_several_threads_with_the_same_games(options, mo
     assert [threads == {threading.get_ident()} for threads in solving] == [True, False, True]
     with pytest.raises(PttError, match="threads"):
         gym.make_vec(ID, 2, threads=0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_a_forked_process_solves_on_threads_of_its_own():
+    code = f"""
+import multiprocessing, gymnasium, ptt_env
+def solve():
+    gymnasium.make_vec({ID!r}, 200, feedback=True, threads=2).reset(seed=0)
+solve()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply_async(solve).get(30)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
