@@ -32,6 +32,7 @@ from ptt_support.threads import cores
 ESTIMATE_GAMES = 4000
 QUICK_BOARDS = 20_000  # up to this many, asking about all of them is the default
 PART_BYTES = 2**25  # of solutions at a time, or else one grid's
+_VAST_CELLS = 16
 _THREAD_BYTES = 2**30  # what the boards of a part may take beside that
 
 
@@ -131,7 +132,7 @@ class Analyst:
         for sheet in sheets:
             sheet.agent.prepare(self.game)
             sheet.opponent.prepare(self.game)
-            sheet.estimated = not (sheet.agent.exact and sheet.opponent.exact)
+            sheet.estimated = not self._may_be_exact(sheet.agent, sheet.opponent)
         on_every_board = [sheet for sheet in sheets if self._takes_every_board(sheet)]
         followed = [sheet for sheet in sheets if sheet not in on_every_board]
         passes, done = bool(on_every_board) + bool(followed), 0
@@ -145,6 +146,11 @@ class Analyst:
                 self._meet_on_every_board(on_every_board, advance)
             if followed:
                 self._follow_in_parts(followed, advance)
+
+    def _may_be_exact(self, agent: Agent, opponent: Agent) -> bool:
+        # On 4×4 these two reach too many boards even without luck, and finding that out is slow.
+        spread = {agent.known_policy, opponent.known_policy} == {UNIFORM, PERFECT}
+        return agent.exact and opponent.exact and not (spread and self.game.cells >= _VAST_CELLS)
 
     def _crew(self, sheets: list[Sheet], size: int) -> Crew:
         """For parts of this many grids."""

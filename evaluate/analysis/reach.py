@@ -10,7 +10,7 @@ import numpy as np
 
 from evaluate.analysis.blunders import Costs, given_away
 from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
-from ptt_env.agent import UNIFORM, Agent
+from ptt_env.agent import Agent
 from ptt_env.exactness import ask_exactly, require_no_draws
 from ptt_env.positions import Positions
 from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, NEUTRAL, WON, State
@@ -107,17 +107,10 @@ def _ask_layer(
         for each, states in zip((agent, opponent), layer.states, strict=True)
     )
     arrived = layer.arrivals.sum(axis=2) > 0
-    if agent.known_policy == UNIFORM:  # its moves are known before anybody is asked
-        _require_few(np.count_nonzero(us.positions.legal[arrived[AGENT]]), grid_batch)
     them.reach(arrived[OPPONENT])
     us.reach(arrived[AGENT] | (them.passes > 0))
     them.reach(us.passes > 0)
     return us, them
-
-
-def _require_few(moves: int | np.integer[Any], grid_batch: GridBatch) -> None:
-    if moves > MOST_MOVES * len(grid_batch):
-        raise TooManyBoards
 
 
 def _next_layer(
@@ -129,7 +122,8 @@ def _next_layer(
     endings: Floats,
 ) -> Layer:
     game, moves = grid_batch.game, np.count_nonzero(ours) + np.count_nonzero(theirs)
-    _require_few(moves, grid_batch)
+    if moves > MOST_MOVES * len(grid_batch):
+        raise TooManyBoards
     room = 2 * int(moves)
     states = np.empty((2, room, len(game.start)), np.int64)
     after = Layer(states, np.empty(room, np.int64), np.empty((2, room, SEATS)))
