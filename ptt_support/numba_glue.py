@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import caching, cgutils, types
+from numba.core import caching, cgutils, codegen, compiler, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, overload, overload_method
 
@@ -20,9 +21,28 @@ from ptt_support import first_run
 from ptt_support.errors import PttError
 from ptt_support.nine_rows import ROWS, write_nine_rows
 
+
+class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A helper runs only as a copy inside kernels, so it gets no machine code of its own."""
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        if self._get_module_for_linking() is not self._final_module:
+            for function in self._final_module.functions:
+                if not function.is_declaration:
+                    function.linkage = "available_externally"
+        super()._finalize_specific()
+
+
+class _HelperCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__name__)
+        return super().compile_extra(function)
+
+
 # Without numba's reference counting, an array that is passed to a helper costs nothing.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-INLINE = {**OPTIONS, "forceinline": True}
+INLINE = {**OPTIONS, "forceinline": True, "pipeline_class": _HelperCompiler}
 _PLAIN = (int, float, str, slice, type(None), np.generic)
 _PATIENCE = 120  # seconds to wait for another process's compiler, which may have been suspended
 
@@ -152,6 +172,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         from filelock import FileLock
 
         self._held.enter_context(first_run.compiling())
+        if gc.isenabled():  # collecting garbage would take a tenth of the compiler's time
+            gc.disable()
+            self._held.callback(gc.enable)
         with contextlib.suppress(OSError):  # then both compile
             self._held.enter_context(FileLock(self._lock_file, _PATIENCE))
         return self._load(signature, context)
