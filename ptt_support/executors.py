@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from itertools import chain, islice
 from pathlib import Path
@@ -64,16 +64,19 @@ def run_tasks(
     workers: int,
     scheduler: str | None = None,
     apart: bool = False,
+    warm_ups: Sequence[Task] = (),
 ) -> Iterator[Iterator[Result | None]]:
     """Gives the results in any order, and None twice a second while there is none.
 
     Tasks are drawn only as workers come free. Those of a worker that dies are run again.
     Leaving it stops the workers. A single worker is this process, unless it is to be `apart`.
+    Local ones first share out the `warm_ups`, whose results and times are ignored.
     """
     job = uuid.uuid4().hex
     work = functools.partial(_for_job, job, function)
     if scheduler or workers > 1 or apart:
-        with contextlib.closing(_in_workers(work, tasks, workers, scheduler, job)) as results:
+        working = _in_workers(work, tasks, workers, scheduler, job, warm_ups)
+        with contextlib.closing(working) as results:
             yield results
         return
     try:
@@ -88,6 +91,7 @@ def _in_workers(
     workers: int,
     scheduler: str | None,
     job: str,
+    warm_ups: Sequence[Task],
 ) -> Generator[Result | None, None, None]:
     waiting, size = iter(tasks), 1
     for _ in range(_RESTARTS + 1):
@@ -95,6 +99,8 @@ def _in_workers(
         pool = _cluster(scheduler, job) if scheduler else _processes(workers)
         with pool as (submit, width):
             try:
+                for task in () if scheduler else warm_ups:
+                    submit(cloudpickle.dumps((function, [task])))
                 while True:
                     room = 2 * width()
                     while len(running) < room and (bundle := [*islice(waiting, size)]):

@@ -1,7 +1,6 @@
 """A tournament from start to end: admit the agents, play what is missing, and report."""
 
 import contextlib
-import itertools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -118,10 +117,13 @@ def _admit(
 
 def _play(plan: Plan, store: Store, workers: int) -> None:
     config = plan.config
+    # The largest go first, since a network takes the longest to compile.
+    by_size = sorted(plan.entrants, key=lambda entrant: -len(entrant.pickled))
+    loads: list[Callable[[], Done]] = [LoadTask(e, plan.game) for e in by_size if not e.is_guest]
 
     def work(title: str, tasks: Iterable[Callable[[], Done]], count: int, total: int) -> None:
         width, finished = min(workers, count), 0
-        working = run_tasks(operator.call, tasks, width, config.scheduler)
+        working = run_tasks(operator.call, tasks, width, config.scheduler, warm_ups=loads)
         with progress(title, total, not config.quiet) as report, working as results:
             for done in results:
                 store.add(done.entries if done else {})
@@ -134,10 +136,7 @@ def _play(plan: Plan, store: Store, workers: int) -> None:
             games = sum(
                 2 * len(block) * len(pairings) for bouts in duels for block, pairings in bouts
             )
-            # The largest go first, since a network takes the longest to compile.
-            ours = sorted(plan.entrants, key=lambda entrant: -len(entrant.pickled))
-            loads = (LoadTask(entrant, plan.game) for entrant in ours if not entrant.is_guest)
-            work("playing", itertools.chain(loads, map(plan.duel_task, duels)), len(duels), games)
+            work("playing", map(plan.duel_task, duels), len(duels), games)
         if exact := list(plan.exact_tasks(store.entries)):
             work("exact analysis", exact, len(exact), sum(len(task.numbers) for task in exact))
     finally:
