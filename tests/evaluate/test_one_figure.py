@@ -11,6 +11,7 @@ import pytest
 
 import agents
 from evaluate import Tracker, analyse, run_tournament
+from evaluate.analysis.analyst import Analyst
 from evaluate.play.session import Session
 from ptt_env import PttError, sample_grids, solve, tabular
 from ptt_env.games import get_game
@@ -110,7 +111,7 @@ def by_exact(ptt):
 def by_report(ptt):
     with pytest.MonkeyPatch.context() as patch:  # one test set and fewer games, to be quick
         patch.setattr("evaluate.analysis.grids.SHIFTED", ())
-        patch.setattr("evaluate.report.card.ESTIMATE_GAMES", GAMES)
+        patch.setattr("evaluate.report.card.Analyst", functools.partial(Analyst, games=GAMES))
         (test,) = json.loads(ptt("report", *FILES, *ON_THE_POOL[2:]))["tests"]
     found = (test["regrets"][kind] for kind in KINDS)
     return [figure(each["regret"], each["margin"], each["estimated"]) for each in found]
