@@ -166,6 +166,9 @@ def _processes(workers: int) -> Iterator[_Pool]:
         yield functools.partial(pool.submit, _run_bundle), width
     finally:
         pool.shutdown(kill_workers=True)
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread":  # if the exit cuts it off, loky warns of a leak
+                thread.join(0.1)
 
 
 def _serve(parent: int, is_compiling: Any) -> None:

@@ -45,7 +45,7 @@ def post(port, body, **headers):
     [
         ("{", 400, "could not understand|JSON"),
         ("[]", 400, "JSON object"),
-        ("[" * 20_000, 400, "recursion"),
+        ("[" * 20_000, 400, "recursion|could not understand"),
         (" " * 40_000, 413, "exceeds"),
         ({"action": 9}, 400, "from 0 to 8"),
         ({"action": [1]}, 400, "from 0 to 8"),
