@@ -169,7 +169,8 @@ def test_a_finished_job_leaves_the_agents_of_other_jobs_running():
 
 def test_losing_the_scheduler_gives_the_command_that_resumes():
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **CLUSTER) as cluster:
+    brief = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "3s"})
+    with brief, distributed.LocalCluster(n_workers=1, threads_per_worker=1, **CLUSTER) as cluster:
 
         def sabotage():
             wait_until(lambda: any(Path("far/parts").glob("*.npz")))

@@ -164,7 +164,7 @@ def test_a_function_is_benched_from_python():
 
 
 def test_validation_figures_are_on_other_grids_and_are_kept_apart(ptt):
-    words = ("td", "--budgets", 100, "--seeds", 0, "--no-shifts", "--json", "--out")
+    words = ("td", "--budgets", 1e5, "--seeds", 0, "--no-shifts", "--json", "--out")
     tuned, tested = (json.loads(ptt("bench", *words, *w)) for w in (["a", "--validation"], ["b"]))
     assert tuned["runs"][0]["regret"] != tested["runs"][0]["regret"]
     rows = json.loads(ptt("scoreboard", "a", "b", "--json"))
