@@ -25,7 +25,7 @@ from ptt_support.nine_rows import ROWS, write_nine_rows
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """A helper runs only as a copy inside kernels, so it is optimised and assembled only there.
 
-    That takes a seventh off the time of compiling.
+    That takes a seventh off the time of compiling. Only alpha-beta on Ultimate runs slower, by 9%.
     """
 
     def _optimize_final_module(self) -> None:
