@@ -153,6 +153,7 @@ def _prefer_our_packages() -> None:
 def _processes(workers: int) -> Iterator[_Pool]:
     # loky neither forks nor runs the main script again, so it suits notebooks and plain scripts.
     is_compiling = loky.backend.get_context().Semaphore(0)
+    earlier_threads = set(threading.enumerate())
     pool = loky.ProcessPoolExecutor(
         workers, initializer=_serve, initargs=(os.getpid(), is_compiling), env=ONE_THREAD
     )
@@ -166,7 +167,7 @@ def _processes(workers: int) -> Iterator[_Pool]:
         yield functools.partial(pool.submit, _run_bundle), width
     finally:
         pool.shutdown(kill_workers=True)
-        for thread in threading.enumerate():
+        for thread in set(threading.enumerate()) - earlier_threads:
             if thread.name == "QueueFeederThread":  # if the exit cuts it off, loky warns of a leak
                 thread.join(0.1)
 

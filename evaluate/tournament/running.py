@@ -29,6 +29,8 @@ from ptt_support.settings import known_keys, settings_of
 from ptt_support.storage import write_record
 from ptt_support.terminal import progress
 
+_Task = Callable[[], Done]
+
 
 def run_tournament(
     agents: Sequence[Any] | Mapping[str, Any] = (), *, challenger: Any = None, **settings: Any
@@ -117,13 +119,12 @@ def _admit(
 
 def _play(plan: Plan, store: Store, workers: int) -> None:
     config = plan.config
-    # The largest go first, since a network takes the longest to compile.
-    by_size = sorted(plan.entrants, key=lambda entrant: -len(entrant.pickled))
-    loads: list[Callable[[], Done]] = [LoadTask(e, plan.game) for e in by_size if not e.is_guest]
 
-    def work(title: str, tasks: Iterable[Callable[[], Done]], count: int, total: int) -> None:
+    def work(
+        title: str, tasks: Iterable[_Task], count: int, total: int, warm_ups: Sequence[_Task] = ()
+    ) -> None:
         width, finished = min(workers, count), 0
-        working = run_tasks(operator.call, tasks, width, config.scheduler, warm_ups=loads)
+        working = run_tasks(operator.call, tasks, width, config.scheduler, warm_ups=warm_ups)
         with progress(title, total, not config.quiet) as report, working as results:
             for done in results:
                 store.add(done.entries if done else {})
@@ -136,7 +137,10 @@ def _play(plan: Plan, store: Store, workers: int) -> None:
             games = sum(
                 2 * len(block) * len(pairings) for bouts in duels for block, pairings in bouts
             )
-            work("playing", map(plan.duel_task, duels), len(duels), games)
+            # The largest go first, since a network takes the longest to compile.
+            by_size = sorted(plan.entrants, key=lambda entrant: -len(entrant.pickled))
+            loads = [LoadTask(entrant, plan.game) for entrant in by_size if not entrant.is_guest]
+            work("playing", map(plan.duel_task, duels), len(duels), games, loads)
         if exact := list(plan.exact_tasks(store.entries)):
             work("exact analysis", exact, len(exact), sum(len(task.numbers) for task in exact))
     finally:
