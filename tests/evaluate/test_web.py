@@ -2,6 +2,7 @@ import http.client
 import json
 import mimetypes
 import re
+import sys
 
 import pytest
 
@@ -45,7 +46,8 @@ def post(port, body, **headers):
     [
         ("{", 400, "could not understand|JSON"),
         ("[]", 400, "JSON object"),
-        ("[" * 20_000, 400, "recursion|could not understand"),
+        # From Python 3.14 on, the parser goes as deep as the stack allows.
+        ("[" * 20_000, 400, "recursion" + "|could not understand" * (sys.version_info >= (3, 14))),
         (" " * 40_000, 413, "exceeds"),
         ({"action": 9}, 400, "from 0 to 8"),
         ({"action": [1]}, 400, "from 0 to 8"),
