@@ -1,6 +1,6 @@
 """The agent zoo. Each module is one agent, listed in the entry-point group `ptt.agents`."""
 
-from ptt_env.registry import make_agent as make
-from ptt_env.registry import names_for as names
+from ptt_env.loading.registry import make_agent as make
+from ptt_env.loading.registry import names_for as names
 
 __all__ = ["make", "names"]

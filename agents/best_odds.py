@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ptt_env.agent import ScoringAgent
+from ptt_env.agent.base import ScoringAgent
 from ptt_env.games import Needs
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.rules.base import BAD, GOOD
 from ptt_support.arrays import Floats
 

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from agents.searching import in_slices, outcome_of, playout
-from ptt_env.agent import ScoringAgent
-from ptt_env.dice import new_stream
-from ptt_env.positions import Positions
+from ptt_env.agent.base import ScoringAgent
+from ptt_env.positions.base import Positions
 from ptt_env.rules.base import State
+from ptt_env.rules.dice import new_stream
 from ptt_env.rules.moves import count_moves, nth_move
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import kernel

@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import Game, Needs
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.rules.rectangle import Rectangle
 from ptt_env.rules.small import Small
 from ptt_support.arrays import Bytes, Floats

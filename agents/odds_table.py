@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ptt_env.games import Game
-from ptt_env.positions import Positions, boards_of
+from ptt_env.positions.base import Positions, boards_of
 from ptt_env.rules.base import BAD, GOOD, NEUTRAL, State
 from ptt_env.rules.moves import board_index
 from ptt_env.solver.graph import CELL, FINAL_SCORES, Graph, Indices, graph_of, rows_of, twin_of

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ptt_env.dice import draw_outcome
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.rules.base import GOOD, LIVE, LOST, WON, State
+from ptt_env.rules.dice import draw_outcome
 from ptt_env.rules.moves import random_move
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import inline

@@ -14,9 +14,9 @@ import numpy as np
 from agents.problog_model import compiled
 from agents.problog_model.inference import SHIPPED_MODEL, Model
 from agents.problog_model.queries import ALL_LINES, GOAL_NAMES, LOSE, WIN, WIN_MINUS_LOSE, Queries
-from ptt_env.agent import ScoringAgent
+from ptt_env.agent.base import ScoringAgent
 from ptt_env.games import Needs
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.rules.base import BITS, FULL, LINE_SETS, LINES
 from ptt_env.rules.small import Small
 from ptt_support.arrays import Floats, Ints

@@ -7,11 +7,11 @@ import numpy as np
 
 from agents.learned import SHIPPED, games_on_the_board_of
 from agents.odds_table import odds_table, score_moves
-from ptt_env.agent import ScoringAgent
+from ptt_env.agent.base import ScoringAgent
 from ptt_env.games import Game, Needs, get_game
-from ptt_env.positions import Positions
+from ptt_env.loading.run_files import weights_path
+from ptt_env.positions.base import Positions
 from ptt_env.rules.small import Small
-from ptt_env.run_files import weights_path
 from ptt_env.solver.graph import graph_of, move_values
 from ptt_support.arrays import Floats
 from ptt_support.settings import Option

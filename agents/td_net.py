@@ -11,9 +11,9 @@ from agents.learned import games_of, shipped_games
 from agents.mcts import MCTS, MOST_SIMULATIONS
 from agents.value_network.guided import Guided
 from agents.value_network.network import LEARNER, ValueNetwork, read_networks, weight_files
-from ptt_env.agent import ScoringAgent
+from ptt_env.agent.base import ScoringAgent
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from ptt_support.settings import Option

@@ -5,7 +5,7 @@ import numpy as np
 
 from benchmarks.measure import PTT, ROOT, at_most, rates, run, use_cores
 from benchmarks.step_timer import pick
-from ptt_env.tasks import Task
+from ptt_env.bench.tasks import Task
 
 ENVS, STEPS = 256, 200
 

@@ -4,7 +4,7 @@ from benchmarks import manual
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.grids import choose_grids
 from ptt_env.games import get_game
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
 
 RUNGS = ("probabilistic", "probabilistic-3x4", "probabilistic-4x4", "probabilistic-4x4-4")
 RANKED = ("td-net", "ppo", "alphabeta", "mcts", "best-odds", "random")

@@ -9,7 +9,7 @@ from benchmarks.measure import Measurement, at_least, at_most, figure, rates, se
 from benchmarks.positions import random_positions
 from evaluate.paper import PUBLISHED, play
 from ptt_env import Positions
-from ptt_env.agent import choose
+from ptt_env.agent.base import choose
 from ptt_env.games import get_game
 from ptt_env.solver.grid_batch import GridBatch
 

@@ -18,10 +18,10 @@ from evaluate.arena.mishaps import NotingReferee
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary, conduct_over
 from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
-from ptt_env.agent import Agent
-from ptt_env.baselines import Random
+from ptt_env.agent.base import Agent
+from ptt_env.agent.baselines import Random
 from ptt_env.grids.source import sample_grids
-from ptt_env.guests.process import log_as_text
+from ptt_env.loading.process import log_as_text
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.commands import command, note, printable
 from ptt_support.errors import PttError

@@ -12,7 +12,7 @@ from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis, basis
 from evaluate.analysis.grids import choose_grids
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
-from ptt_env.flags import GameFlags, Grid, GridCount
+from evaluate.flags import GameFlags, Grid, GridCount
 from ptt_env.games import Game
 from ptt_env.grids.source import grids_key
 from ptt_support.commands import command

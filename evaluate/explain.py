@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ptt_env.agent import Agent, ask
-from ptt_env.flags import BoardFlags, Rule
-from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
+from evaluate.flags import BoardFlags, Rule
+from ptt_env.agent.base import Agent, ask
+from ptt_env.loading.registry import make_agent
+from ptt_env.positions.base import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import as_text
 from ptt_support.commands import command

@@ -16,7 +16,7 @@ from evaluate.arena.referee import Referee
 from evaluate.arena.summary import RATES, Summary
 from ptt_env.games import get_game
 from ptt_env.grids.source import BENCHMARK, sample_grids
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
 from ptt_support.commands import command, note

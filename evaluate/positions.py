@@ -13,15 +13,15 @@ import numpy as np
 from evaluate.arena.duels import Block, largest_block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.trial import tried
-from ptt_env.answers import Answers
-from ptt_env.data_sets import TEST_POSITIONS, Labelled, labelled_test_set
-from ptt_env.flags import GameFlags
+from evaluate.flags import GameFlags
+from ptt_env.agent.answers import Answers
 from ptt_env.grids.source import grid_source, grids_key
-from ptt_env.labels import label
-from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
+from ptt_env.positions.base import Positions
+from ptt_env.positions.labels import label
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.text.data_sets import TEST_POSITIONS, Labelled, labelled_test_set
 from ptt_support.arrays import Ints
 from ptt_support.commands import command, printable
 from ptt_support.errors import PttError

@@ -6,7 +6,7 @@ from typing import Any
 from agents.ppo.agent import NetworkPlayer
 from agents.ppo.sb3_files import policy_scores
 from evaluate.analysis.tracker import Tracker
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_support.errors import require_extra
 from ptt_support.settings import read_count
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ptt_env.flags import BoardFlags
+from evaluate.flags import BoardFlags
 from ptt_env.solver.base import best_moves, require_solvable
 from ptt_support.commands import command
 from ptt_support.flags import read_flags

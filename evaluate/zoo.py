@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from ptt_env.games import game_names
-from ptt_env.registry import agent_classes, games_of_class, names_for
+from ptt_env.loading.registry import agent_classes, games_of_class, names_for
 from ptt_support.commands import command
 from ptt_support.flags import Json, read_flags
 from ptt_support.settings import Checked, Option, settings_of

@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from ptt_env.agent import Agent, as_agent
+from ptt_env.agent.base import Agent, as_agent
 from ptt_env.grids.files import read_grids
 from ptt_env.grids.source import sample_grids
-from ptt_env.labels import move_values
-from ptt_env.model import symmetries, transitions
-from ptt_env.positions import Position, Positions
+from ptt_env.positions.base import Position, Positions
+from ptt_env.positions.labels import move_values
+from ptt_env.positions.model import symmetries, transitions
 from ptt_env.solver.solution import solve
 from ptt_launch import put_zoo_last
 from ptt_support.errors import PttError
 from ptt_support.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from ptt_env.decision_process import tabular
+    from ptt_env.envs.decision_process import tabular
 
 __all__ = [
     "Agent",
@@ -31,6 +31,6 @@ __all__ = [
     "transitions",
 ]
 
-__getattr__ = lazy_names(__name__, tabular="ptt_env.decision_process")  # it imports SciPy
+__getattr__ = lazy_names(__name__, tabular="ptt_env.envs.decision_process")  # it imports SciPy
 
 put_zoo_last()

@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium import spaces
 
 from ptt_env.codes import Reason, Winner
-from ptt_env.encoding import Encoding
 from ptt_env.envs.arguments import require_known_arguments
 from ptt_env.envs.batch import Batch, NotPlaying
+from ptt_env.envs.encoding import Encoding
 from ptt_env.envs.feedback import FEEDBACK
 from ptt_env.envs.reports import read_version, result_info
 from ptt_env.errors import IllegalMove
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from ptt_env.labels import label
-from ptt_env.match import Match, read_action
+from ptt_env.positions.labels import label
+from ptt_env.positions.match import Match, read_action
 from ptt_env.render.modes import METADATA, read_render_mode, render
 from ptt_env.render.scene import TIE
 from ptt_env.rules.moves import FEATURES, write_observation

@@ -74,7 +74,7 @@ def rows(ptt):
 @pytest.fixture
 def inspect_task():
     pytest.importorskip("openai")
-    return pytest.importorskip("ptt_env.inspect_task", exc_type=ImportError)
+    return pytest.importorskip("ptt_env.text.inspect_task", exc_type=ImportError)
 
 
 def test_inspect_reports_the_loss_of_best_odds(inspect_task, rows, rng):

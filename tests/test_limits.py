@@ -119,5 +119,5 @@ def test_a_cap_on_memory_is_respected(monkeypatch):
 def test_running_out_of_memory_is_one_line(refused, monkeypatch):
     monkeypatch.setattr("ptt_env.grids.files.read_bytes", lambda *_: bytearray(2**60))
     assert "grid.csv: there is not enough memory" in refused("solve", "--grid", "grid.csv")
-    monkeypatch.setattr("ptt_env.flags.grid_source", lambda *_: np.empty(2**55))
+    monkeypatch.setattr("evaluate.flags.grid_source", lambda *_: np.empty(2**55))
     assert "not enough memory" in refused("solve")

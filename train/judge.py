@@ -9,13 +9,13 @@ from evaluate.analysis.figures import FIGURES, basis
 from evaluate.analysis.grids import choose_grids, usual_count
 from evaluate.analysis.tracker import play_yardstick
 from evaluate.arena.summary import RATES
-from ptt_env import dice
-from ptt_env.agent import Agent
-from ptt_env.baselines import Optimal, Random
+from ptt_env.agent.base import Agent
+from ptt_env.agent.baselines import Optimal, Random
 from ptt_env.games import Game
 from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, grid_source
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
+from ptt_env.rules import dice
 from ptt_support.arrays import Floats
 from ptt_support.records import Record
 from ptt_support.terminal import percent, print_table, progress, share_with_margin, with_margin

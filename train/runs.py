@@ -17,14 +17,14 @@ import numpy as np
 
 from evaluate.analysis.curves import CURVE_FILES, SAMPLES, Point, write_curve
 from evaluate.analysis.tracker import Tracker
-from ptt_env import dice
-from ptt_env.agent import Agent
-from ptt_env.flags import GameFlags
+from evaluate.flags import GameFlags
+from ptt_env.agent.base import Agent
 from ptt_env.games import STANDARD
 from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import TEST_SETS, GridSource, grid_source, grids_key
-from ptt_env.registry import make_agent, spec_of_run
-from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
+from ptt_env.loading.registry import make_agent, spec_of_run
+from ptt_env.loading.run_files import RUN_FILE, WEIGHTS_FILE
+from ptt_env.rules import dice
 from ptt_support.arrays import Floats, Stream
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError, require_extra

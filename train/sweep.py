@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from evaluate.analysis.curves import plot_curves
-from ptt_env.run_files import RUN_FILE
+from ptt_env.loading.run_files import RUN_FILE
 from ptt_support.commands import command
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks

@@ -8,9 +8,10 @@ import numpy as np
 
 from agents.odds_table import odds_table
 from agents.td import TablePlayer
-from ptt_env.agent import Agent, choose
-from ptt_env.dice import below, draw_bits, draw_outcome, uniform
-from ptt_env.positions import Positions
+from ptt_env.agent.base import Agent, choose
+from ptt_env.bench.tracks import MODEL_BASED
+from ptt_env.positions.base import Positions
+from ptt_env.rules.dice import below, draw_bits, draw_outcome, uniform
 from ptt_env.solver.base import TIE_TOLERANCE, require_solvable
 from ptt_env.solver.graph import (
     CELL,
@@ -22,7 +23,6 @@ from ptt_env.solver.graph import (
     rows_of,
 )
 from ptt_env.solver.grid_batch import GridBatch
-from ptt_env.tracks import MODEL_BASED
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError

@@ -3,7 +3,7 @@
 import numpy as np
 
 from agents.odds_table import OddsTable, board_value, expected_score, look_at, weights_of
-from ptt_env.dice import draw_outcome, uniform
+from ptt_env.rules.dice import draw_outcome, uniform
 from ptt_env.solver.graph import CELL, Graph, random_row, rows_of, twin_of
 from ptt_support.arrays import Floats, Stream
 from ptt_support.compiled import inline, kernel

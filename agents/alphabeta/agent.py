@@ -12,8 +12,8 @@ from agents.alphabeta.search import Search, search_all
 from agents.searching import in_slices
 from agents.value_network.guided import EvaluatorOption, Guided
 from ptt_env.games import Game
-from ptt_env.guests.loading import load_member
-from ptt_env.positions import Positions
+from ptt_env.loading.user_code import load_member
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, brief
 from ptt_support.settings import Option

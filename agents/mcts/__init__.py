@@ -9,9 +9,9 @@ from agents.mcts import by_evaluator, by_playouts
 from agents.mcts.tree import COLUMNS, Tree
 from agents.searching import in_slices
 from agents.value_network.guided import EvaluatorOption, Guided
-from ptt_env.agent import ScoringAgent
-from ptt_env.dice import new_stream
-from ptt_env.positions import Positions
+from ptt_env.agent.base import ScoringAgent
+from ptt_env.positions.base import Positions
+from ptt_env.rules.dice import new_stream
 from ptt_support.arrays import Floats
 from ptt_support.settings import Option
 

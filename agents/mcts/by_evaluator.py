@@ -7,8 +7,8 @@ import numpy as np
 from agents.mcts.tree import ACTION, NODE_VISITS, SPARE, UNSEEN, VISITS, Tree, expand
 from agents.searching import outcome_of
 from agents.value_network.evaluator import Evaluator, use_grid, value_of
-from ptt_env.dice import start_stream
 from ptt_env.rules.base import LIVE, State
+from ptt_env.rules.dice import start_stream
 from ptt_env.rules.moves import count_moves, nth_move
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ptt_env.dice import below
 from ptt_env.rules.base import State
+from ptt_env.rules.dice import below
 from ptt_env.rules.moves import count_moves, nth_move
 from ptt_support.arrays import Ints, Stream
 from ptt_support.compiled import inline

@@ -12,11 +12,11 @@ from threadpoolctl import ThreadpoolController
 from agents.learned import SHIPPED, games_of, shipped_games, shipped_weights
 from agents.networks import Network, NumPy
 from agents.ppo.sb3_files import read_zip
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import Game, get_game
-from ptt_env.positions import Positions
+from ptt_env.loading.run_files import weights_path
+from ptt_env.positions.base import Positions
 from ptt_env.rules.moves import FEATURES
-from ptt_env.run_files import weights_path
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from ptt_support.settings import Option

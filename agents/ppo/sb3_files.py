@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.encoding import Encoding
+from ptt_env.envs.encoding import Encoding
 from ptt_env.games import game_names, get_game
-from ptt_env.positions import Positions, sample_position
+from ptt_env.positions.base import Positions, sample_position
 from ptt_env.rules.moves import FEATURES
 from ptt_support.errors import PttError, require_extra
 from ptt_support.storage import reading

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats, Ints
 
 ALL_LINES = 0xFF

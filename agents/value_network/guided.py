@@ -4,7 +4,7 @@ from typing import Annotated
 
 from agents.value_network.evaluator import Evaluator
 from agents.value_network.network import LEARNER, ValueNetwork, read_networks, weight_files
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import Game
 from ptt_support.settings import Option
 

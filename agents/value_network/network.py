@@ -11,7 +11,7 @@ from agents.learned import games_of, shipped_weights
 from agents.value_network.evaluator import Evaluator
 from agents.value_network.features import feature_shape, geometry_of
 from ptt_env.games import Game, get_game
-from ptt_env.run_files import weights_path
+from ptt_env.loading.run_files import weights_path
 from ptt_support.arrays import Floats32
 from ptt_support.storage import Arrays, read_arrays, reading
 

@@ -8,7 +8,7 @@ from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.figures import ENOUGH_GRIDS, Analysis, basis
 from evaluate.analysis.grids import WAS_TRAINED_HERE, choose_grids, was_trained_on
 from evaluate.arena.trial import tried
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import get_game
 from ptt_env.grids.source import grids_key
 from ptt_support.settings import Option, read_count

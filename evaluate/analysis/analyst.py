@@ -15,11 +15,11 @@ from evaluate.analysis.figures import Analysis, Figures, summarise
 from evaluate.analysis.meeting import SEATS, Meeting
 from evaluate.analysis.reach import TooManyBoards, meet_where_reachable
 from evaluate.arena.duels import Block
-from ptt_env import dice
-from ptt_env.agent import PERFECT, UNIFORM, Agent
-from ptt_env.baselines import Optimal
+from ptt_env.agent.base import PERFECT, UNIFORM, Agent
+from ptt_env.agent.baselines import Optimal
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
+from ptt_env.rules import dice
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of, has_graph
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit, solution_bytes

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluate.arena.blunder import NEGLIGIBLE, Blunder
-from ptt_env.agent import Agent
-from ptt_env.exactness import ask_exactly
+from ptt_env.agent.base import Agent
+from ptt_env.agent.exactness import ask_exactly
 from ptt_env.games import Game
-from ptt_env.positions import Positions, boards_of
+from ptt_env.positions.base import Positions, boards_of
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints
 

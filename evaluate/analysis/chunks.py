@@ -10,10 +10,10 @@ from evaluate.analysis import passes
 from evaluate.analysis.blunders import TO_BE_ASKED, Costs
 from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
 from evaluate.analysis.reach import meet_where_reachable
-from ptt_env.agent import UNIFORM, Agent
-from ptt_env.exactness import ask_exactly, require_no_draws
+from ptt_env.agent.base import UNIFORM, Agent
+from ptt_env.agent.exactness import ask_exactly, require_no_draws
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.solver.backward import solve_in_lanes
 from ptt_env.solver.graph import graph_of
 from ptt_env.solver.grid_batch import GridBatch

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from evaluate.analysis.chunks import needs_no_asking
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_support.memory import free_memory
 from ptt_support.threads import in_threads
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.run_files import RUN_FILE
+from ptt_env.loading.run_files import RUN_FILE
 from ptt_support.errors import PttError, brief
 from ptt_support.intervals import margin
 from ptt_support.plots import as_label, new_axes, save_plot

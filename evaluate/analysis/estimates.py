@@ -11,9 +11,9 @@ from evaluate.analysis.meeting import SEATS, Meeting, seat_scores
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import RATES
-from ptt_env.agent import Agent
-from ptt_env.answers import ILLEGAL, Answers
-from ptt_env.positions import Positions
+from ptt_env.agent.answers import ILLEGAL, Answers
+from ptt_env.agent.base import Agent
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Ints
 
 

@@ -3,11 +3,11 @@
 import contextlib
 from typing import Any
 
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import Game
 from ptt_env.grids.samplers import SHIFTED
 from ptt_env.grids.source import BENCHMARK, DEFAULT_SAMPLER, grid_source, grids_key
-from ptt_env.run_files import RUN_FILE, WEIGHTS_FILE
+from ptt_env.loading.run_files import RUN_FILE, WEIGHTS_FILE
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import has_graph
 from ptt_support.arrays import Floats

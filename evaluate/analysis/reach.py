@@ -10,9 +10,9 @@ import numpy as np
 
 from evaluate.analysis.blunders import Costs, given_away
 from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
-from ptt_env.agent import Agent
-from ptt_env.exactness import ask_exactly, require_no_draws
-from ptt_env.positions import Positions
+from ptt_env.agent.base import Agent
+from ptt_env.agent.exactness import ask_exactly, require_no_draws
+from ptt_env.positions.base import Positions
 from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, NEUTRAL, WON, State
 from ptt_env.rules.moves import board_index, store
 from ptt_env.solver.grid_batch import GridBatch

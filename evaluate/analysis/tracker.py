@@ -14,12 +14,12 @@ from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary
 from evaluate.arena.trial import tried
-from ptt_env import dice
-from ptt_env.agent import Agent
-from ptt_env.answers import ILLEGAL
-from ptt_env.baselines import Random
+from ptt_env.agent.answers import ILLEGAL
+from ptt_env.agent.base import Agent
+from ptt_env.agent.baselines import Random
 from ptt_env.games import STANDARD, Game, get_game
 from ptt_env.grids.source import GridSource, grid_source
+from ptt_env.rules import dice
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.errors import PttError
 from ptt_support.plots import as_picture, save_plot

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
 from ptt_support.arrays import Floats

@@ -9,12 +9,12 @@ import numpy as np
 
 from evaluate.arena.blunder import NEGLIGIBLE, Blunder
 from evaluate.arena.referee import Referee, StartOver
-from ptt_env import dice
-from ptt_env.answers import KINDS, Answers, Fault, draw_actions
-from ptt_env.dice import draw_outcome
+from ptt_env.agent.answers import KINDS, Answers, Fault, draw_actions
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
+from ptt_env.rules import dice
 from ptt_env.rules.base import LIVE, LOST, TIED, State
+from ptt_env.rules.dice import draw_outcome
 from ptt_env.rules.moves import store
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.arrays import Bytes, Floats, Ints, Stream

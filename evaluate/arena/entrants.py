@@ -14,13 +14,13 @@ import cloudpickle
 from evaluate.arena.flags import DuelFlags, PlayFlags
 from evaluate.arena.referee import Referee
 from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, try_out
-from ptt_env.agent import PERFECT, Agent
-from ptt_env.answers import Fault
-from ptt_env.guests.host import Guest
-from ptt_env.guests.messages import Source
-from ptt_env.origins import digest
-from ptt_env.registry import Spec, build, make_agent, parse_spec
-from ptt_env.wrappers import EPSILON, with_epsilon
+from ptt_env.agent.answers import Fault
+from ptt_env.agent.base import PERFECT, Agent
+from ptt_env.agent.origins import digest
+from ptt_env.agent.wrappers import EPSILON, with_epsilon
+from ptt_env.loading.messages import Source
+from ptt_env.loading.registry import Spec, build, make_agent, parse_spec
+from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_support.errors import PttError, describe
 
 WORKERS_WITH_GUESTS = 4  # by default, since each keeps guest processes
@@ -55,8 +55,8 @@ class Entrant:
 def as_player(given: Any, flags: PlayFlags, label: str = "") -> Player:
     """A user's code becomes a guest, which is not loaded yet. A registered agent plays in place."""
 
-    def guest(source: Source, name: str) -> Guest:
-        made = Guest(source, label or name, flags.load_time)
+    def guest(source: Source, name: str) -> SubprocessAgent:
+        made = SubprocessAgent(source, label or name, flags.load_time)
         made.keep_log()
         return made
 
@@ -127,7 +127,7 @@ def admit(
         yield from pool.map(one, players)
 
 
-def _files_in_its_folder(guest: Guest) -> dict[str, bytes]:
+def _files_in_its_folder(guest: SubprocessAgent) -> dict[str, bytes]:
     folder = guest.source.folder
     inside = (path for path in guest.files if path.is_relative_to(folder))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in inside}

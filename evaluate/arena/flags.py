@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from ptt_env.flags import GameFlags, Grid, GridCount, Rule
+from evaluate.flags import GameFlags, Grid, GridCount, Rule
 from ptt_env.grids.source import GridSource, grid_source, grids_key
 from ptt_support.commands import printable
 from ptt_support.errors import PttError

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from evaluate.arena.referee import Referee
-from ptt_env.agent import Agent
-from ptt_env.answers import ILLEGAL, TIMEOUT, Answers, Fault
-from ptt_env.positions import Positions
+from ptt_env.agent.answers import ILLEGAL, TIMEOUT, Answers, Fault
+from ptt_env.agent.base import Agent
+from ptt_env.positions.base import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
 from ptt_support.records import Record

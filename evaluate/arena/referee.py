@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ptt_env.agent import Agent, answer_each
-from ptt_env.answers import ERROR, ILLEGAL, TIMEOUT, Answers, Fault, checked
-from ptt_env.guests.loading import fault_of
-from ptt_env.guests.process import Lost
-from ptt_env.positions import Positions
+from ptt_env.agent.answers import ERROR, ILLEGAL, TIMEOUT, Answers, Fault, checked
+from ptt_env.agent.base import Agent, answer_each
+from ptt_env.loading.process import Lost
+from ptt_env.loading.user_code import fault_of
+from ptt_env.positions.base import Positions
 
 STRIKES = 2  # hangs or crashes in one duel, after which its other games are forfeited unplayed
 

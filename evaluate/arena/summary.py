@@ -7,7 +7,7 @@ import numpy as np
 
 from evaluate.arena.blunder import worst_blunders
 from evaluate.arena.duels import LOSS, TIE, WIN, Conduct, Duel
-from ptt_env.answers import KINDS
+from ptt_env.agent.answers import KINDS
 from ptt_support.arrays import Ints
 from ptt_support.intervals import RunningMean
 

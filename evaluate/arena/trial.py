@@ -8,14 +8,14 @@ import numpy as np
 
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import STRIKES, Exchange, Referee
-from ptt_env.agent import Agent
-from ptt_env.answers import ERROR, SUM_TOLERANCE, Fault
-from ptt_env.baselines import Random
-from ptt_env.exactness import as_found
+from ptt_env.agent.answers import ERROR, SUM_TOLERANCE, Fault
+from ptt_env.agent.base import Agent
+from ptt_env.agent.baselines import Random
+from ptt_env.agent.exactness import as_found
 from ptt_env.games import Game
 from ptt_env.grids.source import sample_grids
-from ptt_env.guests.process import Lost
-from ptt_env.registry import make_agent
+from ptt_env.loading.process import Lost
+from ptt_env.loading.registry import make_agent
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
 

@@ -14,8 +14,8 @@ from evaluate.arena.flags import DuelFlags
 from evaluate.arena.referee import Referee
 from ptt_env.games import Game
 from ptt_env.grids.source import GridSource, grids_key
-from ptt_env.guests.host import Guest
-from ptt_env.positions import sample_position
+from ptt_env.loading.subprocess_agent import SubprocessAgent
+from ptt_env.positions.base import sample_position
 from ptt_env.solver.grid_batch import GridBatch, solution_bytes
 from ptt_support.arrays import Floats
 from ptt_support.executors import kept_for_the_job
@@ -78,7 +78,7 @@ def referee_of(entrant: Entrant, game: Game) -> Referee:
     return kept_for_the_job(entrant.identity, load)
 
 
-def unpack(guest: Guest, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
+def unpack(guest: SubprocessAgent, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
     """Give a guest a copy of its folder on this machine."""
     folder, old = tempfile.TemporaryDirectory(ignore_cleanup_errors=True), guest.source
     home = Path(folder.name, Path(old.folder).name)  # a package imports itself by this name

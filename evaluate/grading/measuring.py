@@ -22,9 +22,9 @@ from evaluate.arena.trial import try_out
 from evaluate.arena.workers import Deal, referee_of
 from evaluate.grading.config import Config
 from evaluate.grading.grades import OK, Against, Grade
-from ptt_env.answers import ERROR, ILLEGAL, KINDS, TIMEOUT, Answers
-from ptt_env.guests.process import log_as_text
-from ptt_env.positions import Positions
+from ptt_env.agent.answers import ERROR, ILLEGAL, KINDS, TIMEOUT, Answers
+from ptt_env.loading.process import log_as_text
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Ints
 from ptt_support.commands import printable
 

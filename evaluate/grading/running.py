@@ -27,8 +27,8 @@ from evaluate.grading.grades import Grade
 from evaluate.grading.ledger import Entry, Ledger, some
 from evaluate.grading.measuring import GradeTask, Parcel, Regrets, measure
 from ptt_env.games.needs import includes
-from ptt_env.guests.limits import most_live
-from ptt_env.registry import make_agent
+from ptt_env.loading.limits import most_live
+from ptt_env.loading.registry import make_agent
 from ptt_support.commands import note, printable
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from evaluate.flags import GameFlags, Grid, Rule
 from evaluate.play.session import HUMAN, default_opponent
 from evaluate.play.terminal import play_games
-from ptt_env.flags import GameFlags, Grid, Rule
 from ptt_env.grids.source import grid_source
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
 from ptt_support.commands import command
 from ptt_support.errors import PttError, require_extra
 from ptt_support.flags import read_flags

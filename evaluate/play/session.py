@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ptt_env import dice
-from ptt_env.agent import Agent, ask, choose
+from ptt_env.agent.base import Agent, ask, choose
 from ptt_env.games import Game
 from ptt_env.grids.source import GridSource, grids_key
-from ptt_env.match import Match
+from ptt_env.positions.match import Match
+from ptt_env.rules import dice
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
 

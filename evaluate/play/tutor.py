@@ -8,8 +8,8 @@ import numpy as np
 from agents.mcts import MCTS
 from agents.td_net import TDNet
 from evaluate.play.session import Session
-from ptt_env.baselines import Optimal
-from ptt_env.match import Match
+from ptt_env.agent.baselines import Optimal
+from ptt_env.positions.match import Match
 from ptt_env.render.scene import TIE, Move
 
 HINT_POSITIONS = 20_000

@@ -19,12 +19,12 @@ from werkzeug.exceptions import BadRequest, Conflict, HTTPException
 
 from evaluate.play import tutor
 from evaluate.play.session import HUMAN, Session, default_opponent, name_of
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.errors import AgentError
 from ptt_env.games import STANDARD, Game, game_names, get_game, rules_of, words
 from ptt_env.grids.source import GridSource, grid_source
-from ptt_env.match import read_action
-from ptt_env.registry import make_agent, zoo_for
+from ptt_env.loading.registry import make_agent, zoo_for
+from ptt_env.positions.match import read_action
 from ptt_env.rules.base import OUTCOMES
 from ptt_support.errors import PttError, brief
 from ptt_support.settings import read_choice

@@ -13,10 +13,10 @@ from evaluate.analysis.analysing import warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
 from evaluate.analysis.figures import Analysis, basis
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
-from ptt_env.run_files import WEIGHTS_FILE
+from ptt_env.loading.run_files import WEIGHTS_FILE
 from ptt_support.arrays import Floats
 from ptt_support.executors import run_tasks
 from ptt_support.records import Record

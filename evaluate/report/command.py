@@ -12,13 +12,13 @@ from evaluate.analysis.analysing import Cores
 from evaluate.analysis.grids import grids_by_test
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
+from evaluate.flags import GameFlags, GameName
 from evaluate.report.card import Card, caption, fill_in, new_card, regret_table
 from evaluate.report.page import as_html
-from ptt_env.agent import Agent
-from ptt_env.flags import GameFlags, GameName
+from ptt_env.agent.base import Agent
+from ptt_env.agent.origins import digest
 from ptt_env.games import Game, get_game
-from ptt_env.origins import digest
-from ptt_env.registry import build, names_for, parse_spec
+from ptt_env.loading.registry import build, names_for, parse_spec
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, Scheduler, read_flags

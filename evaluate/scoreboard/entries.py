@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from ptt_env.tracks import TRACKS
+from ptt_env.bench.tracks import TRACKS
 from ptt_support.errors import PttError
 from ptt_support.records import Record
 from ptt_support.settings import read_choice

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaluate.scoreboard.tables import Group, breaks_its_track, short
-from ptt_env.tracks import TRACKS
+from ptt_env.bench.tracks import TRACKS
 from ptt_support.plots import as_label, new_axes
 
 _STYLES = dict(zip(TRACKS, ("o-", "s--", "^:"), strict=True))

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaluate.scoreboard.entries import Entry
+from ptt_env.bench.tracks import PROTOCOL_VERSION, SOLVER_ASSISTED, TRACKS
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
-from ptt_env.tracks import PROTOCOL_VERSION, SOLVER_ASSISTED, TRACKS
 from ptt_support.errors import PttError
 from ptt_support.tables import markdown_table, markdown_text
 from ptt_support.terminal import duration

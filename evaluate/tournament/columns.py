@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from evaluate.arena.summary import RATES
 from evaluate.tournament.results import LUCK_FREE, AgentResult, Results
-from ptt_env.answers import KINDS
+from ptt_env.agent.answers import KINDS
 from ptt_env.games import get_game
 from ptt_support.terminal import duration, percent, share_with_margin, with_margin
 

@@ -7,7 +7,7 @@ from evaluate.analysis.figures import basis
 from evaluate.arena.duels import TRACED_GRIDS
 from evaluate.tournament.columns import leaves_out_the_dice
 from evaluate.tournament.results import LUCK_FREE, PLAIN, Results
-from ptt_env.answers import KINDS
+from ptt_env.agent.answers import KINDS
 from ptt_env.games import get_game
 
 _PAIRINGS_NAMED = 3

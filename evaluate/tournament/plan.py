@@ -13,7 +13,7 @@ from evaluate.tournament.config import Config
 from evaluate.tournament.results import COUNTED, LUCK_FREE, PLAIN
 from evaluate.tournament.tasks import DuelTask, ExactTask, Pairing, exact_key
 from ptt_env.grids.source import GridSource, grids_key
-from ptt_env.guests.limits import most_live
+from ptt_env.loading.limits import most_live
 
 GRIDS_AN_EXACT_TASK = 40
 BOUTS_A_TASK = 100  # on one large grid; more would be saved too seldom

@@ -13,7 +13,7 @@ from evaluate.arena.classes.submissions import player_of, read_class, require_an
 from evaluate.arena.entrants import Player, as_player
 from evaluate.tournament.config import Config
 from evaluate.tournament.folder import plays_in_place
-from ptt_env.registry import Spec, agent_file_in, make_agent, parse_spec, zoo_for
+from ptt_env.loading.registry import Spec, agent_file_in, make_agent, parse_spec, zoo_for
 from ptt_support.commands import note, printable
 from ptt_support.errors import PttError
 

@@ -19,7 +19,7 @@ from evaluate.tournament.roster import default_roster, gather_players, joined, s
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
 from evaluate.tournament.tasks import Done, LoadTask
-from ptt_env.baselines import Optimal
+from ptt_env.agent.baselines import Optimal
 from ptt_env.grids.source import grids_key
 from ptt_support.commands import note
 from ptt_support.errors import PttError

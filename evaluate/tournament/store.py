@@ -5,7 +5,7 @@ import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ptt_env.guests.process import LOG_LIMIT, log_as_text
+from ptt_env.loading.process import LOG_LIMIT, log_as_text
 from ptt_support.folders import file_name
 from ptt_support.storage import Arrays, read_arrays, reading, write_arrays
 

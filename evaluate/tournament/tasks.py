@@ -12,9 +12,9 @@ from evaluate.arena.duels import Block, Conduct, Duel, play_duel
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.workers import Deal, referee_of
 from evaluate.tournament.store import Entry
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.games import Game
-from ptt_env.guests.process import LOG_LIMIT
+from ptt_env.loading.process import LOG_LIMIT
 from ptt_support.arrays import Floats
 
 

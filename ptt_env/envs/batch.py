@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ptt_env.dice import scramble
-from ptt_env.encoding import Encoding
 from ptt_env.envs import stepping
 from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.dealer import Dealer
+from ptt_env.envs.encoding import Encoding
 from ptt_env.envs.feedback import Feedback
 from ptt_env.envs.greedy import greedy_replies
 from ptt_env.envs.opponents import Opponents
@@ -31,9 +30,10 @@ from ptt_env.envs.stepping import (
 from ptt_env.games import get_game
 from ptt_env.grids.samplers import NO_SAMPLER
 from ptt_env.grids.source import grid_source
-from ptt_env.match import read_action, require_legal
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
+from ptt_env.positions.match import read_action, require_legal
 from ptt_env.rules.base import LIVE
+from ptt_env.rules.dice import scramble
 from ptt_env.rules.moves import FEATURES
 from ptt_support.arrays import Bools, Bytes, Floats, Ints
 from ptt_support.compiled import TypedKernel

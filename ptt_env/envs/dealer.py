@@ -6,8 +6,8 @@ import numpy as np
 
 from ptt_env.games import Game
 from ptt_env.grids.source import grid_source
-from ptt_env.labels import label
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
+from ptt_env.positions.labels import label
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints
 

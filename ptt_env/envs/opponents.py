@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.agent import UNIFORM, Agent, choose
+from ptt_env.agent.base import UNIFORM, Agent, choose
 from ptt_env.games import Game
-from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats, Ints
 from ptt_support.errors import PttError
 

@@ -10,7 +10,7 @@ from ptt_env.envs.batch import NotPlaying, Snapshot
 from ptt_env.envs.controls import GymnasiumControls
 from ptt_env.envs.reports import result_info
 from ptt_env.envs.stepping import LOOK, MOVE, RESTART
-from ptt_env.match import read_action
+from ptt_env.positions.match import read_action
 from ptt_env.render.modes import METADATA, read_render_mode
 from ptt_support.arrays import Bools
 from ptt_support.errors import PttError
@@ -92,7 +92,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
     @property
     def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         """`P[s][a]` lists (probability, next, reward, terminated), as in Gymnasium's FrozenLake."""
-        from ptt_env.decision_process import tabular  # late, since it imports SciPy
+        from ptt_env.envs.decision_process import tabular  # late, since it imports SciPy
 
         batch, opponent = self._batch, self.opponent
         if self._model is None or self._model[0] is not opponent:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ptt_env.codes import Reason, Winner
-from ptt_env.dice import below, draw_outcome
 from ptt_env.grids.samplers import Sampler, sample_grid
 from ptt_env.rules.base import LIVE, LOST, TIED, WON, State
+from ptt_env.rules.dice import below, draw_outcome
 from ptt_env.rules.moves import is_open, open_cells, random_move, store, write_cells, write_planes
 from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_support.compiled import inline, kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ptt_env.dice import draw_after, skip_draws, start_stream
+from ptt_env.rules.dice import draw_after, skip_draws, start_stream
 from ptt_support.arrays import Floats, Stream
 from ptt_support.compiled import inline, kernel
 

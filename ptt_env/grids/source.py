@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env import dice
 from ptt_env.games import Game, get_game
 from ptt_env.grids.check import check_grids
 from ptt_env.grids.files import read_file
 from ptt_env.grids.samplers import SAMPLERS, SHIFTED, Sampler, sample_numbered
+from ptt_env.rules import dice
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, unknown
 from ptt_support.memory import require_memory

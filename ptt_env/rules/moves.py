@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.dice import below
 from ptt_env.rules.base import BITS, COUNT, FULL, LIVE, NTH, TERNARY, State
+from ptt_env.rules.dice import below
 from ptt_support.arrays import Bytes, Floats, Floats32, Ints, Stream
 from ptt_support.compiled import inline
 from ptt_support.nine_rows import write_nine_rows

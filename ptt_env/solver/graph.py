@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ptt_env.dice import below
 from ptt_env.games import Game
 from ptt_env.games.boards import states_of
 from ptt_env.games.rectangles import MOST_GRAPH_CELLS
 from ptt_env.rules.base import BAD, GOOD, LIVE, NEUTRAL, State
+from ptt_env.rules.dice import below
 from ptt_env.rules.moves import board_index, count_moves, legal_cells, nth_move
 from ptt_support.arrays import Floats, Ints, Stream
 from ptt_support.compiled import inline, kernel

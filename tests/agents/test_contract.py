@@ -9,7 +9,7 @@ import pytest
 import agents
 from benchmarks.positions import random_positions
 from ptt_env import Positions, PttError
-from ptt_env.agent import ask
+from ptt_env.agent.base import ask
 from tests.support import ALL_GAMES, ENV_IDS
 
 PLAYS = [(name, game) for game in ALL_GAMES for name in agents.names(game)]

@@ -12,7 +12,7 @@ from evaluate.arena.referee import Referee
 from evaluate.tournament.config import Config
 from ptt_env import sample_grids
 from ptt_env.games import get_game
-from ptt_env.registry import agent_classes
+from ptt_env.loading.registry import agent_classes
 from ptt_env.solver.grid_batch import GridBatch
 
 GRIDS = {"probabilistic": 100, "classic": 50, "ultimate": 2, "probabilistic-ultimate": 2}

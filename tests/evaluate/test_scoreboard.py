@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from evaluate.scoreboard.entries import find_entries
-from ptt_env.origins import digest
+from ptt_env.agent.origins import digest
 from tests.support import ROOT
 
 PUBLISHED = ROOT / "docs" / "scoreboard"

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ptt_env import Agent, Positions, PttError, as_agent
-from ptt_env.agent import ask, choose
+from ptt_env.agent.base import ask, choose
 from ptt_env.games import get_game
-from ptt_env.registry import Spec, make_agent, parse_spec
+from ptt_env.loading.registry import Spec, make_agent, parse_spec
 from ptt_support.settings import read_count
 from tests.support import GRID
 

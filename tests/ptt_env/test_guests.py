@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from ptt_env import Positions, PttError, as_agent
-from ptt_env.agent import ask
-from ptt_env.guests import limits
-from ptt_env.registry import make_agent
+from ptt_env.agent.base import ask
+from ptt_env.loading import limits
+from ptt_env.loading.registry import make_agent
 from tests.support import DATA, start, wait_until
 
 EMPTY = Positions.from_boards("." * 9, game="classic")

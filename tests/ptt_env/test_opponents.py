@@ -10,10 +10,10 @@ import agents
 from agents.td import TablePlayer
 from evaluate import analyse
 from ptt_env import Agent, Positions, PttError, as_agent, sample_grids, transitions
-from ptt_env.baselines import Optimal
+from ptt_env.agent.baselines import Optimal
 from ptt_env.codes import Reason, Winner
 from ptt_env.games import get_game
-from ptt_env.registry import parse_spec
+from ptt_env.loading.registry import parse_spec
 from ptt_env.solver.graph import graph_of
 from tests.ptt_env.test_vector import assert_same, legal_actions
 from tests.support import GRID

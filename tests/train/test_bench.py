@@ -10,7 +10,7 @@ import pytest
 
 from evaluate import Tracker, analyse
 from ptt_env import PttError
-from ptt_env.tasks import Task
+from ptt_env.bench.tasks import Task
 from tests.support import ROOT, start, wait_until
 from train import ppo, td, td_net
 from train.bench import bench

@@ -7,7 +7,7 @@ import pytest
 
 import agents
 from ptt_env import PttError, as_agent, sample_grids
-from ptt_env.tasks import Task
+from ptt_env.bench.tasks import Task
 
 BUDGET = 10**6
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from evaluate.scoreboard.entries import read_entry
 from evaluate.scoreboard.tables import entry_table, legend, remarks
-from ptt_env.origins import digest
+from ptt_env.agent.origins import digest
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
 from ptt_support.flags import read_flags

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from ptt_env.flags import GameFlags, GameName
+from evaluate.flags import GameFlags, GameName
 from ptt_env.games import get_game
 from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 from evaluate.arena.classes.agent_files import code_in, imported_by
 from evaluate.arena.entrants import as_pickle
-from ptt_env import dice
-from ptt_env.agent import UNIFORM, Agent
+from ptt_env.agent.base import UNIFORM, Agent
+from ptt_env.agent.origins import digest, is_users_file
+from ptt_env.bench.tasks import Task
+from ptt_env.bench.tracks import MODEL_FREE, SOLVER_ASSISTED, TRACKS
 from ptt_env.envs.batch import Batch
-from ptt_env.guests.messages import Source
-from ptt_env.origins import digest, is_users_file
-from ptt_env.registry import parse_spec
-from ptt_env.tasks import Task
-from ptt_env.tracks import MODEL_FREE, SOLVER_ASSISTED, TRACKS
+from ptt_env.loading.messages import Source
+from ptt_env.loading.registry import parse_spec
+from ptt_env.rules import dice
 from ptt_launch import zoo_folder
 from ptt_support.errors import PttError, brief
 from ptt_support.flags import read_settings

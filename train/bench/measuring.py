@@ -13,16 +13,16 @@ from evaluate.arena.referee import Referee
 from evaluate.arena.trial import try_out
 from evaluate.arena.workers import unpack
 from evaluate.scoreboard.entries import RunResult
-from ptt_env.agent import Agent
-from ptt_env.baselines import Random
+from ptt_env.agent.base import Agent
+from ptt_env.agent.baselines import Random
+from ptt_env.bench.tasks import Training
 from ptt_env.errors import NotExact
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import sample_grids
-from ptt_env.guests.host import Guest
-from ptt_env.guests.messages import Source
-from ptt_env.guests.process import LOG_LIMIT, Lost, log_as_text
+from ptt_env.loading.messages import Source
+from ptt_env.loading.process import LOG_LIMIT, Lost, log_as_text
+from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_env.solver.grid_batch import GridBatch
-from ptt_env.tasks import Training
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
 
 def run_one(task: RunTask) -> Outcome:
     """The solver stays in this process, so any use of it in the other one is the learner's."""
-    guest = Guest(task.source._replace(training=task.training), "the agent")
+    guest = SubprocessAgent(task.source._replace(training=task.training), "the agent")
     guest.load_time, guest.gigabytes = math.inf, _NO_LIMIT_GB
     guest.keep_log()
     copy = unpack(guest, task.files) if task.files else contextlib.nullcontext()
@@ -72,7 +72,7 @@ def run_one(task: RunTask) -> Outcome:
     return Outcome(task.training, result, written, found.uses, elsewhere, hardware)
 
 
-def _measure(guest: Guest, task: RunTask) -> RunResult:
+def _measure(guest: SubprocessAgent, task: RunTask) -> RunResult:
     game, referee = get_game(task.training.game), Referee(guest, forgiving=True)
     try_out(referee, game, declare_exact=True)
     if referee.out:

@@ -14,12 +14,12 @@ from typing import Any
 from evaluate.analysis.grids import choose_grids, grids_by_test
 from evaluate.scoreboard.entries import ENTRY_FILE, Entry, Failure, read_entry
 from evaluate.scoreboard.tables import entry_in_markdown
-from ptt_env import dice
+from ptt_env.bench.tasks import Training
+from ptt_env.bench.tracks import PROTOCOL_VERSION
 from ptt_env.games import get_game
 from ptt_env.grids.source import TEST_SET_VERSION, grid_source
+from ptt_env.rules import dice
 from ptt_env.solver.graph import has_graph
-from ptt_env.tasks import Training
-from ptt_env.tracks import PROTOCOL_VERSION
 from ptt_support.arrays import Floats
 from ptt_support.commands import printable
 from ptt_support.errors import PttError

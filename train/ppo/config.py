@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from ptt_env.flags import Rule
-from ptt_env.tracks import MODEL_FREE
+from evaluate.flags import Rule
+from ptt_env.bench.tracks import MODEL_FREE
 from ptt_support.errors import PttError
 from ptt_support.memory import require_memory
 from ptt_support.settings import Option

@@ -7,8 +7,8 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from agents.networks import Network
-from ptt_env.agent import Agent
-from ptt_env.positions import Positions
+from ptt_env.agent.base import Agent
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats
 from train.networks import TorchNetwork
 from train.optimiser import OrthogonalAdam

@@ -16,10 +16,10 @@ from agents.learned import games_of
 from agents.networks import Network
 from agents.ppo.agent import NetworkPlayer, NetworkScorer
 from evaluate.analysis.curves import Point
-from ptt_env import dice
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
 from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.batch import Batch
+from ptt_env.rules import dice
 from ptt_env.sb3 import TicTacToeVecEnv
 from ptt_support.arrays import reuse_freed_memory
 from ptt_support.errors import PttError

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from agents.value_network.network import NARROWEST
-from ptt_env.agent import Agent
-from ptt_env.flags import Rule
-from ptt_env.tracks import MODEL_BASED
+from evaluate.flags import Rule
+from ptt_env.agent.base import Agent
+from ptt_env.bench.tracks import MODEL_BASED
 from ptt_support.settings import Option
 from train.runs import RunConfig
 

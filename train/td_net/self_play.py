@@ -6,8 +6,8 @@ import numpy as np
 
 from agents.value_network.evaluator import Evaluator, use_grid, value_of
 from agents.value_network.features import usual_view
-from ptt_env.dice import draw_outcome, uniform
 from ptt_env.rules.base import LIVE, State
+from ptt_env.rules.dice import draw_outcome, uniform
 from ptt_env.rules.moves import count_moves, nth_move, random_move, store
 from ptt_support.arrays import Floats, Floats32, Ints, Stream
 from ptt_support.compiled import inline, kernel

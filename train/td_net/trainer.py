@@ -15,8 +15,8 @@ from agents.value_network.features import (
     write_features,
 )
 from agents.value_network.network import ValueNetwork, layer_shapes, named_layers
-from ptt_env import dice
-from ptt_env.agent import Agent
+from ptt_env.agent.base import Agent
+from ptt_env.rules import dice
 from ptt_support.arrays import Floats, Floats32, Ints, Stream, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays

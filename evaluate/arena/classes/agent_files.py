@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from ptt_env.guests.loading import CODE_LIMIT_MB
-from ptt_env.registry import named_like_an_agent
+from ptt_env.loading.registry import named_like_an_agent
+from ptt_env.loading.user_code import CODE_LIMIT_MB
 from ptt_support.errors import PttError
 from ptt_support.textfiles import decode, read_bytes
 

@@ -11,7 +11,7 @@ from evaluate.arena.classes.archives import Ungradable, Unpacker, is_left_out
 from evaluate.arena.classes.platforms import Parts, Student
 from evaluate.arena.entrants import Player, as_player
 from evaluate.arena.flags import PlayFlags
-from ptt_env.registry import Spec
+from ptt_env.loading.registry import Spec
 from ptt_support.commands import printable
 
 MOST_MB, MOST_FILES, MOST_ZIPS = 500, 10_000, 3  # the last is of zips within zips

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from evaluate import run_tournament
-from ptt_env.guests.process import LOG_LIMIT
+from ptt_env.loading.process import LOG_LIMIT
 from tests.support import DATA, start, wait_until
 
 FINE = "def agent(position): return position.legal\n"

@@ -5,7 +5,7 @@ import pytest
 
 from evaluate import analyse, run_tournament
 from ptt_env import PttError, as_agent
-from ptt_env.guests import host
+from ptt_env.loading import host
 from tests.support import PTT, without_privileges
 
 FINE = "def agent(position): return position.legal\n"

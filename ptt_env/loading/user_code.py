@@ -10,9 +10,9 @@ import types
 from pathlib import Path
 from typing import Any
 
-from ptt_env.answers import ERROR, ILLEGAL, Fault
+from ptt_env.agent.answers import ERROR, ILLEGAL, Fault
+from ptt_env.agent.origins import is_users_file
 from ptt_env.errors import IllegalMove
-from ptt_env.origins import is_users_file
 from ptt_support.commands import printable
 from ptt_support.errors import PttError, describe
 from ptt_support.textfiles import decode, read_bytes

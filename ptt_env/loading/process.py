@@ -12,8 +12,8 @@ import time
 import weakref
 from typing import IO, Any
 
-from ptt_env.answers import ERROR, TIMEOUT, Fault
-from ptt_env.guests.messages import EXCUSED, HEARTBEAT, LOG_MARK, PROGRESS
+from ptt_env.agent.answers import ERROR, TIMEOUT, Fault
+from ptt_env.loading.messages import EXCUSED, HEARTBEAT, LOG_MARK, PROGRESS
 from ptt_support.commands import printable
 from ptt_support.processes import (
     ONE_THREAD,
@@ -66,7 +66,7 @@ class Process:
     def __init__(self, folder: str, log: Log | None, memory: int) -> None:
         """Raises `OSError` if it does not start, since that is no fault of the agent."""
         # -P keeps the folder off the path until ptt is imported; -B leaves no stale bytecode.
-        command = [sys.executable, "-P", "-B", "-u", "-m", "ptt_env.guests.server"]
+        command = [sys.executable, "-P", "-B", "-u", "-m", "ptt_env.loading.server"]
         fixed = {"PYTHONHASHSEED": "0"} | ({"PYTHONIOENCODING": "utf-8"} if log else {})
         self._popen = popen = start_apart(
             command,

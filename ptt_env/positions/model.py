@@ -7,7 +7,7 @@ import numpy as np
 
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from ptt_env.match import read_action, require_legal
+from ptt_env.positions.match import read_action, require_legal
 from ptt_env.rules.base import LIVE, LOST, OUTCOMES, WON
 from ptt_env.rules.moves import FEATURES
 from ptt_support.arrays import Bytes, Ints

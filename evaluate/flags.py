@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from ptt_env.games import STANDARD, Game, game_names, get_game
 from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, Seed

@@ -14,14 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.agent import Agent
-from ptt_env.answers import TIMEOUT, Answers, Fault, as_probabilities, checked
+from ptt_env.agent.answers import TIMEOUT, Answers, Fault, as_probabilities, checked
+from ptt_env.agent.base import Agent
+from ptt_env.agent.origins import digest
 from ptt_env.errors import AgentError
-from ptt_env.guests import limits
-from ptt_env.guests.messages import Findings, Question, Source
-from ptt_env.guests.process import Log, Lost, Process
-from ptt_env.origins import digest
-from ptt_env.positions import ARRAYS, Positions
+from ptt_env.loading import limits
+from ptt_env.loading.messages import Findings, Question, Source
+from ptt_env.loading.process import Log, Lost, Process
+from ptt_env.positions.base import ARRAYS, Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
@@ -32,13 +32,13 @@ _FULL_DISK = 2**20  # bytes left
 
 class _Recent(threading.local):
     def __init__(self) -> None:
-        self.guests: dict[int, weakref.ref[Guest]] = {}  # by id, the latest last
+        self.guests: dict[int, weakref.ref[SubprocessAgent]] = {}  # by id, the latest last
 
 
 _recent = _Recent()
 
 
-class Guest(Agent):
+class SubprocessAgent(Agent):
     """Carries calls to the agent and back."""
 
     is_shipped = remembers = may_be_copied = False
@@ -61,7 +61,7 @@ class Guest(Agent):
         return vars(self) | {"_process": None, "_log": None}
 
     @property
-    def guest(self) -> "Guest":
+    def guest(self) -> "SubprocessAgent":
         return self
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 
 from ptt_env.errors import AgentError, IllegalMove
 from ptt_env.games import Game
-from ptt_env.match import why_illegal
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
+from ptt_env.positions.match import why_illegal
 from ptt_support.arrays import Bools, Bytes, Floats, Ints
 from ptt_support.compiled import kernel
 from ptt_support.errors import brief

@@ -9,9 +9,9 @@ import numpy as np
 from ptt_env.games import Game, game_names
 from ptt_env.games.game import board_text
 from ptt_env.grids.source import BENCHMARK, sample_grids
-from ptt_env.labels import move_values
-from ptt_env.positions import Positions
-from ptt_env.text import prompt
+from ptt_env.positions.base import Positions
+from ptt_env.positions.labels import move_values
+from ptt_env.text.prompts import prompt
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ptt_env.agent import Agent
-from ptt_env.answers import ILLEGAL, SUM_TOLERANCE, Answers
+from ptt_env.agent.answers import ILLEGAL, SUM_TOLERANCE, Answers
+from ptt_env.agent.base import Agent
+from ptt_env.agent.wrappers import Wrapper
 from ptt_env.errors import NotExact
-from ptt_env.positions import Positions
-from ptt_env.wrappers import Wrapper
+from ptt_env.positions.base import Positions
 
 
 def as_found(agent: Agent, remembers: bool, declared_exact: bool) -> Agent:

@@ -1,4 +1,4 @@
-"""The program that a user's agent runs in. It answers pickled requests from `host.Guest`."""
+"""The program that a user's agent runs in. It answers a `SubprocessAgent`'s pickled requests."""
 
 import io
 import os
@@ -11,12 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.agent import Agent, answer_each, as_agent
-from ptt_env.answers import ERROR, Answers, Fault
-from ptt_env.dice import seed_globals
+from ptt_env.agent.answers import ERROR, Answers, Fault
+from ptt_env.agent.base import Agent, answer_each, as_agent
 from ptt_env.games import Needs
-from ptt_env.guests.loading import UsersMain, failed_line, fault_of, load_member
-from ptt_env.guests.messages import (
+from ptt_env.loading.messages import (
     EXCUSED,
     HEARTBEAT,
     LOG_MARK,
@@ -26,7 +24,9 @@ from ptt_env.guests.messages import (
     Question,
     Source,
 )
-from ptt_env.guests.watching import Watcher, is_preparing_our_code
+from ptt_env.loading.user_code import UsersMain, failed_line, fault_of, load_member
+from ptt_env.loading.watching import Watcher, is_preparing_our_code
+from ptt_env.rules.dice import seed_globals
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.memory import limit_own_memory

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ptt_env.agent import PERFECT, UNIFORM, Agent, ScoringAgent
+from ptt_env.agent.base import PERFECT, UNIFORM, Agent, ScoringAgent
 from ptt_env.games import Needs
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Bools, Floats
 from ptt_support.compiled import kernel
 

@@ -17,14 +17,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ptt_env.agent import Agent, as_agent
-from ptt_env.baselines import Optimal, Random
+from ptt_env.agent.base import Agent, as_agent
+from ptt_env.agent.baselines import Optimal, Random
+from ptt_env.agent.wrappers import EPSILON, with_epsilon
 from ptt_env.games import ANY_GAME, Game, get_game
 from ptt_env.games.needs import includes
-from ptt_env.guests.host import Guest
-from ptt_env.guests.messages import Source
-from ptt_env.run_files import RUN_FILE
-from ptt_env.wrappers import EPSILON, with_epsilon
+from ptt_env.loading.messages import Source
+from ptt_env.loading.run_files import RUN_FILE
+from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_launch import zoo_folder
 from ptt_support.errors import PttError, brief, describe, unknown
 from ptt_support.settings import known_keys, settings_of
@@ -223,7 +223,7 @@ def build(spec: Spec, quiet: bool = False) -> Agent:
     With `quiet`, what that process prints is not shown.
     """
     if spec.code:
-        guest = Guest(Source.of_code(spec.code, spec.member), spec.label)
+        guest = SubprocessAgent(Source.of_code(spec.code, spec.member), spec.label)
         if quiet:
             guest.keep_log()
         with guest.or_error():

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.answers import (
+from ptt_env.agent.answers import (
     ILLEGAL,
     Answers,
     Fault,
@@ -26,11 +26,11 @@ from ptt_env.answers import (
     draw_actions,
     read_actions_or_weights,
 )
+from ptt_env.agent.origins import digest, our_package_of
 from ptt_env.errors import IllegalMove
 from ptt_env.games import ANY_GAME, Game, Needs
 from ptt_env.games.needs import includes
-from ptt_env.origins import digest, our_package_of
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.solver.base import best_moves
 from ptt_support.arrays import Floats, Ints
 from ptt_support.errors import PttError, brief
@@ -53,7 +53,7 @@ class Agent(Checked, abc.ABC):
     batched: bool = True  # whether it answers a batch in one go
     may_be_declared_exact: bool = False  # since it has no way to say so itself
     uses_solver: bool = False
-    guest: Any = None  # the `Guest` that it plays through, if it has a process of its own
+    guest: Any = None  # the `SubprocessAgent` that it plays through, if it has a process of its own
 
     @abc.abstractmethod
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ptt_env.games import Game, get_game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.arrays import Floats, Ints

@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve_triangular
 
-from ptt_env.exactness import as_found, ask_exactly, require_no_draws
+from ptt_env.agent.exactness import as_found, ask_exactly, require_no_draws
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import grid_source
-from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
+from ptt_env.positions.base import Positions
 from ptt_env.rules.base import NEUTRAL
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ptt_env.games import Game, get_game, words
-from ptt_env.positions import Position
+from ptt_env.positions.base import Position
 from ptt_support.errors import PttError, brief
-
-__all__ = ["PROMPT_VERSION", "prompt", "read_move", "reward"]
 
 PROMPT_VERSION = 1  # raised with any change of wording, since that changes models' results
 

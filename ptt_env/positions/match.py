@@ -7,7 +7,7 @@ import numpy as np
 
 from ptt_env.errors import IllegalMove
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_env.render.scene import OTHER, Move, Scene
 from ptt_env.rules.base import LIVE, State
 from ptt_env.rules.moves import is_legal

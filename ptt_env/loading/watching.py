@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.guests.messages import Findings
-from ptt_env.origins import is_users_file, our_package_of
+from ptt_env.agent.origins import is_users_file, our_package_of
+from ptt_env.loading.messages import Findings
 from ptt_env.solver.base import solver_of
 
 _WEIGHTS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")
@@ -48,7 +48,7 @@ class Watcher:
         used = {
             "solver": solver_of.cache_info().currsize > 0,
             "zoo": "agents" in map(our_package_of, seen)
-            or ("ptt_env.registry" in sys.modules and "ptt_env.envs" not in sys.modules),
+            or ("ptt_env.loading.registry" in sys.modules and "ptt_env.envs" not in sys.modules),
         }
         uses = [name for name, is_used in used.items() if is_used]
         return Findings(

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from ptt_env.data_sets import TEST_POSITIONS_VERSION, labelled_test_set
 from ptt_env.games import get_game
-from ptt_env.text import PROMPT_VERSION, read_move, reward
+from ptt_env.text.data_sets import TEST_POSITIONS_VERSION, labelled_test_set
+from ptt_env.text.prompts import PROMPT_VERSION, read_move, reward
 from ptt_support.errors import require_extra
 from ptt_support.intervals import RunningMean
 

@@ -13,8 +13,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ptt_env import dice
-from ptt_env.agent import UNIFORM, Agent
+from ptt_env.agent.base import UNIFORM, Agent
+from ptt_env.agent.wrappers import Wrapper
+from ptt_env.bench.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
 from ptt_env.envs.arguments import Arguments, read_arguments
 from ptt_env.envs.batch import Batch, Snapshot
 from ptt_env.envs.reports import Frame
@@ -23,12 +24,11 @@ from ptt_env.envs.stepping import MOVE
 from ptt_env.envs.vector import TicTacToeVectorEnv
 from ptt_env.games import get_game
 from ptt_env.grids.source import DEFAULT_SAMPLER, TEST_SETS, GridSource, grid_source, sample_grids
-from ptt_env.guests.loading import explain
-from ptt_env.positions import Positions
-from ptt_env.registry import make_agent
+from ptt_env.loading.registry import make_agent
+from ptt_env.loading.user_code import explain
+from ptt_env.positions.base import Positions
+from ptt_env.rules import dice
 from ptt_env.rules.base import LIVE
-from ptt_env.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
-from ptt_env.wrappers import Wrapper
 from ptt_support.arrays import Bytes, Floats, Ints
 from ptt_support.errors import PttError
 from ptt_support.machine import hardware_in_words

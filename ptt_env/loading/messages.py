@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 
 HEARTBEAT = 0.02  # seconds between a busy guest's signs of progress
 PROGRESS = None  # it has answered one more position

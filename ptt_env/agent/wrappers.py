@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.agent import Agent, ask
-from ptt_env.answers import Answers
+from ptt_env.agent.answers import Answers
+from ptt_env.agent.base import Agent, ask
 from ptt_env.games import Game
-from ptt_env.positions import Positions
+from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats
 from ptt_support.settings import Option, Setting
 

@@ -1,0 +1,5 @@
+"""What an agent is, how its answers are checked, and the agents `random` and `optimal`."""
+
+from ptt_env.agent.base import Agent, ScoringAgent, as_agent
+
+__all__ = ["Agent", "ScoringAgent", "as_agent"]
