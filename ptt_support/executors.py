@@ -37,6 +37,7 @@ _BUNDLE_SECONDS = 0.1  # quick tasks travel together, since each trip costs a mi
 # What this process keeps for each job, by thread and key, since Dask may run several of both.
 _kept: dict[str, tuple[contextlib.ExitStack, dict[tuple[int, str], Any]]] = {}
 _at_work = threading.local()  # its `job`
+_preferring = threading.Lock()
 
 
 def kept_for_the_job(key: str, make: Callable[[contextlib.ExitStack], Kept]) -> Kept:
@@ -134,7 +135,10 @@ def _run_bundle(pickled: bytes) -> bytes:
 
 
 def _run_on_cluster(pickled: bytes) -> bytes:
-    _prefer_our_packages()  # with each task, since a worker may join or restart at any time
+    # Each task sees to this, since a worker may join or restart at any time. Without the lock, two
+    # threads would both miss the cache, and one would remove what the other has begun to import.
+    with _preferring:
+        _prefer_our_packages()
     return _run_bundle(pickled)
 
 
@@ -143,9 +147,13 @@ def _prefer_our_packages() -> None:
     """Put the zoo first, and forget any other packages of its names that a worker has imported."""
     put_zoo_first()
     for package in ("agents", "evaluate", "train"):
-        file = getattr(sys.modules.get(package), "__file__", None) or ""
-        if Path(file).resolve().parent != zoo_folder() / package:
-            for name in [name for name in list(sys.modules) if name.partition(".")[0] == package]:
+        if package not in sys.modules:
+            continue
+        file = getattr(sys.modules[package], "__file__", None)
+        if file and Path(file).resolve().parent == zoo_folder() / package:
+            continue
+        for name in list(sys.modules):
+            if name.partition(".")[0] == package:
                 sys.modules.pop(name, None)
 
 
