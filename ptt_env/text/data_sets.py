@@ -16,7 +16,9 @@ from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
 
-TEST_POSITIONS, TEST_POSITIONS_VERSION = 1000, 1
+TEST_POSITIONS = 1000
+TEST_POSITIONS_VERSION = 1
+_STORED = Path(__file__).parent.parent / "grids"
 
 
 class Labelled(NamedTuple):
@@ -57,7 +59,7 @@ class Labelled(NamedTuple):
 
 
 def _file_of(game: str) -> Path:
-    return Path(__file__).parent / "grids" / f"positions-{game}-v{TEST_POSITIONS_VERSION}.npy"
+    return _STORED / f"positions-{game}-v{TEST_POSITIONS_VERSION}.npy"
 
 
 def labelled_test_set(game: Game) -> Labelled:
