@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from ptt_env.games import STANDARD, Game, game_names, get_game
 from ptt_env.grids.samplers import SAMPLERS
-from ptt_env.grids.source import BENCHMARK, grid_source, grids_key
+from ptt_env.grids.source import BENCHMARK, grids_for
 from ptt_env.positions.base import Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
@@ -42,10 +42,12 @@ class BoardFlags(GameFlags):
     def position(self) -> Positions:
         game = self.get_game()
         state = game.start if self.board is None else game.read_board(self.board)
-        source = grid_source(game, self.grid)
-        size = None if source.pool is None else len(source.pool)
-        if size and ((self.pick or 1) > size or (size > 1 and not self.pick)):
-            name = "the benchmark" if source.name == BENCHMARK else source.name
-            raise PttError(f"{name} holds {size:,} grids; choose one with --pick 1 to {size}")
-        grids = source.numbered(grids_key(self.seed), (self.pick or 1) - 1, 1)
-        return Positions.of_state(state, GridBatch(game, grids))
+        # The same seed gives the same grid here as in `ptt play` and `sample_grids`.
+        source = grids_for("training", game, self.grid, seed=self.seed)
+        pick = self.pick or 1
+        if source.pool is not None:
+            size = len(source.pool)
+            if pick > size or (size > 1 and self.pick is None):
+                name = "the benchmark" if source.name == BENCHMARK else source.name
+                raise PttError(f"{name} holds {size:,} grids; choose one with --pick 1 to {size}")
+        return Positions.of_state(state, GridBatch(game, source.take(pick - 1, 1)))

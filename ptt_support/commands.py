@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from ptt_support import first_run
 from ptt_support.errors import PttError, describe, one_line
+from ptt_support.storage import Unwritten, collecting_unwritten
 
 INTERRUPTED = 130
 _HUGE_WORD = re.compile(r"(\S{60})\S{400,}(\S{20})")  # longer than any real path
@@ -17,13 +18,17 @@ _HUGE_WORD = re.compile(r"(\S{60})\S{400,}(\S{20})")  # longer than any real pat
 
 @contextlib.contextmanager
 def command() -> Iterator[None]:
-    """Decorates a `main`: a user's mistake becomes one line and exit status 2."""
+    """Decorates a `main`. A user's mistake becomes one line and exit status 2.
+
+    So does each result that could not be written, once the command has done all else.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     first_run.tell_by(lambda: note(first_run.NOTICE))
+    unwritten: Unwritten = {}
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), collecting_unwritten(unwritten):
             warnings.showwarning = lambda message, *_: note(f"warning: {message}")
             yield
         sys.stdout.flush()
@@ -40,6 +45,10 @@ def command() -> Iterator[None]:
         raise SystemExit(2) from None
     finally:
         first_run.tell_by()
+        for message in unwritten.values():
+            note(f"error: {message}")
+    if unwritten:
+        raise SystemExit(2)
 
 
 def note(text: str) -> None:

@@ -6,21 +6,20 @@ from typing import Any
 
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import FIGURES, basis
-from evaluate.analysis.grids import choose_grids, usual_count
+from evaluate.analysis.grids import grids_to_analyse, usual_count
 from evaluate.analysis.tracker import play_yardstick
 from evaluate.arena.summary import RATES
 from ptt_env.agent.base import Agent
 from ptt_env.agent.baselines import Optimal, Random
-from ptt_env.games import Game
-from ptt_env.grids.samplers import SAMPLERS
-from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, grid_source
+from ptt_env.grids.source import DEFAULT_SAMPLER, GridSource, Purpose, grids_for
 from ptt_env.loading.registry import make_agent
-from ptt_env.rules import dice
 from ptt_support.arrays import Floats
 from ptt_support.records import Record
 from ptt_support.terminal import percent, print_table, progress, share_with_margin, with_margin
+from train.base import RunConfig
 
 YARDSTICKS = ("random", "alphabeta", "mcts", "td-net")
+VALIDATION_GRIDS = "validation grids"
 _KEPT = ("agent", "against", "grids", *FIGURES, "margins", "estimated")
 
 
@@ -42,49 +41,72 @@ class FinalResult(Record):
     estimated: bool | None = None
 
 
-def validation_source(game: Game, grid: str | None, source: GridSource) -> GridSource:
+def judging_source(config: RunConfig, purpose: Purpose) -> GridSource:
     """A learner on sampled grids is judged on unseen ones; one on a file's grids, on those."""
-    is_sampled = game.solvable and game.has_odds and (grid or DEFAULT_SAMPLER) in SAMPLERS
-    return grid_source(game, grid) if is_sampled else source
+    unseen = grids_for(purpose, config.get_game(), config.grid)
+    return unseen if unseen.sampler else config.source()
 
 
-def final_results(
-    game: Game, grid: str | None, source: GridSource, agent: Agent, shown: bool
-) -> list[FinalResult]:
+def judging_sets(config: RunConfig, purpose: Purpose) -> dict[str, Floats]:
+    """The sets of grids on which a run of a solved game ends, by their names in its results."""
+    game = config.get_game()
+    source = judging_source(config, purpose)
+    sets = {}
+    if source.sampler:
+        if purpose == "validation":
+            sets[VALIDATION_GRIDS] = grids_to_analyse(purpose, game, source)
+        elif source.name == DEFAULT_SAMPLER and game.benchmark:
+            sets["the benchmark"] = grids_to_analyse(purpose, game)
+        else:
+            sets[f"unseen {source.name} grids"] = grids_to_analyse(purpose, game, source)
+    pool = config.source().pool
+    if pool is not None:
+        most = usual_count(game) // 5 if sets else usual_count(game)  # fewer for a second test
+        name = "its training grids" if game.has_odds else game.name
+        sets[name] = pool[:most]
+    return sets
+
+
+def final_results(config: RunConfig, agent: Agent, purpose: Purpose) -> list[FinalResult]:
+    game = config.get_game()
     if not game.solvable:
-        return _against_yardsticks(game, source, agent, shown)
+        return _against_yardsticks(config, agent, purpose)
     results = []
-    for name, grids in _test_sets(game, grid, source).items():
-        for found in Analyst(game, grids).analyse([agent, Random(), Optimal()], shown=shown):
+    for name, grids in judging_sets(config, purpose).items():
+        agents = [agent, Random(), Optimal()]
+        for found in Analyst(game, grids).analyse(agents, shown=not config.quiet):
             row = {key: getattr(found, key) for key in _KEPT}
             results.append(FinalResult(on=name, **row))
     return results
 
 
-def _test_sets(game: Game, grid: str | None, source: GridSource) -> dict[str, Floats]:
-    tests, unseen = {}, validation_source(game, grid, source)
-    if unseen.name == DEFAULT_SAMPLER and unseen.sampler and game.benchmark:
-        tests["the benchmark"] = choose_grids(game)
-    elif unseen.sampler:
-        tests[f"unseen {unseen.name} grids"] = choose_grids(game, unseen, key=dice.key("test"))
-    if source.pool is not None:
-        most = usual_count(game) // (5 if tests else 1)  # fewer, where it is only a second test
-        name = "its training grids" if game.has_odds else game.name
-        tests[name] = choose_grids(game, source, most=most)
-    return tests
+def results_for(
+    purpose: Purpose, config: RunConfig, results: list[FinalResult]
+) -> list[FinalResult] | None:
+    """The rows that `final_results` gave for this purpose, or None if some are missing."""
+    names: set[str | None]
+    if config.get_game().solvable:
+        names = set(judging_sets(config, purpose))
+    else:
+        names = {VALIDATION_GRIDS if purpose == "validation" else None}
+    rows = [row for row in results if row.on in names]
+    return rows if {row.on for row in rows} == names else None
 
 
-def _against_yardsticks(
-    game: Game, source: GridSource, agent: Agent, shown: bool
-) -> list[FinalResult]:
+def _against_yardsticks(config: RunConfig, agent: Agent, purpose: Purpose) -> list[FinalResult]:
     """For the games that are not solved, where only play can tell."""
+    game = config.get_game()
+    source = judging_source(config, purpose)
     results: list[FinalResult] = []
-    yardsticks = [agent for agent in map(make_agent, YARDSTICKS) if game.name in agent.games]
-    with progress("playing the yardsticks", len(yardsticks), shown) as report:
+    yardsticks = [each for each in map(make_agent, YARDSTICKS) if game.name in each.games]
+    with progress("playing the yardsticks", len(yardsticks), not config.quiet) as report:
         for yardstick in yardsticks:
-            found = play_yardstick(game, source, agent, yardstick, "test")
-            row: dict[str, Any] = found.rates | {"margins": {"score": found.score().margin()}}
-            results.append(FinalResult(agent=str(agent), against=str(yardstick), **row))
+            found = play_yardstick(game, source, agent, yardstick, purpose)
+            figures: dict[str, Any] = found.rates | {"margins": {"score": found.score().margin()}}
+            row = FinalResult(agent=str(agent), against=str(yardstick), **figures)
+            if purpose == "validation":
+                row.on = VALIDATION_GRIDS
+            results.append(row)
             report(len(results), "")
     return results
 
@@ -95,7 +117,7 @@ def _table(
     def cells(row: FinalResult) -> list[str]:
         show = share_with_margin if row.games else with_margin
         measured = ("" if row[key] is None else show(row[key], row.margins[key]) for key in figures)
-        label = row[name] + " (estimate)" * bool(row.estimated)
+        label = f"{row[name]} (estimate)" if row.estimated else row[name]
         return [label, *(percent(row[key]) for key in RATES), *measured]
 
     return [name, *RATES, *figures], [cells(row) for row in rows]
@@ -109,7 +131,7 @@ def result_tables(results: list[FinalResult]) -> Iterator[tuple[str, list[str], 
         return
     for name, group in itertools.groupby(results, lambda result: result.on):
         rows = sorted(group, key=lambda row: -row.score)
-        gaps = ["regret", "exploitability"][: 1 + (rows[0].exploitability is not None)]
+        gaps = ["regret"] if rows[0].exploitability is None else ["regret", "exploitability"]
         title = f"Exact results against optimal on {name} ({basis(rows[0].grids or 1)})"
         yield title, *_table(rows, "agent", gaps)
 

@@ -25,7 +25,7 @@ class TorchNetwork(torch.nn.Module, Backend):
             layer = torch.nn.Linear(x.shape[-1], size)
             gain = 0.01 if name in _SMALL_AT_FIRST else 1.0
             torch.nn.init.normal_(layer.weight, std=gain / x.shape[-1] ** 0.5)
-            torch.nn.init.constant_(layer.bias, 0.5 * name.endswith("factors"))
+            torch.nn.init.constant_(layer.bias, 0.5 if name.endswith("factors") else 0.0)
             self.add_module(name, layer)
         return getattr(self, name)(x.contiguous())
 

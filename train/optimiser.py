@@ -25,15 +25,15 @@ class OrthogonalAdam(torch.optim.Adam):
             assert layer.grad is not None
             state = self.state[layer]
             state.setdefault("step", torch.zeros(()))  # which Adam expects of every saved state
-            average = state.setdefault("average", torch.zeros_like(layer)).lerp_(
-                layer.grad, 1 - _MOMENTUM
-            )
+            average = state.setdefault("average", torch.zeros_like(layer))
+            average.lerp_(layer.grad, 1 - _MOMENTUM)
             directions.append(layer.grad.lerp(average, _MOMENTUM))
             layer.grad = None  # so that Adam passes it by
         super().step()
         if not directions:
             return
-        x, (a, b, c) = torch.stack(directions), _NEWTON_SCHULZ
+        a, b, c = _NEWTON_SCHULZ
+        x = torch.stack(directions)
         x /= x.norm(dim=(1, 2), keepdim=True) + 1e-12
         for _ in range(5):
             gram = x @ x.mT

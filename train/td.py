@@ -28,20 +28,23 @@ from ptt_support.compiled import inline, kernel
 from ptt_support.errors import PttError
 from ptt_support.settings import Option
 from ptt_support.storage import Arrays
-from train.runs import RunConfig, Trainer, deal, train, train_by_flags
+from train.base import RunConfig, Trainer
+from train.runs import train, train_by_flags
 from train.td_odds import self_play_with_odds
 
 __all__ = ["Config", "train"]
 
 LEARNER, OPPONENT = 0, -1  # rows of the table; in self-play there is one row, so they coincide
 BATCH = 1000  # games played side by side against an opponent
+BATCHES_A_CALL = 20  # in self-play
 EPISODES_A_CALL = 10_000  # with features of the odds
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     algorithm = "td"
-    unit, track = "episodes", MODEL_BASED
+    unit = "episodes"
+    track = MODEL_BASED
     about = "Temporal-difference learning, with a table of boards"
 
     episodes: Annotated[int, Option("games to learn from", low=1)] = 1_000_000
@@ -72,8 +75,12 @@ class Config(RunConfig):
         if self.features == "odds" and self.opponent != "self":
             raise PttError("features = odds learns by self-play only, so leave the opponent out")
 
+    @property
+    def last_epsilon(self) -> float:
+        return self.epsilon if self.epsilon_end is None else self.epsilon_end
+
     def trainer(self) -> Trainer:
-        return (OddsTrainer if self.features == "odds" else TDTrainer)(self)
+        return OddsTrainer(self) if self.features == "odds" else TDTrainer(self)
 
 
 class Learner(NamedTuple):
@@ -120,7 +127,9 @@ def take_turn(learner: Learner, board: int, grid: Floats, stream: Stream, episod
 def play(
     learner: Learner, side: int, board: int, move: int, grid: Floats, stream: Stream, learn: bool
 ) -> int:
-    V, V_other, successors = learner.V[side], learner.V[-1 - side], learner.graph.moves[move]
+    V = learner.V[side]
+    V_other = learner.V[-1 - side]
+    successors = learner.graph.moves[move]
     after = int(successors[draw_outcome(stream, grid[successors[CELL]])])
     if learn:
         target = (
@@ -147,10 +156,13 @@ def next_alpha(learner: Learner, side: int, board: int) -> float:
 @inline
 def best_move(learner: Learner, board: int, grid: Floats, stream: Stream) -> int:
     """A speck of noise breaks ties at random, without a branch for the processor to mispredict."""
-    best, chosen, noise = -np.inf, 0, int(np.int64(draw_bits(stream) >> np.uint64(1)))
+    best = -np.inf
+    chosen = 0
+    noise = int(np.int64(draw_bits(stream) >> np.uint64(1)))
     for move in rows_of(learner.graph, board):
         value = move_value(learner.graph.moves[move], grid, learner.V[OPPONENT])
-        value, noise = value + (noise & 127) * (TIE_TOLERANCE / 128), noise >> 7
+        value += (noise & 127) * (TIE_TOLERANCE / 128)
+        noise >>= 7
         chosen = int(np.int64(move)) if value > best else chosen
         best = max(best, value)
     return chosen
@@ -183,19 +195,24 @@ class TDTrainer(Trainer):
     config: Config
 
     def __init__(self, config: Config) -> None:
-        self.config, self.source, self.game = config, config.source(), config.get_game()
+        self.config = config
+        self.source = config.source()
+        self.game = config.get_game()
         self.graph = graph = graph_of(self.game)
-        self.opponents = (self.opponent,) = config.opponents()
-        self.table = np.zeros((2, 2 if self.opponent else 1, graph.boards))  # V, then the visits
-        self.table[0, :, : graph.live], self.table[0, :, graph.live :] = 0.5, FINAL_SCORES
+        self.opponents = config.opponents()
+        self.opponent = self.opponents[0]
+        sides = 2 if self.opponent else 1
+        self.table = np.zeros((2, sides, graph.boards))  # V, then the visits
+        self.table[0, :, : graph.live] = 0.5
+        self.table[0, :, graph.live :] = FINAL_SCORES
         self.settled = self.table.copy()  # as it was after the last whole batch
-        self.unsettled_samples = 0
+        self.unsettled_samples = 0  # those since then
         self.learner = Learner(
             graph,
             self.table[0],
             self.table[1],
             config.epsilon,
-            config.epsilon if config.epsilon_end is None else config.epsilon_end,
+            config.last_epsilon,
             config.epsilon_episodes,
             config.alpha,
             config.alpha_decay,
@@ -208,25 +225,35 @@ class TDTrainer(Trainer):
     def advance(self, until: int) -> None:
         # Games in a batch interleave, so a batch that was cut short is played again in full.
         until = min(until, self.done + self.episodes_left)
-        self.table[:], first = self.settled, self.done - self.done % BATCH
-        whole = min((until - first) // BATCH, 1 if self.opponent else 20) * BATCH
-        moves = self._play(first, whole or until - first)
-        self.done = first + (whole or until - first)
-        self.samples += moves - self.unsettled_samples
-        self.unsettled_samples = 0 if whole else moves
-        if whole:
+        first = self.done - self.done % BATCH
+        self.table[:] = self.settled
+        self.samples -= self.unsettled_samples
+        whole_batches = min((until - first) // BATCH, 1 if self.opponent else BATCHES_A_CALL)
+        count = whole_batches * BATCH if whole_batches else until - first
+        moves = self._play(first, count)
+        self.done = first + count
+        self.samples += moves
+        if whole_batches:
             self.settled[:] = self.table
+            self.unsettled_samples = 0
+        else:
+            self.unsettled_samples = moves
 
     def _play(self, first: int, count: int) -> int:
-        grids, streams = deal(self.config, self.source, first, count)
+        """Play these episodes, and return how many moves the learner made."""
+        grids, streams = self.deal(first, count)
         if self.opponent is None:
             return self_play(self.learner, grids, streams, first)
-        pool, rng = self.source.pool, np.random.default_rng([self.config.seed, first])
-        dealt = GridBatch(self.game, grids[: count if pool is None else len(pool)])
-        boards, cells, moves = np.full(count, self.graph.empty_board), np.full(count, -1), 0
+        rng = np.random.default_rng([self.config.seed, first])
+        pool = self.source.pool
+        dealt = GridBatch(self.game, grids if pool is None else grids[: len(pool)])
+        boards = np.full(count, self.graph.empty_board)
+        cells = np.full(count, -1)
+        moves = 0
         while True:
             moves += answer_opponent(self.learner, grids, streams, first, boards, cells)
-            if not len(live := np.flatnonzero(boards < self.graph.live)):
+            live = np.flatnonzero(boards < self.graph.live)
+            if len(live) == 0:
                 return moves
             states = self.graph.states[boards[live]]
             positions = Positions(states, dealt, live % len(dealt))  # a pool goes round
@@ -245,7 +272,8 @@ class TDTrainer(Trainer):
     def restore(self, arrays: Arrays, done: int) -> None:
         self.table[:] = arrays["table"].reshape(self.table.shape)
         self.settled[:] = arrays["settled"].reshape(self.table.shape)
-        self.done, self.unsettled_samples = done, int(arrays.get("unsettled samples", 0))
+        self.unsettled_samples = int(arrays["unsettled samples"])
+        self.done = done
 
 
 class OddsTrainer(Trainer):
@@ -254,19 +282,27 @@ class OddsTrainer(Trainer):
     config: Config
 
     def __init__(self, config: Config) -> None:
-        self.config, self.source, self.game = config, config.source(), config.get_game()
-        self.opponents, self.table = config.opponents(), odds_table(self.game)
+        self.config = config
+        self.source = config.source()
+        self.game = config.get_game()
+        self.opponents = config.opponents()
+        self.table = odds_table(self.game)
         self.visits = np.zeros(len(self.table.first) - 1)
         falling = config.alpha * np.arange(1, 2.0**16) ** -config.alpha_decay
         self.steps = np.maximum(falling, config.alpha_min)
 
     def advance(self, until: int) -> None:
-        config, count = self.config, min(until - self.done, self.episodes_left, EPISODES_A_CALL)
-        grids, streams = deal(self.config, self.source, self.done, count)
-        ends = config.epsilon, config.epsilon if config.epsilon_end is None else config.epsilon_end
-        epsilons = np.interp(self.done + np.arange(count), (0, config.epsilon_episodes), ends)
-        learner = graph_of(self.game), self.table, self.visits, self.steps
-        self.samples += self_play_with_odds(*learner, epsilons, grids, streams)
+        config = self.config
+        count = min(until - self.done, self.episodes_left, EPISODES_A_CALL)
+        grids, streams = self.deal(self.done, count)
+        epsilons = np.interp(
+            self.done + np.arange(count),
+            (0, config.epsilon_episodes),
+            (config.epsilon, config.last_epsilon),
+        )
+        self.samples += self_play_with_odds(
+            graph_of(self.game), self.table, self.visits, self.steps, epsilons, grids, streams
+        )
         self.done += count
 
     def agent(self) -> Agent:

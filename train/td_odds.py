@@ -24,14 +24,16 @@ def self_play_with_odds(
     """After every move, exploratory or not, learn the best one's expected successor. Count them."""
     moves = 0
     for game in range(len(grids)):
-        board, grid, stream = graph.live - 1, grids[game], streams[game]
+        grid, stream = grids[game], streams[game]
+        board = graph.live - 1  # the empty one
         look_at(table, grid)
         while board < graph.live:
             after_neutral = board_value(table, twin_of(graph, board))
             best, move = -np.inf, 0
             for row in rows_of(graph, board):
                 score = expected_score(table, graph.moves[row], grid, after_neutral)
-                move, best = int(np.int64(row)) if score > best else move, max(best, score)
+                move = int(np.int64(row)) if score > best else move
+                best = max(best, score)
             visits[table.rows[board]] += 1
             stage = min(int(visits[table.rows[board]] / VISITS_A_STEP), len(steps) - 1)
             learn(table, board, steps[stage] * (best - board_value(table, board)))
@@ -45,7 +47,8 @@ def self_play_with_odds(
 @inline
 def learn(table: OddsTable, board: int, change: float) -> None:
     """The smallest change of the weights that moves the board's value on this grid by `change`."""
-    features, norm = table.features[table.views[board]], 0.0
+    features = table.features[table.views[board]]
+    norm = 0.0
     for n in weights_of(table, board):
         norm += features[table.weighs[n]] ** 2
     for n in weights_of(table, board):

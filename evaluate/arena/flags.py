@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from evaluate.flags import GameFlags, Grid, GridCount, Rule
-from ptt_env.grids.source import GridSource, grid_source, grids_key
+from ptt_env.grids.source import GridSource, grids_for
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, Scheduler, Workers
@@ -49,9 +49,10 @@ class DuelFlags(FolderFlags, PlayFlags):
     def __post_init__(self) -> None:
         super().__post_init__()
         game = self.get_game()
+        most = max(game.cells // 2, game.openings)
         if self.openings is None:
             object.__setattr__(self, "openings", game.openings)
-        elif self.openings > (most := max(game.cells // 2, game.openings)):
+        elif self.openings > most:
             raise PttError(f"on {game}, openings must be at most {most}, not {self.openings}")
         if self.games % 2:
             raise PttError(f"games must be even, since each grid is played twice, not {self.games}")
@@ -61,7 +62,7 @@ class DuelFlags(FolderFlags, PlayFlags):
             warnings.warn("--declare-exact does nothing without --exact", stacklevel=1)
 
     def grid_source(self) -> GridSource:
-        return grid_source(self.get_game(), self.grid).limited(self.grids, grids_key(self.seed))
+        return grids_for("test", self.get_game(), self.grid, self.grids, self.seed)
 
 
 def digest_of_grids(source: GridSource) -> str:

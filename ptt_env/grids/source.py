@@ -1,11 +1,12 @@
-"""Where a run's grids come from: a built-in sampler, a pool, or a user's function."""
+"""Where grids come from: a sampler, a pool or a user's function, for training or for a test."""
 
+import dataclasses
 import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,6 +25,8 @@ BENCHMARK = "benchmark"
 TEST_SETS = (BENCHMARK, *(f"{BENCHMARK}-{name}" for name in SHIFTED))
 TEST_SET_VERSION = 1
 
+Purpose = Literal["training", "validation", "test"]
+
 
 @dataclass(frozen=True, eq=False)
 class GridSource:
@@ -34,6 +37,11 @@ class GridSource:
     sampler: Sampler | None = None
     pool: Floats | None = None
     function: Callable[..., Any] | None = None
+    key: int = 0  # chooses among a sampler's or a function's endless lists of grids
+
+    def take(self, first: int, count: int) -> Floats:
+        """The grids numbered from `first`. A pool goes round in order."""
+        return self.numbered(self.key, first, count)
 
     def numbered(self, key: int, first: int, count: int) -> Floats:
         """The grids numbered from `first`. A pool goes round in order."""
@@ -68,6 +76,23 @@ class GridSource:
         if grid.size != self.cells * 3:
             raise PttError(f"the sampler {self.name} returned {len(grid)} grids, not one")
         return grid.reshape(self.cells, 3)
+
+
+def grids_for(
+    purpose: Purpose, game: Game, grid: Any = None, count: int | None = None, seed: int = 0
+) -> GridSource:
+    """The grids of a game for one purpose, or a pool of the first `count` of them.
+
+    A sampler draws each purpose's grids from a stream of its own, so the three never meet, whatever
+    their seeds. Only a pool that the user names is the same for all three.
+    """
+    source = grid_source(game, grid)
+    keys = {
+        "training": dice.key(seed, "grids"),
+        "validation": dice.key("validation"),  # all seeds of a learner are compared on these
+        "test": dice.key(seed, "test grids"),
+    }
+    return dataclasses.replace(source.limited(count, keys[purpose]), key=keys[purpose])
 
 
 def grid_source(game: Game, grid: Any = None) -> GridSource:
@@ -106,10 +131,11 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
 def _test_set(game: Game, name: str) -> Floats:
     shifted = Path(__file__).with_name(f"{name}-v{TEST_SET_VERSION}.npy")
     file = game.benchmark if name == BENCHMARK else shifted
-    # A sampler draws each cell by itself, so a smaller board takes the first cells of a larger.
-    if file is None or (twentieths := np.load(file)[:, : game.cells]).shape[1] < game.cells:
+    twentieths = None if file is None else np.load(file)
+    if twentieths is None or twentieths.shape[1] < game.cells:
         raise PttError(f"{game} has no {name}; give a sampler, such as {DEFAULT_SAMPLER}")
-    return np.ascontiguousarray(twentieths / 20)
+    # A sampler draws each cell by itself, so a smaller board takes the first cells of a larger.
+    return np.ascontiguousarray(twentieths[:, : game.cells] / 20)
 
 
 def sample_grids(
@@ -119,7 +145,8 @@ def sample_grids(
 
     `sampler` is the name of a sampler or of a test set, or anything else that `grid=` takes.
     """
-    count, played = read_count(count, "count", low=0), get_game(game)
+    count = read_count(count, "count", low=0)
+    played = get_game(game)
     source = grid_source(played, sampler if played.has_odds else None)
     return source.numbered(grids_key(read_count(seed, "seed")), 0, count)
 

@@ -1,4 +1,4 @@
-"""`--force` removes what the same job wrote and nothing else; a side file never ends a job."""
+"""`--force` removes what the same job wrote and nothing else; a file that fails is told last."""
 
 import errno
 import json
@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from ptt_support.commands import command
+from ptt_support.folders import FolderFlags, Job, claim_folder
+from ptt_support.storage import side_file, write_file
 from tests.support import start
 
 SWEEP = 'algorithm = "td"\n[settings]\ngame = "classic"\nepisodes = 100\n'
@@ -71,16 +74,38 @@ def test_force_replaces_our_files_and_spares_theirs(record, ptt):
 
 
 @pytest.mark.parametrize("record", SIDE_FILES)
-def test_a_side_file_that_cannot_be_replaced_is_only_a_warning(record, ptt):
+def test_a_side_file_that_cannot_be_replaced_is_an_error_at_the_very_end(record, ptt):
     ptt(*JOBS[record], "--out", "out")
     for name in SIDE_FILES[record]:
         Path("out", name).unlink()
         Path("out", name).mkdir()  # as unreplaceable as a file that Windows holds open
     process = start(*JOBS[record][0].split(), *JOBS[record][1:], "--out", "out", "--resume")
     printed, errors = process.communicate()
-    assert process.returncode == 0
+    assert process.returncode == 2
     assert "regret" in printed
-    assert all(f"{name} was not updated" in errors for name in SIDE_FILES[record])
+    assert sorted(errors.splitlines()[-len(SIDE_FILES[record]) :]) == [
+        f"error: out/{name} was not updated: Is a directory" for name in sorted(SIDE_FILES[record])
+    ]
+
+
+def test_a_curve_that_a_sweeps_worker_cannot_write_is_an_error(ptt, capsys):
+    Path("s.toml").write_text(f"seeds = [0, 1]\n{SWEEP}")
+    ptt("sweep", "s.toml", "--workers", 1, "--out", "out")
+    Path("s.toml").write_text(f"seeds = [0, 1]\n{SWEEP.replace('100', '200')}")
+    curve = Path("out/runs/td/seed-1/curve.png")
+    curve.unlink()
+    curve.mkdir()
+    with pytest.raises(SystemExit, match="2"):
+        ptt("sweep", "--resume", "--workers", 2, "--out", "out")
+    assert f"error: {curve} was not updated" in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_side_file_that_is_written_later_is_no_error():
+    with command():
+        for folder in ("missing", "."):
+            with side_file(Path("table.csv")):
+                write_file(Path(folder, "table.csv"), "a")
+    assert Path("table.csv").read_text() == "a"
 
 
 @pytest.mark.parametrize("backend", ["module://matplotlib_inline.backend_inline", "widget"])
@@ -96,10 +121,16 @@ def test_training_from_a_notebooks_cell(backend):
 
 
 @pytest.mark.filterwarnings("ignore:flock not supported")
-def test_a_file_system_without_flock(ptt, monkeypatch):
+@pytest.mark.parametrize("code", ["ENOSYS", "ENOLCK", "EOPNOTSUPP"])
+def test_a_file_system_without_flock(code, ptt, refused, monkeypatch):
     def refuse(*_):
-        raise OSError(errno.ENOSYS, "Function not implemented")
+        raise OSError(getattr(errno, code), os.strerror(getattr(errno, code)))
 
+    ptt(*JOBS["run.json"], "--out", "warm")  # so that no kernel is left to compile
     monkeypatch.setattr("fcntl.flock", refuse)
-    for resume in [], ["--resume"]:
-        assert "regret" in ptt(*JOBS["run.json"], "--out", "out", *resume)
+    line = *JOBS["run.json"], "--out", "out"
+    assert "regret" in ptt(*line)
+    with claim_folder(FolderFlags(out="out", resume=True), Job("td", ["run.json"])):
+        if code != "ENOSYS":  # where the library's own warning comes first
+            assert "in use by another run" in refused(*line, "--resume")
+    assert "regret" in ptt(*line, "--resume")

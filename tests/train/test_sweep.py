@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from evaluate import Tracker
 from tests.support import ROOT
 from train import sweep, td
 
@@ -47,6 +48,24 @@ def test_grid_files_are_told_apart_and_a_change_is_noticed(ptt, refused):
     assert "One seed" in ptt("sweep", "s.toml", "--out", "s", "--workers", 1)
     Path("a/g.csv").write_text("0.7,0.2,0.1\n" * 9)
     assert "has changed" in refused("sweep", "s.toml", "--out", "s", "--resume")
+
+
+def test_settings_are_compared_on_validation_grids_and_on_the_benchmark_only_if_asked(ptt):
+    def results():
+        return json.loads(Path("s/runs/td/seed-0/run.json").read_text())["results"]
+
+    Path("s.toml").write_text('algorithm = "td"\nsettings = {episodes = 1000}')
+    assert "benchmark" not in ptt("sweep", "s.toml", "--out", "s", "--workers", 1)
+    assert {(row["on"], row["grids"]) for row in results()} == {("validation grids", 1000)}
+    validated = variants("s")[0]["figures"]["regret on validation grids"]["mean"]
+    tracker = Tracker(grids=1000)
+    assert tracker.record(0, "s/runs/td/seed-0")["regret"] == pytest.approx(validated)
+
+    ptt("sweep", "--out", "s", "--resume", "--benchmark")
+    ((name, figure),) = variants("s")[0]["figures"].items()
+    assert name == "regret on the benchmark"
+    assert figure["mean"] == pytest.approx(td.train(td.Config(episodes=1000)).results[0].regret)
+    assert {row["on"] for row in results()} == {"validation grids", "the benchmark"}
 
 
 def test_on_a_dask_cluster(ptt):

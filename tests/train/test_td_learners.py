@@ -15,7 +15,6 @@ from ptt_support.flags import read_toml
 from ptt_support.storage import read_arrays
 from tests.support import ROOT
 from train import td, td_net
-from train.runs import deal
 
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 TD_NET = pytest.param("td-net", marks=needs_torch)
@@ -80,7 +79,7 @@ def test_torch_trains_the_function_that_the_kernel_plays(rng):
 def test_threads_play_the_same_games():
     def turns(threads):
         trainer = trainer_of("td-net", threads=threads)
-        played, rows = trainer.play(*deal(trainer.config, trainer.source, 0, 50))
+        played, rows = trainer.play(*trainer.deal(0, 50))
         return [field[rows] for field in played]
 
     shared = turns(3)

@@ -27,7 +27,7 @@ from ptt_support.flags import read_settings
 from ptt_support.folders import FolderFlags
 from ptt_support.settings import settings_of
 from ptt_support.textfiles import read_bytes
-from train.runs import RunConfig
+from train.base import RunConfig
 from train.sweep import ALGORITHMS
 
 LIMIT_MB = 500  # of one file

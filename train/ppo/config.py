@@ -8,16 +8,18 @@ from ptt_env.bench.tracks import MODEL_FREE
 from ptt_support.errors import PttError
 from ptt_support.memory import require_memory
 from ptt_support.settings import Option
-from train.runs import RunConfig
+from train.base import RunConfig
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     algorithm = "ppo"
-    unit, track = "steps", MODEL_FREE
+    unit = "steps"
+    track = MODEL_FREE
     about = "Masked PPO, by default in self-play with weights shared over cells and lines"
     may_change = ("device", "threads")
-    trained_by, needs = "train.ppo.trainer:PPOTrainer", ("torch", "sb3_contrib", "tensorboard")
+    trained_by = "train.ppo.trainer:PPOTrainer"
+    needs = ("torch", "sb3_contrib", "tensorboard")
 
     steps: Annotated[int, Option("the learner's moves, rounded up to whole rollouts", low=1)] = (
         5_000_000

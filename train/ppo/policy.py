@@ -34,7 +34,8 @@ class PastSelf(Agent):
     name = "self"
 
     def __init__(self, network: TorchNetwork, device: torch.device) -> None:
-        self.network, self.device = network.to(device), device
+        self.network = network.to(device)
+        self.device = device
         self.moves = 0  # which are the learner's samples too
 
     @torch.inference_mode()

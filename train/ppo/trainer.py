@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,10 +25,11 @@ from ptt_env.sb3 import TicTacToeVecEnv
 from ptt_support.arrays import reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
+from train.base import Trainer
 from train.networks import TorchNetwork, usable_device
 from train.ppo.config import Config
 from train.ppo.policy import PastSelf, Policy
-from train.runs import TENSORBOARD, Trainer
+from train.run_folder import TENSORBOARD
 
 MEASUREMENTS = 8
 
@@ -40,14 +42,15 @@ class PPOTrainer(Trainer):
     def __init__(self, config: Config) -> None:
         torch.set_num_threads(config.threads)
         reuse_freed_memory()
-        self.config, self.source, game = config, config.source(), config.get_game()
+        self.config = config
+        self.source = config.source()
         self.opponents = config.opponents()
-        self._samples_a_step = 1 + (None in self.opponents)  # its past self replies to each
+        self._samples_a_step = 2 if None in self.opponents else 1  # its past self replies too
         self.batch = Batch(config.envs, config.game, Arguments(rule=config.rule, grid=self.source))
         for opponent in filter(None, self.opponents):
             self.batch.set_opponent(opponent)  # refuses one that does not fit in memory
         self.env = TicTacToeVecEnv(self.batch)
-        shape = Network(game, config.network, config.width, config.depth)
+        shape = Network(config.get_game(), config.network, config.width, config.depth)
         self.model = MaskablePPO(
             Policy,
             self.env,
@@ -69,7 +72,8 @@ class PPOTrainer(Trainer):
         self._begin_rollout()
         self.model._last_obs = self.env.reset()
         self.model._last_episode_starts = np.ones(config.envs, np.bool_)
-        self.samples, self.past_self.moves = self.past_self.moves, 0  # its openings
+        self.samples = self.past_self.moves  # its openings
+        self.past_self.moves = 0
 
     def advance(self, until: int) -> None:
         config, model = self.config, self.model
@@ -83,8 +87,10 @@ class PPOTrainer(Trainer):
             if not all(weights.isfinite().all() for weights in self.network.parameters()):
                 raise PttError("training diverged; lower the learning rate or the losses' weights")
         self.samples += model.num_timesteps - self.done + self.past_self.moves
-        self.done, self.past_self.moves = model.num_timesteps, 0
-        if self.done // (config.envs * config.rollout) % config.snapshot_every == 0:
+        self.past_self.moves = 0
+        self.done = model.num_timesteps
+        rollouts = self.done // (config.envs * config.rollout)
+        if rollouts % config.snapshot_every == 0:
             self.snapshots = [*self.snapshots, self.network.arrays()][-config.snapshots :]
 
     def _begin_rollout(self) -> None:
@@ -98,15 +104,16 @@ class PPOTrainer(Trainer):
     @property
     def is_finished(self) -> bool:
         """Steps are rounded up to whole rollouts, and samples down."""
-        if not (samples := self.config.samples):
+        if self.config.samples is None:
             return super().is_finished
-        return (
-            self.samples + self._samples_a_step * self.config.envs * self.config.rollout > samples
-        )
+        samples_a_rollout = self._samples_a_step * self.config.envs * self.config.rollout
+        return self.samples + samples_a_rollout > self.config.samples
 
     def next_measurement(self) -> int:
-        steps = (self.config.samples or 0) // self._samples_a_step or self.config.steps
-        every = -(-steps // MEASUREMENTS)
+        steps = self.config.steps
+        if self.config.samples:
+            steps = max(self.config.samples // self._samples_a_step, 1)
+        every = math.ceil(steps / MEASUREMENTS)
         return (self.done // every + 1) * every
 
     def agent(self) -> Agent:
@@ -117,8 +124,8 @@ class PPOTrainer(Trainer):
         return self.network.arrays()
 
     def checkpoint(self) -> Arrays:
-        games, groups = self.env.get_state(), {"weights": self.weights()}
-        groups["games"] = {"slots": games.slots, "grids": games.grids}
+        games = self.env.get_state()
+        groups = {"weights": self.weights(), "games": {"slots": games.slots, "grids": games.grids}}
         groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(self.snapshots)}
         for number, state in self.model.policy.optimizer.state_dict()["state"].items():
             groups[f"adam{number}"] = {key: tensor.cpu().numpy() for key, tensor in state.items()}

@@ -8,16 +8,18 @@ from evaluate.flags import Rule
 from ptt_env.agent.base import Agent
 from ptt_env.bench.tracks import MODEL_BASED
 from ptt_support.settings import Option
-from train.runs import RunConfig
+from train.base import RunConfig
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     algorithm = "td-net"
-    unit, track = "episodes", MODEL_BASED
+    unit = "episodes"
+    track = MODEL_BASED
     about = "Temporal-difference learning in self-play, with a value network"
     may_change = ("device", "threads")
-    trained_by, needs = "train.td_net.trainer:TDNetTrainer", ("torch",)
+    trained_by = "train.td_net.trainer:TDNetTrainer"
+    needs = ("torch",)
 
     episodes: Annotated[int, Option("games to learn from", low=1)] = 80_000
     rule: Rule = "standard"

@@ -42,17 +42,22 @@ def self_play(
     turns: Turns,
 ) -> int:
     """Play the games of these numbers, and return how many rows of `turns` that filled."""
-    row, longest = 0, len(turns.states) // len(games)
+    longest = len(turns.states) // len(games)
+    row = 0
     for game in games:
-        state, grid, stream, first = start, grids[game], streams[game], row
+        grid, stream = grids[game], streams[game]
+        state = start
+        first = row
         use_grid(evaluator, game)
         while state.result() == LIVE and row - first < longest:
             store(state, turns.states[row])
-            turns.games[row], turns.estimates[row] = game, value_of(evaluator, state, grid)
+            turns.games[row] = game
+            turns.estimates[row] = value_of(evaluator, state, grid)
             action, turns.targets[row] = best_move(evaluator, state, grid, turns.move_values[row])
             turns.traces[row] = td_lambda
             if uniform(stream) < epsilon:
-                action, turns.traces[row] = random_move(state, stream), 0.0
+                action = random_move(state, stream)
+                turns.traces[row] = 0.0
             state = state.play(action, draw_outcome(stream, grid[action]))
             row += 1
         # Passing back the next turn's error, and not its value, keeps the dice out of the target.
@@ -68,12 +73,14 @@ def best_move(
 ) -> tuple[int, float]:
     """The move with the best expected successor, and that expectation. It notes all the moves'."""
     best, chosen = -np.inf, nth_move(state, 0)
-    (mine, theirs), geometry = state.marks(0), evaluator.geometry
+    mine, theirs = state.marks(0)
+    geometry = evaluator.geometry
     view = geometry.views[usual_view(mine, theirs, grid[: len(move_values)], geometry, move_values)]
     for square in range(len(move_values)):
         move_values[square] = -1  # which an illegal move keeps
     for n in range(count_moves(state)):
-        action, value = nth_move(state, n), 0.0
+        action = nth_move(state, n)
+        value = 0.0
         for outcome in range(3):
             if grid[action, outcome] > 0:
                 after = state.play(action, outcome)

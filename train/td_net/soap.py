@@ -16,7 +16,8 @@ class Soap:
     """For layers that are matrices. `state` holds all that it remembers, by name."""
 
     def __init__(self, layers: Sequence[torch.Tensor]) -> None:
-        self.layers, self.steps = layers, torch.zeros((), dtype=torch.int64)
+        self.layers = layers
+        self.steps = torch.zeros((), dtype=torch.int64)
         self.memories = [_Memory(layer) for layer in layers]
         self.state = {"steps": self.steps} | {
             f"{name}{number}": tensor

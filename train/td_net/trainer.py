@@ -1,5 +1,6 @@
 """TD learning with a network: play a round of games, then fit the network to their targets."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -20,8 +21,8 @@ from ptt_env.rules import dice
 from ptt_support.arrays import Floats, Floats32, Ints, Stream, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
+from train.base import Trainer
 from train.networks import usable_device
-from train.runs import Trainer, deal
 from train.td_net.config import Config
 from train.td_net.self_play import Turns, self_play
 from train.td_net.soap import Soap
@@ -34,13 +35,16 @@ class TDNetTrainer(Trainer):
     """A round's luck depends only on the seed and the episode, so stopping changes nothing."""
 
     config: Config
-    unmeasured = 999
+    first_measurement = 1000
 
     def __init__(self, config: Config) -> None:
         torch.set_num_threads(config.threads)
         reuse_freed_memory()
-        self.config, self.source, self.game = config, config.source(), config.get_game()
-        self.opponents, self.device = config.opponents(), usable_device(config.device)
+        self.config = config
+        self.source = config.source()
+        self.game = config.get_game()
+        self.opponents = config.opponents()
+        self.device = usable_device(config.device)
         self.layers = [
             torch.tensor(layer, dtype=torch.float32, device=self.device, requires_grad=True)
             for layer in _first_layers(config)
@@ -50,23 +54,28 @@ class TDNetTrainer(Trainer):
     def advance(self, until: int) -> None:
         config, game = self.config, self.game
         games = min(max(config.round // game.cells, 1), self.episodes_left)
-        grids, streams = deal(config, self.source, self.done, games)
+        grids, streams = self.deal(self.done, games)
         turns, played = self.play(grids, streams)
 
         rng = np.random.default_rng([config.seed, self.done])
         learning_rate = config.learning_rate * self.share_left
+        batches = math.ceil(len(played) / config.batch)
         for _ in range(config.epochs):
-            for rows in np.array_split(rng.permutation(played), -(-len(played) // config.batch)):
+            for rows in np.array_split(rng.permutation(played), batches):
                 loss = self.loss(turns, rows, grids)
                 if not loss.isfinite():
                     raise PttError("training diverged; lower the learning rate")
                 self.optimiser.step(torch.autograd.grad(loss, self.layers), learning_rate)
-        self.done, self.samples = self.done + games, self.samples + len(played)
+        self.done += games
+        self.samples += len(played)
 
     def play(self, grids: Floats, streams: Stream) -> tuple[Turns, Ints]:
         """The turns of a game on each grid, and the rows that they fill. Threads share them."""
-        config, start, longest = self.config, self.game.start, self.game.cells * TURNS_A_CELL
-        turns, network = Turns.empty(start, len(grids) * longest), self.network()
+        config = self.config
+        start = self.game.start
+        longest = self.game.cells * TURNS_A_CELL
+        turns = Turns.empty(start, len(grids) * longest)
+        network = self.network()
 
         def play_some(games: Ints) -> Ints:
             first, end = games[0] * longest, (games[-1] + 1) * longest
@@ -133,8 +142,8 @@ class TDNetTrainer(Trainer):
 
 
 def _first_layers(config: Config) -> list[Floats32]:
-    game, rng = config.get_game(), np.random.default_rng(dice.key(config.seed, "weights"))
-    shapes = layer_shapes(game, config.width)
+    rng = np.random.default_rng(dice.key(config.seed, "weights"))
+    shapes = layer_shapes(config.get_game(), config.width)
     layers = [rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes]
     layers[-1] *= 0.1  # so that every position starts near a tie
     return layers
