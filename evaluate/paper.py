@@ -74,15 +74,15 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
     agent = make_agent(spec if pairing.sampler == "abraham" else pairing.agent)
     sides = Referee(agent), Referee(make_agent(pairing.against))
     grids = sample_grids(games // 2, pairing.sampler, seed=seed)
-    blocks = (
-        Block(seed, r.start, GridBatch(GAME, grids[r])) for r in block_ranges(GAME, len(grids))
-    )
+    ranges = block_ranges(GAME, len(grids))
+    blocks = (Block(seed, numbers.start, GridBatch(GAME, grids[numbers])) for numbers in ranges)
     return Summary(play_duel(block, sides) for block in blocks)
 
 
 def _exact_rates(count: int, name: str) -> dict[Published, Floats]:
-    """Of one agent's pairings, with shape (grids, RATES), on the benchmark or on `sun` grids."""
-    agent, pairings = make_agent(name), [each for each in PUBLISHED if each.agent == name]
+    """The rates of an agent's pairings, shape (grids, RATES), on the benchmark or `sun` grids."""
+    agent = make_agent(name)
+    pairings = [each for each in PUBLISHED if each.agent == name]
     grids = sample_grids(count, "sun" if pairings[0].sampler == "sun" else BENCHMARK)
     sheets = {pairing: Sheet(agent, make_agent(pairing.against)) for pairing in pairings}
     Analyst(GAME, grids, games=0).fill_in(list(sheets.values()))
@@ -93,16 +93,20 @@ def _compare(pairing: Published, played: Summary, exact: Floats) -> dict[str, An
     row: dict[str, Any] = {"agent": pairing.agent, "against": pairing.against}
     row |= {"sampler": pairing.sampler, "published": {}, "played": {}, "exact": {}, "disagrees": []}
     for column, name in enumerate(RATES):
-        claimed, ours = pairing.percents[column] / 100, float(exact[:, column].mean())
+        claimed = pairing.percents[column] / 100
+        ours = float(exact[:, column].mean())
         error = math.sqrt(claimed * (1 - claimed) / pairing.games)
         row["published"][name] = {"rate": claimed, "margin": 1.96 * error}
         row["played"][name] = {"rate": played.rates[name], "margin": played.share(name).margin()}
         row["exact"][name] = {"rate": ours, "margin": margin(exact[:, column])}
-        if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(
-            error, row["exact"][name]["margin"] / 1.96
-        ):
+        our_error = row["exact"][name]["margin"] / 1.96
+        if abs(claimed - ours) > STANDARD_ERRORS * math.hypot(error, our_error):
             row["disagrees"].append(name)
     return row
+
+
+def _starred(text: str, disagrees: bool) -> str:
+    return f"* {text}" if disagrees else text
 
 
 def _print(rows: list[dict[str, Any]], flags: Flags) -> None:
@@ -111,7 +115,7 @@ def _print(rows: list[dict[str, Any]], flags: Flags) -> None:
         for source in ("published", "played", "exact"):
             marked = row["disagrees"] if source == "published" else ()
             cells = (
-                f"{'* ' * (name in marked)}{100 * found['rate']:.1f} ± {100 * found['margin']:.1f}"
+                _starred(f"{100 * found['rate']:.1f} ± {100 * found['margin']:.1f}", name in marked)
                 for name, found in row[source].items()
             )
             title = f"{row['agent']} v {row['against']}" if source == "published" else ""
@@ -124,17 +128,17 @@ def _print(rows: list[dict[str, Any]], flags: Flags) -> None:
 
 def _plot(rows: list[dict[str, Any]], path: Path) -> None:
     title = "Win rates with 95% intervals (* a published figure disagrees)"
-    axes, places = new_axes(title, "games won, %", "", height=5.5), np.arange(len(rows))
+    axes = new_axes(title, "games won, %", "", height=5.5)
+    places = np.arange(len(rows))
     for shift, source, marker in (
         (-0.22, "published", "s"),
         (0, "played", "o"),
         (0.22, "exact", "D"),
     ):
-        rates, margins = (
-            100 * np.array([r[source]["win"][k] for r in rows]) for k in ("rate", "margin")
-        )
+        rates = [100 * row[source]["win"]["rate"] for row in rows]
+        margins = [100 * row[source]["win"]["margin"] for row in rows]
         axes.errorbar(rates, places + shift, xerr=margins, fmt=marker, markersize=4, label=source)
-    labels = [f"{'* ' * bool(r['disagrees'])}{r['agent']} v {r['against']}" for r in rows]
+    labels = [_starred(f"{r['agent']} v {r['against']}", bool(r["disagrees"])) for r in rows]
     axes.set_yticks(places, labels)
     axes.invert_yaxis()
     axes.legend(frameon=False, loc="upper left")
@@ -147,14 +151,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.resume:
         raise PttError("`ptt paper` has nothing to resume; use --force to run it again")
     with claim_folder(flags, Job("paper", FILES)) as folder:
-        names, found = {pairing.agent: None for pairing in PUBLISHED}, {}
+        names = dict.fromkeys(pairing.agent for pairing in PUBLISHED)
+        found = {}
         measure = functools.partial(_exact_rates, flags.grids)
         working = run_tasks(measure, names, flags.workers or cores())
         with progress("measuring", len(PUBLISHED), not flags.quiet) as report, working as results:
-            for pairing, exact in (item for part in filter(None, results) for item in part.items()):
-                played = play(pairing, flags.games, flags.seed, flags.engine)
-                found[pairing] = _compare(pairing, played, exact)
-                report(len(found), "pairings")
+            for rates in filter(None, results):
+                for pairing, exact in rates.items():
+                    played = play(pairing, flags.games, flags.seed, flags.engine)
+                    found[pairing] = _compare(pairing, played, exact)
+                    report(len(found), "pairings")
         rows = [found[pairing] for pairing in PUBLISHED]
         write_record(folder / FILES[0], "paper", {"config": flags.stored(), "pairings": rows})
         with side_file(folder / FILES[1]) as picture:

@@ -25,16 +25,19 @@ Curve = list[Point]
 
 
 def write_curve(folder: Path, curve: Curve) -> None:
-    text, keys = io.StringIO(), list({key: None for point in curve for key in point})
-    marked = (point | {ESTIMATED: 1} if ESTIMATED in point else point for point in curve)
-    rows = [keys, *([*map(point.get, keys)] for point in marked)] if curve else []
-    csv.writer(text, lineterminator="\n").writerows(rows)  # type: ignore[arg-type]
+    text = io.StringIO()
+    keys = list(dict.fromkeys(key for point in curve for key in point))
+    writer = csv.DictWriter(text, keys, lineterminator="\n")
+    if curve:
+        writer.writeheader()
+    writer.writerows(point | {ESTIMATED: 1} if ESTIMATED in point else point for point in curve)
     with side_file(folder / CURVE_FILES[0]) as path:
         write_file(path, text.getvalue())
 
 
 def read_curve(folder: Path) -> Curve:
-    with reading(path := folder / CURVE_FILES[0]):
+    path = folder / CURVE_FILES[0]
+    with reading(path):
         rows = csv.DictReader(read_text(path, limit_mb=64).splitlines())
         return [{name: float(value) for name, value in row.items() if value} for row in rows]
 
@@ -44,10 +47,10 @@ def draw_curve(curve: Curve, title: str) -> Any:
     unit, *others = curve[0]
     figures = [key for key in others if key not in (ESTIMATED, SAMPLES)]
     measure = "score given away" if "regret" in figures else "score"
-    axes, counts = new_axes(title, unit, f"{measure} on validation grids"), _counts(curve)
+    axes = new_axes(title, unit, f"{measure} on validation grids")
     for figure in figures:
         label = f"{figure}: {curve[-1][figure]:.4f}{_mark([curve])}"
-        axes.plot(counts, [point[figure] for point in curve], marker=".", label=label)
+        axes.plot(_counts(curve), [point[figure] for point in curve], marker=".", label=label)
     return _scaled(axes, curve)
 
 
@@ -66,17 +69,19 @@ def plot_curves(runs: Mapping[str, Any] | Sequence[Any], path: str | os.PathLike
     every = [curve for curves in groups.values() for curve in curves]
     if len({_figure(curve) for curve in every}) > 1:
         raise PttError("regret and a score against random cannot share an axis; plot them apart")
-    units = list(dict.fromkeys(next(iter(curve[0])) for curve in every))
-    if units[1:] and all(SAMPLES in point for curve in every for point in curve):
+    units = _units(every)
+    if len(units) > 1 and all(SAMPLES in point for curve in every for point in curve):
         units = [SAMPLES]
-        groups = {k: [[{SAMPLES: 0.0} | p for p in c] for c in own] for k, own in groups.items()}
+        groups = {label: list(map(_in_samples, curves)) for label, curves in groups.items()}
     seeds = "/".join(map(str, sorted({len(curves) for curves in groups.values()})))
     title = "One seed" if seeds == "1" else f"Means over {seeds} seeds, with 95% intervals"
     axes = new_axes(title, " or ".join(units), f"{_figure(every[0])} on validation grids")
+    has_several_games = len(set().union(*games.values())) > 1
     for label, curves in groups.items():
         # Where the curves differ in kind, each line says what it is.
-        kinds = sorted(map(str, games[label])) * (len(set().union(*games.values())) > 1)
-        kinds += [f"in {unit}" for unit in {next(iter(c[0])) for c in curves} if units[1:]]
+        kinds = sorted(map(str, games[label])) if has_several_games else []
+        if len(units) > 1:
+            kinds += [f"in {unit}" for unit in _units(curves)]
         _draw_mean(axes, f"{label} ({', '.join(kinds)})" if kinds else str(label), curves)
     longest = max((curves[0] for curves in groups.values()), key=lambda curve: _counts(curve)[-1])
     save_plot(_scaled(axes, longest), Path(path))
@@ -105,6 +110,16 @@ def _as_curve(seed: Any) -> Curve:
     return list(points)
 
 
+def _units(curves: list[Curve]) -> list[str]:
+    return list(dict.fromkeys(next(iter(curve[0])) for curve in curves))
+
+
+def _in_samples(curve: Curve) -> Curve:
+    """The same curve with samples as its count, which is the first key of each point."""
+    figure = _figure(curve)
+    return [{SAMPLES: point[SAMPLES], figure: point[figure]} | point for point in curve]
+
+
 def _figure(curve: Curve) -> str:
     return "regret" if "regret" in curve[0] else list(curve[0])[1]
 
@@ -115,15 +130,21 @@ def _counts(curve: Curve) -> list[float]:
 
 def _mark(curves: list[Curve]) -> str:
     estimated = [ESTIMATED in point for curve in curves for point in curve]
-    return " (estimates)" if all(estimated) else " (some estimates)" * any(estimated)
+    if all(estimated):
+        return " (estimates)"
+    return " (some estimates)" if any(estimated) else ""
 
 
 def _draw_mean(axes: Any, label: str, curves: list[Curve]) -> None:
-    """At the counts of the shortest curve, so that no seed is carried past its end."""
+    """Draw at the counts of the shortest curve, so that no seed is carried past its end."""
     counts = min(map(_counts, curves), key=lambda counts: counts[-1])
-    tables = (np.array([list(point.values())[:2] for point in curve]) for curve in curves)
-    values = np.array([np.interp(counts, *table.T) for table in tables])
-    mean, spread = values.mean(axis=0), np.array([margin(column) or 0 for column in values.T])
+    lines = []
+    for curve in curves:
+        figures = [point[_figure(curve)] for point in curve]
+        lines.append(np.interp(counts, _counts(curve), figures))
+    values = np.array(lines)
+    mean = values.mean(axis=0)
+    spread = np.array([margin(column) or 0 for column in values.T])
     (line,) = axes.plot(counts, mean, marker=".", label=as_label(label) + _mark(curves))
     axes.fill_between(
         counts, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0

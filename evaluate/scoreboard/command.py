@@ -11,7 +11,7 @@ from typing import Annotated
 from evaluate.pages import render_page
 from evaluate.scoreboard.entries import find_entries
 from evaluate.scoreboard.plot import draw_scoreboard
-from evaluate.scoreboard.tables import Group, groups_of
+from evaluate.scoreboard.tables import Group, Table, groups_of
 from ptt_support.commands import command, note, printable
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, read_flags
@@ -46,25 +46,30 @@ class Flags(FolderFlags):
     json: Json = False
 
 
+def _text_columns(table: Table) -> int:
+    """How many columns are set to the left, which are those up to the learner's name."""
+    return table[0].index("learner") + 1
+
+
 def as_markdown(groups: Sequence[Group]) -> str:
     parts = ["# Scoreboard"]
     for game, own in itertools.groupby(groups, lambda group: group.game):
         parts += [f"## {markdown_text(game)}", f"![Regret against samples]({_plot_of(game)})"]
         for group in own:
             parts.append(f"### {group.track}")
-            for left, (caption, table) in zip((2, 1), group.tables().items(), strict=True):
-                parts += [markdown_text(caption), markdown_table(table, left)]
+            for caption, table in group.tables().items():
+                parts += [markdown_text(caption), markdown_table(table, _text_columns(table))]
             about = (f"{e.learner}: {e.description}" for e in group.entries if e.description)
             parts.append("\n".join(f"- {markdown_text(line)}" for line in (*about, *group.notes())))
     return "\n\n".join([*parts, markdown_text(_machines(groups))]) + "\n"
 
 
 def as_latex(groups: Sequence[Group]) -> str:
-    tables = (
-        latex_table(table, " ".join([f"{group.title}.", caption, *group.notes()]), left)
-        for group in groups
-        for left, (caption, table) in zip((2, 1), group.tables().items(), strict=True)
-    )
+    tables = []
+    for group in groups:
+        for caption, table in group.tables().items():
+            words = " ".join([f"{group.title}.", caption, *group.notes()])
+            tables.append(latex_table(table, words, _text_columns(table)))
     return "\n\n".join(tables) + "\n"
 
 
@@ -74,11 +79,13 @@ def _machines(groups: Sequence[Group]) -> str:
 
 
 def _write(groups: Sequence[Group], folder: Path) -> None:
-    plots, rows = {}, [row for group in groups for row in group.rows()]
+    rows = [row for group in groups for row in group.rows()]
     write_record(folder / FILES[0], "scoreboard", {"rows": rows})
     (folder / PLOTS).mkdir(exist_ok=True)
+    plots = {}
     for game, own in itertools.groupby(groups, lambda group: group.game):
-        plots[game] = as_data_address(axes := draw_scoreboard([*own]))
+        axes = draw_scoreboard(list(own))
+        plots[game] = as_data_address(axes)
         for kind in PLOT_KINDS:
             with side_file(folder / _plot_of(game, kind)) as path:
                 save_plot(axes, path)
@@ -89,23 +96,30 @@ def _write(groups: Sequence[Group], folder: Path) -> None:
             write_file(path, text)
 
 
+def _print_ranking(group: Group) -> None:
+    caption, table = next(iter(group.tables().items()))
+    print(printable(f"{group.title}. {caption}"), end="\n\n")
+    print_table(table[0], table[1:], left=_text_columns(table))
+    print(*map(printable, group.notes()), "", sep="\n")
+
+
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "scoreboard", __doc__))
     if flags.resume:
         raise PttError("`ptt scoreboard` has nothing to resume; use --force to write it again")
     entries = find_entries(flags.entries)
-    for entry in (entry for entry in entries if not entry.runs):
-        warnings.warn(f"{entry.learner} has no finished run, so it is left out", stacklevel=1)
-    if not (groups := groups_of([entry for entry in entries if entry.runs])):
+    for entry in entries:
+        if not entry.runs:
+            warnings.warn(f"{entry.learner} has no finished run, so it is left out", stacklevel=1)
+    groups = groups_of([entry for entry in entries if entry.runs])
+    if not groups:
         raise PttError("name at least one entry with a run, as in `ptt scoreboard runs/entry-1`")
     with claim_folder(flags, JOB) as folder:
         _write(groups, folder)
     if flags.json:
         print(json.dumps([row for group in groups for row in group.rows()], indent=2))
-    for group in () if flags.json else groups:
-        caption, (headers, *rows) = next(iter(group.tables().items()))
-        print(printable(f"{group.title}. {caption}"), end="\n\n")
-        print_table(headers, rows, left=2)
-        print(*map(printable, group.notes()), "", sep="\n")
+    else:
+        for group in groups:
+            _print_ranking(group)
     note(f"Saved in {folder}; open {folder / FILES[-1]}")

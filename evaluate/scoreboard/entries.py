@@ -54,7 +54,7 @@ class Entry(Record):
     @property
     def measured_on(self) -> str:
         """Its game. Figures for tuning are kept apart from those on the test sets."""
-        return self.game + " (validation grids)" * bool(self.config.get("validation"))
+        return f"{self.game} (validation grids)" if self.config.get("validation") else self.game
 
     def at(self, budget: int) -> list[RunResult]:
         return [run for run in self.runs if run.budget == budget]
@@ -67,7 +67,7 @@ class Entry(Record):
 
 
 def read_entry(path: Path) -> Entry:
-    """From the file, or from its folder."""
+    """`path` is an `entry.json`, or its folder."""
     file = path / ENTRY_FILE if path.is_dir() else path
     with reading(file):
         record = read_record(file, "entry")
@@ -87,10 +87,11 @@ def find_entries(given: Iterable[str]) -> list[Entry]:
     """Each path is an entry, or a folder with entries at any depth."""
     files: dict[Path, Path] = {}
     for path in (Path(each).expanduser() for each in given):
-        if not (found := sorted(path.rglob(ENTRY_FILE)) if path.is_dir() else [path]):
+        found = sorted(path.rglob(ENTRY_FILE)) if path.is_dir() else [path]
+        if not found:
             raise PttError(f"{path} holds no {ENTRY_FILE}; `ptt bench` writes one")
         files |= {file.resolve(): file for file in found}
-    entries = [*map(read_entry, files.values())]
+    entries = [read_entry(file) for file in files.values()]
     names = collections.Counter((entry.game, entry.learner) for entry in entries)
     for entry, file in zip(entries, files.values(), strict=True):
         if names[entry.game, entry.learner] > 1:  # told apart by where they were found

@@ -19,7 +19,8 @@ def draw_scoreboard(groups: Sequence[Group]) -> Any:
             budgets = entry.budgets()
             regrets = [[max(run.regret, _FLOOR) for run in entry.at(each)] for each in budgets]
             means = [sum(each) / len(each) for each in regrets]
-            label = f"{entry.learner} ({'not ranked' if breaks_its_track(entry) else group.track})"
+            track = "not ranked" if breaks_its_track(entry) else group.track
+            label = f"{entry.learner} ({track})"
             (line,) = axes.plot(budgets, means, _STYLES[group.track], label=as_label(label), ms=4)
             axes.vlines(budgets, [*map(min, regrets)], [*map(max, regrets)], line.get_color())
     axes.set(xscale="log", yscale="log")
@@ -27,7 +28,8 @@ def draw_scoreboard(groups: Sequence[Group]) -> Any:
     axes.set_xticks(budgets, [*map(short, budgets)])
     low, high = axes.get_ylim()
     ticks = [step * 10.0**power for power in range(-4, 0) for step in (1, 2, 5)]
-    if (ticks := [tick for tick in ticks if low <= tick <= high])[1:]:
+    ticks = [tick for tick in ticks if low <= tick <= high]
+    if len(ticks) > 1:
         axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()
     axes.tick_params("x", which="minor", labelbottom=False)

@@ -34,12 +34,18 @@ def short(budget: int) -> str:
 
 
 def _regret(entry: Entry, budget: int) -> str:
-    if not (runs := entry.at(budget)):
+    runs = entry.at(budget)
+    if not runs:
         return ""
-    regrets = [run.regret for run in runs]
-    marks = "*" * any(run.estimated for run in runs) + "†" * (len(runs) < LEAST_SEEDS)
-    spread = f" ({min(regrets):.4f}–{max(regrets):.4f})" * (len(runs) > 1)
-    return f"{entry.mean_regret(budget):.4f}{marks}{spread}"
+    text = f"{entry.mean_regret(budget):.4f}"
+    if any(run.estimated for run in runs):
+        text += "*"
+    if len(runs) < LEAST_SEEDS:
+        text += "†"
+    if len(runs) > 1:
+        regrets = [run.regret for run in runs]
+        text += f" ({min(regrets):.4f}–{max(regrets):.4f})"
+    return text
 
 
 def _mean(entry: Entry, budget: int, key: str) -> float:
@@ -48,14 +54,15 @@ def _mean(entry: Entry, budget: int, key: str) -> float:
 
 def _shifts(entry: Entry, budget: int) -> dict[str, float]:
     found = [run.shifts for run in entry.at(budget) if run.shifts]
-    return (
-        {name: statistics.fmean(each[name] for each in found) for name in found[0]} if found else {}
-    )
+    if not found:
+        return {}
+    return {name: statistics.fmean(each[name] for each in found) for name in found[0]}
 
 
 def _name(entry: Entry) -> str:
     versions = entry.versions["protocol"], entry.versions["test_sets"]
-    return entry.learner + "‡" * (versions != (PROTOCOL_VERSION, TEST_SET_VERSION))
+    is_current = versions == (PROTOCOL_VERSION, TEST_SET_VERSION)
+    return entry.learner if is_current else f"{entry.learner}‡"
 
 
 def breaks_its_track(entry: Entry) -> bool:
@@ -65,7 +72,8 @@ def breaks_its_track(entry: Entry) -> bool:
 def remarks(entry: Entry) -> Iterator[str]:
     if breaks_its_track(entry):
         yield f"{entry.learner} loads ptt's {' and '.join(entry.uses)}, so it is not ranked."
-    if share := max((run.illegal for run in entry.runs), default=0):
+    share = max((run.illegal for run in entry.runs), default=0)
+    if share:
         yield f"{entry.learner} loses up to {share:.2%} of its games by an illegal move."
     if entry.failures:
         yield f"{len(entry.failures)} of the runs of {entry.learner} failed, and are left out."
@@ -78,17 +86,19 @@ def legend(tables: Iterable[Table]) -> list[str]:
 
 def entry_table(entry: Entry) -> Table:
     """One entry, with a row for each budget."""
-    shifted = list({name: None for run in entry.runs for name in run.shifts or ()})
+    shifted = list(dict.fromkeys(name for run in entry.runs for name in run.shifts or ()))
     rows = [["samples", "regret (range over seeds)", "CPU time a run", *shifted]]
     for budget in entry.budgets():
-        shifts, seconds = _shifts(entry, budget), _mean(entry, budget, "cpu_seconds")
+        shifts = _shifts(entry, budget)
+        seconds = _mean(entry, budget, "cpu_seconds")
         cells = (f"{shifts[name]:.4f}" if shifts else "" for name in shifted)
         rows.append([short(budget), _regret(entry, budget), duration(seconds), *cells])
     return rows
 
 
 def entry_in_markdown(entry: Entry) -> str:
-    table, title = entry_table(entry), f"{entry.learner} on {entry.measured_on}, {entry.track}"
+    title = f"{entry.learner} on {entry.measured_on}, {entry.track}"
+    table = entry_table(entry)
     words = " ".join([*legend([table]), *remarks(entry)])
     return f"{markdown_text(title)}\n\n{markdown_table(table, left=1)}\n\n{markdown_text(words)}"
 
@@ -106,11 +116,12 @@ class Group(NamedTuple):
     def of(cls, entries: Sequence[Entry]) -> "Group":
         """They are ranked at the largest budget that most of them have, or else the commonest."""
         counts = collections.Counter(budget for entry in entries for budget in entry.budgets())
-        budget = max(counts, key=lambda each: (min(counts[each], len(entries) // 2 + 1), each))
+        majority = len(entries) // 2 + 1
+        budget = max(counts, key=lambda each: (min(counts[each], majority), each))
         fair = [entry for entry in entries if entry.at(budget) and not breaks_its_track(entry)]
         fair.sort(key=lambda entry: (entry.mean_regret(budget), entry.learner))
         rest = [entry for entry in entries if not any(entry is each for each in fair)]
-        ranks = [*range(1, len(fair) + 1), *[None] * len(rest)]
+        ranks = [*range(1, len(fair) + 1), *(None for _ in rest)]
         return cls(entries[0].measured_on, entries[0].track, fair + rest, ranks, budget)
 
     @property
@@ -129,23 +140,26 @@ class Group(NamedTuple):
         return sorted({budget for entry in self.entries for budget in entry.budgets()})
 
     def tables(self) -> dict[str, Table]:
-        """By their captions."""
-        at, shifted = short(self.ranked_at), dict[str, float]()
+        """The ranking, and the table of times and shifted odds, by their captions."""
         ranking = [["#", "learner", *map(short, self.budgets)]]
+        shifted: dict[str, float] = {}  # its keys are the shifted sets that any entry has
         for rank, entry in zip(self.ranks, self.entries, strict=True):
             cells = (_regret(entry, budget) for budget in self.budgets)
             ranking.append([str(rank or "–"), _name(entry), *cells])
             shifted |= _shifts(entry, entry.budgets()[-1])
         further = [["learner", "samples", "training", "a move", *shifted]]
         for entry in self.entries:
-            shifts = _shifts(entry, most := entry.budgets()[-1])
+            most = entry.budgets()[-1]
+            shifts = _shifts(entry, most)
             times = (duration(_mean(entry, most, key)) for key in ("cpu_seconds", "seconds_a_move"))
             cells = (f"{shifts[name]:.4f}" if name in shifts else "" for name in shifted)
             further.append([_name(entry), short(most), *times, *cells])
+        at = short(self.ranked_at)
+        on_shifts = ", and its mean regret on shifted odds" if shifted else ""
         return {
             f"Regret by samples, as the mean and range over seeds, ranked at {at}.": ranking,
             "At each learner's largest budget: the CPU time of one run's training, the agent's "
-            f"time for a move{', and its mean regret on shifted odds' * bool(shifted)}.": further,
+            f"time for a move{on_shifts}.": further,
         }
 
     def notes(self) -> list[str]:
@@ -164,8 +178,12 @@ class Group(NamedTuple):
                 runs = entry.at(budget)
                 regrets = [run.regret for run in runs]
                 yield {
-                    **{"game": self.game, "track": self.track, "learner": entry.learner},
-                    **{"rank": rank, "budget": budget, "seeds": len(runs)},
+                    "game": self.game,
+                    "track": self.track,
+                    "learner": entry.learner,
+                    "rank": rank,
+                    "budget": budget,
+                    "seeds": len(runs),
                     "regret": entry.mean_regret(budget),
                     "regret_low": min(regrets),
                     "regret_high": max(regrets),
