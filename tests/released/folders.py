@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.interface import STORED
+STORED = Path(__file__).with_name("stored")
 
 # Later releases may work out intervals in better ways, and word their messages otherwise.
 UNPROMISED = ("margin", "score_low", "score_high", "tied_with_next", "cautions", "notes")

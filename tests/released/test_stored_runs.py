@@ -15,8 +15,7 @@ import pytest
 import agents
 from evaluate import analyse
 from ptt_env import Positions
-from tests.released.folders import assert_holds, copy, snapshot
-from tests.released.interface import KEYS, STORED
+from tests.released.folders import STORED, assert_holds, copy, snapshot
 
 ULTIMATE_BOARD = ("x...o...." + ".ox......" + "....x..o.").ljust(81, ".") + "@2"
 
@@ -33,7 +32,7 @@ def scores(spec, positions):
 def test_a_td_run_plays_as_recorded(read):
     copy("491ced9/td-sampled")
     recorded, found = read("td-sampled/run.json")["results"][0], analyse("td-sampled", blunders=0)
-    for key in KEYS["margins"]:
+    for key in ("win", "loss", "tie", "score", "regret", "exploitability"):
         assert getattr(found, key) == pytest.approx(recorded[key], abs=1e-6)
 
 
@@ -49,6 +48,28 @@ def test_a_td_run_trains_on_to_the_same_table(ptt, read, grid):
     found = scores("td-sampled", Positions.from_boards("x...o....", grid))
     expected = [0.50482, 0.500964, 0.570793, 0.502151, 0.371027, 0.428746, 0.601475]
     assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_stopped_run_ends_with_the_weights_of_one_that_never_stopped(ptt, read):
+    copy("67f3907/td-pool", ".")
+    ptt("train td --resume --out unfinished")
+    resumed, whole = (agents.make(folder).values for folder in ("unfinished", "uninterrupted"))
+    np.testing.assert_allclose(resumed, whole, atol=1e-12)
+    expected = read("uninterrupted/run.json")
+    del expected["version"]
+    for row in expected["results"]:
+        row["agent"] = row["agent"].replace("uninterrupted", "unfinished")
+    assert_holds(read("unfinished/run.json"), expected)
+
+
+def test_a_run_that_did_not_count_its_samples_claims_no_count(ptt, refused, read):
+    copy("491ced9/td")
+    assert "no count of its samples" in refused("train td --resume --out td --samples 1e5")
+    assert "features = 'none', not 'odds'" in refused("train td --resume --out td --features odds")
+    for episodes in (2000, 3000):
+        ptt("train td --resume --out td --episodes", episodes)
+        assert read("td/run.json")["samples"] is None
+    assert "samples" not in curve("td")[-1]
 
 
 def test_an_ultimate_ppo_run_plays_as_it_did():
@@ -69,7 +90,9 @@ def test_an_ultimate_ppo_run_trains_on(ptt, read):
     assert_holds(record, {"done": 384, "config": before["config"] | {"steps": 384}})
     assert_holds(curve("ppo-ultimate")[:-1], points)
     assert {"random", "alphabeta", "mcts"} <= {row["against"] for row in record["results"]}
-    assert all(KEYS["run played"] <= set(row) for row in record["results"])
+    assert all(
+        {"games", "win", "loss", "tie", "score", "margins"} <= set(row) for row in record["results"]
+    )
     assert not np.allclose(scores("ppo-ultimate", position), old)
 
 
@@ -78,7 +101,8 @@ def test_a_sweep_resumes_without_training(ptt, read):
     recorded, runs = read("sweep/sweep.json"), snapshot("sweep/runs")
     assert "0.4372" in ptt("sweep sweep.toml --resume --out sweep --workers 1")
     assert snapshot("sweep/runs") == runs
-    assert_holds(read("sweep/sweep.json"), {key: recorded[key] for key in KEYS["sweep"]})
+    assert read("sweep/sweep.format-1.json") == recorded
+    assert_holds(read("sweep/sweep.json"), {key: recorded[key] for key in ("seeds", "variants")})
     for variant in recorded["variants"]:
         for seed, regret in enumerate(variant["figures"]["regret on classic"]["seeds"]):
             found = analyse(f"sweep/runs/{variant['label']}/seed-{seed}", game="classic")
