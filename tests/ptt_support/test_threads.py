@@ -1,0 +1,31 @@
+"""Work that is shared among threads is still done once the main thread has ended."""
+
+import subprocess
+import sys
+
+import pytest
+
+WORK = """
+import atexit, threading
+
+def work():
+    import ptt_env
+    from ptt_support.threads import cores, in_threads
+
+    grids = [[[1, 0, 0]] * 9] * 200
+    with in_threads(abs, [-1, -2, -3], 2) as results:
+        print(ptt_env.solve(grids, workers=2).value().sum(), list(results), cores() > 0)
+"""
+ENDINGS = {
+    "handler": "atexit.register(work)",
+    "thread": "threading.Thread(target=lambda: (threading.main_thread().join(), work())).start()",
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("earlier_runs", [0, 1])
+def test_after_the_main_thread(ending, earlier_runs):
+    program = f"{WORK}\nfor _ in range({earlier_runs}): work()\n{ENDINGS[ending]}"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stderr == ""
+    assert done.stdout.splitlines() == ["100.0 [1, 2, 3] True"] * (earlier_runs + 1)
