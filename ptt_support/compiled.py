@@ -1,39 +1,77 @@
 """Decorators that put numba behind plain Python, and import it only when a kernel runs.
 
 `kernel` is an entry point, compiled on first use and cached on disk. `inline` is a helper that
-kernels may call. `inline_methods` does the same for the methods of a NamedTuple. Helpers stay
-ordinary Python for every other caller.
+kernels may call. They may also call the methods of a NamedTuple whose fields are all of one type.
+Helpers and methods stay ordinary Python for every other caller.
 
 Kernels allocate nothing and check no bounds: their callers pass in the outputs and check the input.
 """
 
+import contextlib
 import functools
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_waiting: list[Any] = []  # helpers and classes that numba has not been told about yet
+# The helpers that numba has not been told about yet, each with the module of its faster version.
+_waiting: list[tuple[Callable[..., Any], str | None]] = []
 _built: list["Kernel"] = []
 _lock = threading.RLock()
 
 
+class _Preparation(threading.local):
+    seconds = 0.0
+
+
+_preparation = _Preparation()
+
+
+def seconds_preparing() -> float:
+    """The time that this thread has spent importing numba, and compiling or loading kernels."""
+    return _preparation.seconds
+
+
+@contextlib.contextmanager
+def preparing() -> Iterator[None]:
+    """Count this time in `seconds_preparing`, and only once if such blocks are nested."""
+    earlier = _preparation.seconds
+    began = time.perf_counter()
+    try:
+        yield
+    finally:
+        _preparation.seconds = earlier + (time.perf_counter() - began)
+
+
 def inline(function: Function) -> Function:
-    _announce(function)
+    _announce(function, None)
     return function
 
 
+def inline_from(faster_module: str) -> Callable[[Function], Function]:
+    """Like `inline`, for a helper of which a module has a faster version for kernels.
+
+    The module's `choose` takes the arguments' numba types, and returns that version or None.
+    """
+
+    def decorate(function: Function) -> Function:
+        _announce(function, faster_module)
+        return function
+
+    return decorate
+
+
 def inline_methods(named_tuple: Class) -> Class:
-    _announce(named_tuple)
     return named_tuple
 
 
-def _announce(helper: Any) -> None:
+def _announce(helper: Callable[..., Any], faster_module: str | None) -> None:
     """A kernel that already exists may yet be compiled for a new type, which brings new helpers."""
     with _lock:
-        _waiting.append(helper)
+        _waiting.append((helper, faster_module))
         if _built:
             _register_waiting()
 
@@ -42,7 +80,7 @@ def _register_waiting() -> None:
     from ptt_support import numba_glue
 
     while _waiting:
-        numba_glue.register(_waiting.pop())
+        numba_glue.register(*_waiting.pop())
 
 
 class Kernel:
@@ -52,12 +90,14 @@ class Kernel:
 
     @functools.cached_property
     def dispatcher(self) -> Any:
-        from ptt_support import numba_glue
+        with preparing(), _lock:
+            from ptt_support import numba_glue
 
-        with _lock:
             _register_waiting()
             _built.append(self)
-            return numba_glue.build(self.function)
+            dispatcher = numba_glue.build(self.function)
+        dispatcher.compile = preparing()(dispatcher.compile)
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:
@@ -88,7 +128,7 @@ def recursive(function: Function) -> Function:
 class TypedKernel:
     """A kernel whose every call has the types of the first, down to the arrays' layouts.
 
-    That skips numba's look at them, which takes as long as one step of a few hundred games.
+    numba then need not inspect them, which takes as long as one step of a few hundred games.
     """
 
     def __init__(self, function: Any) -> None:

@@ -4,7 +4,7 @@ Code written with `Lanes` reads as if it handled one problem, and each operation
 instruction. Leaving that to the compiler's loop vectoriser is several times slower, because it
 cannot keep the lanes in registers across the irregular loops.
 
-This module and `numba_glue` are the only ones that use numba's internals.
+Only this module, `numba_glue` and `kernel_cache` use numba's private parts.
 """
 
 import operator

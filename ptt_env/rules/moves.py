@@ -7,8 +7,7 @@ import numpy as np
 from ptt_env.rules.base import BITS, COUNT, FULL, LIVE, NTH, TERNARY, State
 from ptt_env.rules.dice import below
 from ptt_support.arrays import Bytes, Floats, Floats32, Ints, Stream
-from ptt_support.compiled import inline
-from ptt_support.nine_rows import write_nine_rows
+from ptt_support.compiled import inline, inline_from
 
 FEATURES = 6  # of a cell in an observation: mine, theirs, legal, good, neutral, bad
 
@@ -138,11 +137,12 @@ def write_planes(state: State, board: int, legal: int, grid: Floats, observation
     size = state.board_cells()
     mine, theirs = state.marks(board)
     if size >= 9:  # as one run of nine cells, or two that overlap
-        _write_nine(mine, theirs, legal, grid, size * board, observation)
+        first = size * board
+        _write_nine_cells(_flags(mine, theirs, legal), grid, first, observation)
         if size > 9:
             skip = size - 9
-            first = size * board + skip
-            _write_nine(mine >> skip, theirs >> skip, legal >> skip, grid, first, observation)
+            flags = _flags(mine >> skip, theirs >> skip, legal >> skip)
+            _write_nine_cells(flags, grid, first + skip, observation)
         return
     for cell in range(size):
         action = size * board + cell
@@ -152,10 +152,20 @@ def write_planes(state: State, board: int, legal: int, grid: Floats, observation
 
 
 @inline
-def _write_nine(
-    mine: int, theirs: int, legal: int, grid: Floats, first: int, out: Floats32
-) -> None:
-    write_nine_rows(mine & FULL | (theirs & FULL) << 9 | (legal & FULL) << 18, grid, first, out)
+def _flags(mine: int, theirs: int, legal: int) -> int:
+    """The first nine cells of the three sets, side by side in one integer."""
+    return mine & FULL | (theirs & FULL) << 9 | (legal & FULL) << 18
+
+
+# A vector env steps 13% to 32% faster with that module's version, depending on the game.
+@inline_from("ptt_env.rules.vector_writer")
+def _write_nine_cells(flags: int, grid: Floats, first: int, observation: Floats32) -> None:
+    """The features of nine cells, from the cell `first` on."""
+    for cell in range(9):
+        start = FEATURES * (first + cell)
+        for plane in range(3):
+            observation[start + plane] = flags >> (9 * plane + cell) & 1
+            observation[start + 3 + plane] = grid[first + cell, plane]
 
 
 @inline

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, TIED, WON
 from ptt_support.arrays import Ints
-from ptt_support.compiled import inline, inline_methods
+from ptt_support.compiled import inline
 
 MOST_RECTANGLE_CELLS = 16
 
 _MY_LINE, _THEIR_LINE = 1, 2
 
 
-@inline_methods
 class Rectangle(NamedTuple):
     mine: int
     theirs: int

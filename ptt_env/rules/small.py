@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 from ptt_env.rules.base import BAD, FULL, GOOD, HAS_LINE, LIVE, LOST, TIED, WON
 from ptt_support.arrays import Ints
-from ptt_support.compiled import inline_methods
 
 
-@inline_methods
 class Small(NamedTuple):
     mine: int
     theirs: int

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from ptt_env.rules.base import BAD, FULL, GOOD, HAS_LINE, LIVE, LOST, TIED, WON
 from ptt_support.arrays import Ints
-from ptt_support.compiled import inline_methods
 
 LOW = 45  # 81 cells do not fit one integer: the first five boards are `low`, the rest `high`
 
 
-@inline_methods
 class Ultimate(NamedTuple):
     mine_low: int
     mine_high: int

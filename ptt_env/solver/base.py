@@ -8,7 +8,7 @@ import numpy as np
 
 from ptt_env.games import Game, Needs
 from ptt_support.arrays import Floats, Ints
-from ptt_support.compiled import kernel
+from ptt_support.compiled import kernel, preparing
 from ptt_support.errors import PttError
 
 TIE_TOLERANCE = 1e-12  # moves this close to the best are equally good
@@ -40,8 +40,9 @@ def require_solvable(game: Game) -> None:
 @functools.cache
 def solver_of(game: Game) -> Solver:
     require_solvable(game)
-    solver: Solver = pkgutil.resolve_name(str(game.solver))(game)
-    return solver
+    with preparing():  # a solver's module imports numba
+        solver_class: type[Solver] = pkgutil.resolve_name(str(game.solver))
+    return solver_class(game)
 
 
 def best_moves(scores: Floats) -> Floats:

@@ -1,4 +1,6 @@
+import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,19 +9,19 @@ from pathlib import Path
 import pytest
 
 from ptt_support import first_run
+from tests.support import ROOT, without_privileges
 
 SOURCES = {
     "constants.py": "import numpy\nSTEP = 1\nTABLE = numpy.array([10])\nSCALE = 100\n",
     "helpers.py": """
 from typing import NamedTuple
 from constants import STEP, TABLE
-from ptt_support.compiled import inline, inline_methods
+from ptt_support.compiled import inline
 
 @inline
 def shifted(x):
     return x + STEP + TABLE[0]
 
-@inline_methods
 class Pair(NamedTuple):
     a: int
     b: int
@@ -82,6 +84,56 @@ def test_a_file_that_a_power_cut_damaged_is_replaced(sources):
         os.truncate(file, int(share_left * file.stat().st_size))
         assert computed_and_hits() == (1111, 0)
     assert computed_and_hits() == (1111, 1)
+
+
+@pytest.mark.parametrize("where", ["site/ptt_support", "home", "named"])
+def test_a_process_that_may_only_read_loads_what_is_cached_and_compiles_the_rest(sources, where):
+    def python(code, variables):
+        command = [*without_privileges(), sys.executable, "-B", "-c", code]
+        return subprocess.check_output(command, env=variables | {"PYTHONPATH": "site"}, text=True)
+
+    def forbid_writing(folder):
+        for path in [Path(folder), *Path(folder).rglob("*")]:
+            path.chmod(0o555)
+
+    junk = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "ptt_support", "site/ptt_support", ignore=junk)
+    parents = {"HOME": str(Path("home").resolve())}
+    if where == "named":
+        parents["NUMBA_CACHE_DIR"] = "named"
+    if where == "home":
+        forbid_writing("site")
+    ask = "import json; from ptt_support import kernel_cache as k; "
+    ask += "print(json.dumps([list(map(str, k.cache_folders())), k.cache_variables()]))"
+    computed, access = python(f"{CALL}; {ask}", parents).splitlines()
+    folders, variables = json.loads(access)
+    assert computed == "1111 0"
+    assert [str(file.parent) for file in Path.cwd().rglob("*.nbc")] == folders
+    assert Path(folders[0]).is_relative_to(Path(where).resolve())
+
+    forbid_writing(".")
+    childs = variables | {"HOME": str(Path("another home").resolve())}
+    assert python(CALL, childs) == "1111 1\n"
+    assert python(CALL.replace("(0, 1)", "(0.5, 1.0)"), childs) == "1111.5 0\n"
+
+
+@pytest.mark.parametrize("error", ["ENOLCK", "EOPNOTSUPP"])
+def test_a_file_system_without_locks(sources, error):
+    refuse = f"""
+import errno, fcntl
+def flock(*_):
+    print("refused")
+    raise OSError(errno.{error}, "no locks")
+fcntl.flock = flock
+"""
+    assert run("-c", refuse + CALL).stdout.endswith("refused\n1111 0\n")
+    assert computed_and_hits() == (1111, 1)
+
+
+def test_a_kernel_that_holds_the_address_of_a_large_table_is_not_cached(sources):
+    constants = Path("constants.py")
+    constants.write_text(constants.read_text().replace("[10]", "[10] * 2**18"))
+    assert [computed_and_hits(), computed_and_hits()] == [(1111, 0), (1111, 0)]
 
 
 @pytest.mark.parametrize("words", [["solve"], ["train", "td"]])
