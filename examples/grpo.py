@@ -29,4 +29,16 @@ config = GRPOConfig(
     logging_steps=1,
     report_to="none",
 )
-GRPOTrainer(flags.model, reward_funcs=reward, args=config, train_dataset=chats).train()
+
+
+def reward_if_finished(completions, completion_ids, values, **_):
+    """A reply that ran out of tokens has no answer, even if it stopped right after a draft."""
+    replies = [
+        completion if tokens[-1] in trainer.eos_token_ids else None
+        for completion, tokens in zip(completions, completion_ids, strict=True)
+    ]
+    return reward(replies, values)
+
+
+trainer = GRPOTrainer(flags.model, reward_if_finished, args=config, train_dataset=chats)
+trainer.train()

@@ -33,9 +33,9 @@ class Labelled(NamedTuple):
         return [f"{self.name}-{self.first + row}" for row in range(len(self.values))]
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        unused = np.random.default_rng(0)
+        rng = np.random.default_rng(0)  # a Position has one, which nothing here draws from
         for row, id_ in enumerate(self.ids()):
-            position = self.positions.one(row, unused)
+            position = self.positions.one(row, rng)
             yield {
                 "id": id_,
                 "game": position.game.name,
@@ -63,11 +63,12 @@ def _file_of(game: str) -> Path:
 
 
 def labelled_test_set(game: Game) -> Labelled:
-    """The stored boards, which go round the benchmark's grids in order."""
+    """A game's test positions: the stored boards, on the benchmark's grids in turn."""
     if not _file_of(game.name).exists():
         ladder = ", ".join(name for name in game_names() if _file_of(name).exists())
         raise PttError(f"{game} has no test positions; they exist for {ladder}")
-    boards, grids = np.load(_file_of(game.name)), sample_grids(TEST_POSITIONS, BENCHMARK, game=game)
+    boards = np.load(_file_of(game.name))
+    grids = sample_grids(TEST_POSITIONS, BENCHMARK, game=game)
     positions = Positions.from_boards(boards, grids, game=game)
     name = f"{game}-test-v{TEST_POSITIONS_VERSION}"
     return Labelled(name, 0, positions, move_values(boards, grids, game=game))
