@@ -14,7 +14,7 @@ import numpy as np
 from agents.problog_model import compiled
 from agents.problog_model.inference import SHIPPED_MODEL, Model
 from agents.problog_model.queries import ALL_LINES, GOAL_NAMES, LOSE, WIN, WIN_MINUS_LOSE, Queries
-from ptt_env.agent.base import ScoringAgent
+from ptt_env.agent.base import Hints, ScoringAgent
 from ptt_env.games import Needs
 from ptt_env.positions.base import Positions
 from ptt_env.rules.base import BITS, FULL, LINE_SETS, LINES
@@ -51,14 +51,11 @@ class Strategy(ScoringAgent):
         if self.engine == "problog" and self.horizon > PROBLOG_HORIZON:
             raise PttError(f"with engine=problog, horizon must be at most {PROBLOG_HORIZON}")
         self.detail = f"engine={self.engine}"
+        self.hints = Hints(gains_by_threads=self.engine == "compiled")  # ProbLog holds the GIL
         self.inference = Model(Path(self.model).expanduser() if self.model else SHIPPED_MODEL)
         if self.model:
             self.files = (self.inference.path,)
             self.values(Positions.from_boards("xoxxoo.x.", game="classic"))  # fail now, if at all
-
-    @property
-    def may_be_copied(self) -> bool:
-        return self.is_shipped and self.engine == "compiled"  # ProbLog holds the interpreter
 
     @abc.abstractmethod
     def preferred(self, mine: Ints) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.learned import SHIPPED, games_on_the_board_of
 from agents.odds_table import odds_table, score_moves
-from ptt_env.agent.base import ScoringAgent
+from ptt_env.agent.base import Hints, ScoringAgent
 from ptt_env.games import Game, Needs, get_game
 from ptt_env.loading.run_files import weights_path
 from ptt_env.positions.base import Positions
@@ -37,10 +37,8 @@ class TablePlayer(ScoringAgent):
         self.values = np.array(values, np.float64).reshape(shape)
         if not np.isfinite(self.values).all():
             raise ValueError("the table holds values that are not finite")
-
-    @property
-    def greedy_table(self) -> Floats | None:
-        return self.values if self.is_shipped and not self.sees_odds else None
+        if not sees_odds:
+            self.hints = Hints(greedy_table=self.values)
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)

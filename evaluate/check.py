@@ -12,14 +12,14 @@ from evaluate.arena.classes.handed_in import Submission, submission_of
 from evaluate.arena.classes.platforms import Student, alone
 from evaluate.arena.classes.submissions import AgentFile, player_of, read_class, require_an_agent
 from evaluate.arena.duels import Block, Duel, play_duel
-from evaluate.arena.entrants import as_player
+from evaluate.arena.entrants import player_for
+from evaluate.arena.failures import RecordingReferee
 from evaluate.arena.flags import PlayFlags
-from evaluate.arena.mishaps import NotingReferee
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary, conduct_over
 from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
-from ptt_env.agent.base import Agent
 from ptt_env.agent.baselines import Random
+from ptt_env.agent.player import Player
 from ptt_env.grids.source import sample_grids
 from ptt_env.loading.process import log_as_text
 from ptt_env.solver.grid_batch import GridBatch
@@ -49,33 +49,33 @@ class Flags(PlayFlags):
             raise PttError(f"games must be even, since each grid is played twice, not {self.games}")
 
 
-def _play(agent: Agent, name: str, flags: Flags) -> tuple[NotingReferee, Trial, Summary]:
+def _play(agent: Player, name: str, flags: Flags) -> tuple[RecordingReferee, Trial, Summary]:
     game, count, stage = flags.get_game(), flags.games // 2, "games; its trial comes first"
     grids, step = sample_grids(count, game=game, seed=flags.seed), -(-count // STEPS)
     duels: list[Duel] = []
     with contextlib.closing(agent), progress(printable(name), flags.games) as report:
-        referee = NotingReferee(
+        referee = RecordingReferee(
             agent, flags.move_time, lambda: report(2 * step * len(duels), stage)
         )
-        referee.reloads = True
+        referee.restarts = True
         trial, stage = try_out(referee, game), "games"
         referee.end_trial()
         for first in range(0, count, step):
             block = Block(flags.seed, first, GridBatch(game, grids[first : first + step]))
             duels.append(play_duel(block, (referee, Referee(Random()))))
         report(flags.games, stage)
-        agent.guest.inspect()
+        agent.inspect()
     return referee, trial, Summary(duels)
 
 
-def _check(agent: Agent, name: str, flags: Flags) -> None:
-    if not (guest := agent.guest):
+def _check(agent: Player, name: str, flags: Flags) -> None:
+    if agent.is_shipped:
         raise PttError(_NO_FILE)
     referee, trial, summary = _play(agent, name, flags)
     if printed := log_as_text(trial.log, SHOWN_OUTPUT).splitlines():
-        note("\n".join([f"{guest} printed:", *(f"  {line}" for line in printed[:10])]))
+        note("\n".join([f"{agent} printed:", *(f"  {line}" for line in printed[:10])]))
     conduct, games = conduct_over(summary.conducts(0)), flags.games
-    if mishaps := referee.mishaps:
+    if mishaps := referee.failures:
         for mishap in (each for each in mishaps if each.code or each.board):
             code = f"    {mishap.code}\n" * bool(mishap.code)
             board = f"It was X, and was asked about this board:\n{mishap.board}\n" * bool(
@@ -88,19 +88,21 @@ def _check(agent: Agent, name: str, flags: Flags) -> None:
         print(f"{name} runs on {flags.game}, but it {UNSTEADY}.")
     else:
         print(f"{name} is ready for {flags.game}.")
-    if referee.agent.remembers:
-        reset = "Its reset() is called" if guest.remembers else "A reset() method would be called"
+    if agent.remembers:
+        reset = (
+            "Its reset() is called" if agent.has_game_hook else "A reset() method would be called"
+        )
         print(f"  It {HAS_MEMORY}, which is slower.\n  {reset} before each game.")
     print(f"  It scored {summary.rates['score']:.2f} in {games:,} games against random,", end=" ")
     print(f"at {duration(conduct.seconds / conduct.moves)} a move.")
-    print(f"  Its files: {', '.join(printable(path.name) for path in guest.files)}")
+    print(f"  Its files: {', '.join(printable(path.name) for path in agent.files)}")
 
 
 def _check_submission(submission: Submission, scratch: Path, flags: Flags) -> None:
     if submission.note:
         print(f"{submission.name}: {submission.note}.")
     try:
-        agent = player_of(submission, scratch, flags).agent
+        agent = player_of(submission, scratch, flags)
     except PttError as error:
         raise PttError(f"{submission.name}: {error}") from None
     _check(agent, submission.name, flags)
@@ -136,7 +138,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             submission.name = printable(flags.file)
             _check_submission(submission, scratch, flags)
         elif flags.file:
-            _check(as_player(flags.file, flags).agent, flags.file, flags)
+            _check(player_for(flags.file, flags), flags.file, flags)
 
 
 if __name__ == "__main__":

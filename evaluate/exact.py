@@ -9,12 +9,11 @@ from typing import Annotated
 from evaluate.analysis.analysing import Cores, Exploitability, analyse_and_warn
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis, basis
-from evaluate.analysis.grids import choose_grids
+from evaluate.analysis.grids import grids_to_analyse
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
 from evaluate.flags import GameFlags, Grid, GridCount
 from ptt_env.games import Game
-from ptt_env.grids.source import grids_key
 from ptt_support.commands import command
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, read_flags
@@ -40,9 +39,11 @@ def _print(results: Sequence[Analysis], game: Game) -> None:
     leader = results[0]
     kind = "Results" if any(result.estimated for result in results) else "Exact results"
     print(f"{kind} on {game} against {leader.against} ({basis(leader.grids)})\n")
-    width = 2 + len(HEADERS) - all(result.exploitability is None for result in results)
-    rows = (row[:width] for result in results for row in result.rows())
-    print_table(["agent", "seat", *HEADERS][:width], rows, left=2)
+    headers = ["agent", "seat", *HEADERS]
+    if all(result.exploitability is None for result in results):
+        headers.remove("exploitability")
+    rows = (row[: len(headers)] for result in results for row in result.rows())
+    print_table(headers, rows, left=2)
     if kind == "Results":
         print(f"\n{ESTIMATE_NOTE}")
     for result in results[1:]:
@@ -68,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not flags.agents:
         raise PttError("name at least one agent, as in `ptt exact td`; `ptt agents` lists them")
     game = flags.get_game()
-    grids = choose_grids(game, flags.grid, flags.grids, grids_key(flags.seed))
+    grids = grids_to_analyse("test", game, flags.grid, flags.grids, flags.seed)
     analyst = Analyst(
         game,
         grids,

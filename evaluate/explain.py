@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluate.flags import BoardFlags, Rule
 from ptt_env.agent.base import Agent, ask
-from ptt_env.loading.registry import make_agent
+from ptt_env.loading.registry import make_player
 from ptt_env.positions.base import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import as_text
@@ -52,7 +52,8 @@ def _print(found: dict[str, Any], agent: Agent, position: Positions, words: Sequ
     rows = []
     for move in found["moves"]:
         score = "" if move["score"] is None else f"{move['score']:.6f}"
-        rows.append([move["move"], score, f"{move['probability']:.0%}" * (move["probability"] > 0)])
+        plays = f"{move['probability']:.0%}" if move["probability"] else ""
+        rows.append([move["move"], score, plays])
         if "optimal" in move:
             rows[-1] += [f"{move['optimal']:.4f}", f"{best - move['optimal']:.4f}"]
     headers = ["move", found["measure"], "plays", "optimal value", "gives away"]
@@ -65,7 +66,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "explain", __doc__))
     if flags.agent is None:
         raise PttError("name an agent, as in `ptt explain win-fast --board xox..oxo.`")
-    agent, position = make_agent(flags.agent), flags.position()
+    agent = make_player(flags.agent)
+    position = flags.position()
     agent.prepare(position.game)
     agent.begin_game()
     own = agent.explain_move(position)

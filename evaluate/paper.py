@@ -10,13 +10,13 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from evaluate.analysis.analyst import Analyst, Sheet
+from evaluate.analysis.analyst import Analyst, Totals
 from evaluate.arena.duels import Block, block_ranges, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import RATES, Summary
 from ptt_env.games import get_game
 from ptt_env.grids.source import BENCHMARK, sample_grids
-from ptt_env.loading.registry import make_agent
+from ptt_env.loading.registry import make_agent, make_player
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats
 from ptt_support.commands import command, note
@@ -81,12 +81,12 @@ def play(pairing: Published, games: int, seed: int = 0, engine: str = "compiled"
 
 def _exact_rates(count: int, name: str) -> dict[Published, Floats]:
     """The rates of an agent's pairings, shape (grids, RATES), on the benchmark or `sun` grids."""
-    agent = make_agent(name)
+    agent = make_player(name)
     pairings = [each for each in PUBLISHED if each.agent == name]
     grids = sample_grids(count, "sun" if pairings[0].sampler == "sun" else BENCHMARK)
-    sheets = {pairing: Sheet(agent, make_agent(pairing.against)) for pairing in pairings}
-    Analyst(GAME, grids, games=0).fill_in(list(sheets.values()))
-    return {pairing: sheet.by_grid[:, : len(RATES)] for pairing, sheet in sheets.items()}
+    all_totals = {pairing: Totals(agent, make_player(pairing.against)) for pairing in pairings}
+    Analyst(GAME, grids, games=0).fill_in(list(all_totals.values()))
+    return {pairing: totals.by_grid[:, : len(RATES)] for pairing, totals in all_totals.items()}
 
 
 def _compare(pairing: Published, played: Summary, exact: Floats) -> dict[str, Any]:

@@ -15,8 +15,7 @@ from evaluate.arena.referee import Referee
 from evaluate.arena.trial import tried
 from evaluate.flags import GameFlags
 from ptt_env.agent.answers import Answers
-from ptt_env.grids.source import grid_source, grids_key
-from ptt_env.loading.registry import make_agent
+from ptt_env.grids.source import grids_for
 from ptt_env.positions.base import Positions
 from ptt_env.positions.labels import label
 from ptt_env.solver.base import require_solvable
@@ -48,7 +47,7 @@ def _met_in(block: Block, sides: tuple[Referee, Referee]) -> Positions:
     seen = []
 
     def watch(starter: int, side: int, games: Ints, positions: Positions, answers: Answers) -> None:
-        answers.require(str(sides[side].agent))
+        answers.require(str(sides[side].player))
         seen.append(np.column_stack([positions.grid_index, positions.states]))
 
     play_duel(block, sides, watcher=watch, names=("x", "o"))
@@ -58,17 +57,20 @@ def _met_in(block: Block, sides: tuple[Referee, Referee]) -> Positions:
 
 
 def _from_play(flags: Flags, sides: tuple[Referee, Referee]) -> Iterator[Labelled]:
-    game, done = flags.get_game(), 0
-    source, size = grid_source(game), min(GRIDS_A_PART, largest_block(game))
+    game = flags.get_game()
+    source = grids_for("training", game, seed=flags.seed)
+    size = min(GRIDS_A_PART, largest_block(game))
+    done = 0
     held = GridBatch(game, np.empty((size, game.cells, 3)))  # each part takes the last one's place
     with progress("positions", flags.count, not flags.quiet) as report:
         for first in itertools.count(0, size):
-            held.grids[:] = source.numbered(grids_key(flags.seed), first, size)
+            held.grids[:] = source.take(first, size)
             held.changed(np.arange(size))
             met = _met_in(Block(flags.seed, first, held), sides).select(slice(flags.count - done))
             values = label(held, met.states, met.grid_index)
             yield Labelled(f"{game}-seed{flags.seed}", done, met, values)
-            report(done := done + len(met), "")
+            done += len(met)
+            report(done, "")
             if done == flags.count:
                 return
 
@@ -85,9 +87,11 @@ def _write(path: Path, count: int, parts: Iterable[Labelled]) -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     given = read_flags(Flags, argv, "positions", __doc__)
     flags = Flags(**given)
-    game, path = flags.get_game(), Path(flags.out or "").expanduser()
+    game = flags.get_game()
+    path = Path(flags.out or "").expanduser()
     require_solvable(game)
-    if flags.test and (idle := sorted(given.keys() & {"count", "player", "seed"})):
+    idle = sorted(given.keys() & {"count", "player", "seed"})
+    if flags.test and idle:
         raise PttError(f"the test positions are fixed, so --test takes no --{idle[0]}")
     if path.suffix not in (".jsonl", ".npz"):
         raise PttError("name the file to write, with --out FILE.jsonl or --out FILE.npz")
@@ -97,12 +101,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.test:
         _write(path, flags.count, [labelled_test_set(game)])
     else:
-        with contextlib.ExitStack() as stack:  # a copy for each side, since it may have memory
-            players = [
-                stack.enter_context(contextlib.closing(make_agent(flags.player))) for _ in "xo"
-            ]
-            x, o = (Referee(tried(player, game)) for player in players)
-            _write(path, flags.count, _from_play(flags, (x, o)))
+        x = tried(flags.player, game)
+        o = tried(flags.player, game)  # a player for each side, since it may have memory
+        with contextlib.closing(x), contextlib.closing(o):
+            _write(path, flags.count, _from_play(flags, (Referee(x), Referee(o))))
     print(printable(f"Wrote {flags.count:,} positions of {game} to {path}"))
 
 

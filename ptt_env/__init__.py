@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ptt_env.agent.base import Agent, as_agent
+from ptt_env.agent import Agent, as_agent
 from ptt_env.grids.files import read_grids
 from ptt_env.grids.source import sample_grids
 from ptt_env.positions.base import Position, Positions

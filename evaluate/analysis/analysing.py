@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
 from evaluate.analysis.figures import ENOUGH_GRIDS, Analysis, basis
-from evaluate.analysis.grids import WAS_TRAINED_HERE, choose_grids, was_trained_on
+from evaluate.analysis.grids import WAS_TRAINED_HERE, grids_to_analyse, was_trained_on
 from evaluate.arena.trial import tried
-from ptt_env.agent.base import Agent
+from ptt_env.agent.player import Player
 from ptt_env.games import get_game
-from ptt_env.grids.source import grids_key
 from ptt_support.settings import Option, read_count
 
 Cores = Annotated[int | None, Option("cores to use; by default all", low=1, high=256)]
@@ -42,19 +41,20 @@ def analyse(
     the cores that are used.
     """
     played = get_game(game)
-    chosen = choose_grids(played, grid, grids, grids_key(seed))
-    games, blunders = read_count(games, "games", low=4), read_count(blunders, "blunders", low=0)
+    chosen = grids_to_analyse("test", played, grid, grids, seed)
+    games = read_count(games, "games", low=4)
+    blunders = read_count(blunders, "blunders", low=0)
     workers = None if workers is None else read_count(workers, "workers", low=1)
     analyst = Analyst(
         played, chosen, exploitability=exploitability, games=games, seed=seed, workers=workers
     )
     if 1 < len(chosen) < ENOUGH_GRIDS:
         warnings.warn(f"the figures are {basis(len(chosen))}", stacklevel=2)
-    players = [tried(agent, played, declare_exact)], tried(against, played)
-    return analyse_and_warn(analyst, *players, blunders)[0]
+    player = tried(agent, played, declare_exact)
+    return analyse_and_warn(analyst, [player], tried(against, played), blunders)[0]
 
 
-def analyse_and_warn(analyst: Analyst, agents: Sequence[Agent], *options: Any) -> list[Analysis]:
+def analyse_and_warn(analyst: Analyst, agents: Sequence[Player], *options: Any) -> list[Analysis]:
     """`analyst.analyse`, with a warning for what a user should know."""
     results = analyst.analyse(agents, *options)
     for agent, result in zip(agents, results, strict=True):

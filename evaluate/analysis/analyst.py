@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,14 +10,16 @@ import numpy as np
 
 from evaluate.analysis.blunders import BlunderSearch, values_of_costliest
 from evaluate.analysis.chunks import Chunk, needs_no_asking
-from evaluate.analysis.crew import Crew
-from evaluate.analysis.estimates import meet_in_sampled_games
+from evaluate.analysis.estimates import estimate_from_games
 from evaluate.analysis.figures import Analysis, Figures, summarise
-from evaluate.analysis.meeting import SEATS, Meeting
-from evaluate.analysis.reach import TooManyBoards, meet_where_reachable
+from evaluate.analysis.pool import ThreadPool
+from evaluate.analysis.reach import TooManyBoards, measure_reachable_boards
+from evaluate.analysis.result import SEATS, Result
 from evaluate.arena.duels import Block
 from ptt_env.agent.base import PERFECT, UNIFORM, Agent
 from ptt_env.agent.baselines import Optimal
+from ptt_env.agent.in_process import as_player
+from ptt_env.agent.player import Player
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.rules import dice
@@ -41,19 +44,25 @@ def has_few_boards(game: Game) -> bool:
 
 
 def wants_exploitability(game: Game, wanted: bool | None) -> bool:
-    """By default it is computed where that is quick."""
+    """Exploitability is by default computed where that is quick."""
     require_solvable(game)
     if wanted and not has_graph(game):
         raise PttError(f"{game} has too many boards for exploitability; regret is exact without it")
     return has_few_boards(game) if wanted is None else wanted
 
 
+def _part_size(game: Game) -> int:
+    """The grids that are solved together: a multiple of what the solver takes at a time."""
+    size = grids_that_fit(game, PART_BYTES)
+    return size - size % WIDTH if size >= WIDTH else size
+
+
 @dataclass(eq=False)
-class Sheet:
+class Totals:
     """What an analyst finds of one agent against one opponent."""
 
-    agent: Agent
-    opponent: Agent = field(default_factory=Optimal)
+    agent: Player
+    opponent: Player = field(default_factory=lambda: as_player(Optimal()))
     search: BlunderSearch | None = None
     estimated: bool = False  # for good, once it reaches too many boards
     illegal: float = 0.0  # the share of games that it loses by an illegal move, summed over grids
@@ -61,13 +70,13 @@ class Sheet:
     failure: str = ""
     _parts: list[Floats] = field(default_factory=list)
 
-    def add(self, meeting: Meeting) -> None:
+    def add(self, result: Result) -> None:
         if self.search:
-            self.search.add(meeting.costs, meeting.values, sum(map(len, self._parts)))
-        self._parts.append(meeting.figures)
-        self.estimated |= meeting.estimated
-        self.illegal += meeting.illegal * len(meeting.rates)
-        self.reason = self.reason or meeting.reason
+            self.search.add(result.costs, result.values, sum(map(len, self._parts)))
+        self._parts.append(result.figures)
+        self.estimated |= result.estimated
+        self.illegal += result.illegal * len(result.rates)
+        self.reason = self.reason or result.reason
 
     @property
     def figures(self) -> Floats:
@@ -87,7 +96,7 @@ class Analyst:
 
     It shares out the grids among up to `workers` threads, and the figures are the same for any
     number. Without `games` it is one worker among others: it starts no threads and makes no
-    estimate, and an agent's failure is written on its sheets, not raised. Given `grids` as a batch,
+    estimate, and an agent's failure is noted in its totals, not raised. Given `grids` as a batch,
     it uses and keeps that batch's solutions.
     """
 
@@ -104,9 +113,11 @@ class Analyst:
         reuse_freed_memory()
         self._kept = grids if isinstance(grids, GridBatch) else None
         self.grids = grids.grids if isinstance(grids, GridBatch) else grids
-        self.game, self.seed, self._threads = game, seed, (workers or cores()) if games else 1
+        self.game = game
+        self.seed = seed
+        self._threads = (workers or cores()) if games else 1
         self.exploitability = wants_exploitability(game, exploitability)
-        self.rounds = -(-games // (SEATS * len(grids)))
+        self.rounds = math.ceil(games / (SEATS * len(grids)))
 
     def analyse(
         self,
@@ -117,119 +128,134 @@ class Analyst:
         title: str = "analysis",
         references: int = 0,  # how many of the last agents need no search for blunders
     ) -> list[Analysis]:
-        judged = played = [Sheet(agent) for agent in agents]
-        for sheet in judged[: len(agents) - references] if blunders else ():
-            sheet.search = BlunderSearch(self.game)
-        if against and against.known_policy != PERFECT:
-            played = [Sheet(agent, against) for agent in agents]
+        players = [as_player(agent) for agent in agents]
+        opponent = as_player(against or Optimal())
+        if opponent.hints.known_policy == PERFECT:
+            judged = [Totals(player, opponent) for player in players]
+            played = judged
+        else:  # regret is always against `optimal`
+            judged = [Totals(player) for player in players]
+            played = [Totals(player, opponent) for player in players]
+        if blunders:
+            for totals in judged[: len(agents) - references]:
+                totals.search = BlunderSearch(self.game)
         self.fill_in(list(dict.fromkeys(judged + played)), shown, title)
-        return [
-            self._conclude(*sheets, against or Optimal(), blunders)
-            for sheets in zip(played, judged, strict=True)
-        ]
+        return [self._conclude(*pair, blunders) for pair in zip(played, judged, strict=True)]
 
-    def fill_in(self, sheets: Sequence[Sheet], shown: bool = False, title: str = "") -> None:
-        for sheet in sheets:
-            sheet.agent.prepare(self.game)
-            sheet.opponent.prepare(self.game)
-            sheet.estimated = not self._may_be_exact(sheet.agent, sheet.opponent)
-        on_every_board = [sheet for sheet in sheets if self._takes_every_board(sheet)]
-        followed = [sheet for sheet in sheets if sheet not in on_every_board]
-        passes, done = bool(on_every_board) + bool(followed), 0
+    def fill_in(self, all_totals: Sequence[Totals], shown: bool = False, title: str = "") -> None:
+        for totals in all_totals:
+            totals.agent.prepare(self.game)
+            totals.opponent.prepare(self.game)
+            totals.estimated = not self._may_be_exact(totals.agent, totals.opponent)
+        on_every_board = [totals for totals in all_totals if self._takes_every_board(totals)]
+        followed = [totals for totals in all_totals if totals not in on_every_board]
+        passes = bool(on_every_board) + bool(followed)
+        done = 0
         with progress(title, len(self.grids), shown) as report:
 
             def advance(grids: int) -> None:
                 nonlocal done
-                report((done := done + grids) // passes, "grids")
+                done += grids
+                report(done // passes, "grids")
 
             if on_every_board:
-                self._meet_on_every_board(on_every_board, advance)
+                self._measure_every_board(on_every_board, advance)
             if followed:
                 self._follow_in_parts(followed, advance)
 
-    def _may_be_exact(self, agent: Agent, opponent: Agent) -> bool:
+    def _may_be_exact(self, agent: Player, opponent: Player) -> bool:
         # On 4×4 these two reach too many boards even without luck, and finding that out is slow.
-        spread = {agent.known_policy, opponent.known_policy} == {UNIFORM, PERFECT}
+        spread = {agent.hints.known_policy, opponent.hints.known_policy} == {UNIFORM, PERFECT}
         return agent.exact and opponent.exact and not (spread and self.game.cells >= _VAST_CELLS)
 
-    def _crew(self, sheets: list[Sheet], size: int) -> Crew:
-        """For parts of this many grids."""
-        agents = [each for sheet in sheets for each in (sheet.agent, sheet.opponent)]
+    def _pool(self, all_totals: list[Totals], size: int) -> ThreadPool:
+        """The threads for parts of this many grids."""
+        agents = [each for totals in all_totals for each in (totals.agent, totals.opponent)]
         memory = _THREAD_BYTES + size * solution_bytes(self.game)
-        return Crew(agents, range(0, len(self.grids), size), self._threads, memory)
+        return ThreadPool(agents, range(0, len(self.grids), size), self._threads, memory)
 
     @contextlib.contextmanager
-    def _minding(self, sheet: Sheet) -> Iterator[None]:
+    def _noting_failure(self, totals: Totals) -> Iterator[None]:
         try:
             yield
         except AgentError as error:
             if self.rounds:
                 raise
-            sheet.failure = str(error)
+            totals.failure = str(error)
 
-    def _takes_every_board(self, sheet: Sheet) -> bool:
-        if sheet.estimated or not has_graph(self.game):
+    def _takes_every_board(self, totals: Totals) -> bool:
+        if totals.estimated or not has_graph(self.game):
             return False
         # A pass that asks nobody is quicker than following a player that goes everywhere.
-        players = sheet.agent, sheet.opponent
-        spreads = has_few_boards(self.game) or UNIFORM in (each.known_policy for each in players)
+        players = totals.agent, totals.opponent
+        spreads = has_few_boards(self.game) or UNIFORM in (
+            each.hints.known_policy for each in players
+        )
         return self.exploitability or (spreads and all(map(needs_no_asking, players)))
 
-    def _meet_on_every_board(self, sheets: list[Sheet], advance: Callable[[int], None]) -> None:
-        def meet_all(first: int) -> dict[Sheet, Meeting]:
-            chunk, found = Chunk(self.game, self.grids[first : first + WIDTH]), {}
-            for sheet in (sheet for sheet in sheets if not sheet.failure):
-                players = crew.own(sheet.agent), crew.own(sheet.opponent)
-                exploited = self.exploitability and sheet.opponent.known_policy == PERFECT
-                with self._minding(sheet):
-                    found[sheet] = chunk.meet(*players, bool(sheet.search), exploited)
+    def _measure_every_board(
+        self, all_totals: list[Totals], advance: Callable[[int], None]
+    ) -> None:
+        def measure_chunk(first: int) -> dict[Totals, Result]:
+            chunk = Chunk(self.game, self.grids[first : first + WIDTH])
+            found = {}
+            for totals in (totals for totals in all_totals if not totals.failure):
+                players = pool.own(totals.agent), pool.own(totals.opponent)
+                exploited = self.exploitability and totals.opponent.hints.known_policy == PERFECT
+                with self._noting_failure(totals):
+                    found[totals] = chunk.measure(*players, bool(totals.search), exploited)
             return found
 
-        crew = self._crew(sheets, WIDTH)
-        with crew.doing(meet_all) as results:
+        pool = self._pool(all_totals, WIDTH)
+        with pool.run(measure_chunk) as results:
             for first, found in results:
-                for sheet, meeting in found.items():
-                    sheet.add(meeting)
+                for totals, result in found.items():
+                    totals.add(result)
                 advance(min(WIDTH, len(self.grids) - first))
 
-    def _follow_in_parts(self, sheets: list[Sheet], advance: Callable[[int], None]) -> None:
-        def follow_all(first: int, wanted: list[Sheet] = sheets) -> dict[Sheet, Meeting]:
-            grids, found = np.array(self.grids[first : first + size]), {}
-            part = self._kept or GridBatch(self.game, grids, self._threads // crew.threads)
-            for sheet in (sheet for sheet in wanted if not sheet.failure):
-                with self._minding(sheet):
-                    found[sheet] = meeting = self._follow(sheet, crew, part, first)
-                    if sheet.search:
-                        meeting.values = values_of_costliest(meeting.costs, part)
+    def _follow_in_parts(self, all_totals: list[Totals], advance: Callable[[int], None]) -> None:
+        def measure_part(first: int, wanted: list[Totals] = all_totals) -> dict[Totals, Result]:
+            grids = np.array(self.grids[first : first + size])
+            found = {}
+            part = self._kept or GridBatch(self.game, grids, self._threads // pool.threads)
+            for totals in (totals for totals in wanted if not totals.failure):
+                with self._noting_failure(totals):
+                    result = self._follow(totals, pool, part, first)
+                    found[totals] = result
+                    if totals.search:
+                        result.values = values_of_costliest(result.costs, part)
             return found
 
-        size = grids_that_fit(self.game, PART_BYTES)
-        size = size - size % WIDTH or size  # since the solver takes that many at a time
-        crew = self._crew(sheets, size := len(self._kept or ()) or size)
-        with crew.doing(follow_all) as results:
+        size = len(self._kept) if self._kept else _part_size(self.game)
+        pool = self._pool(all_totals, size)
+        with pool.run(measure_part) as results:
             for first, found in results:
                 # It may have been begun before an earlier part turned out to need an estimate.
-                if early := [each for each in found if each.estimated > found[each].estimated]:
-                    found.update(follow_all(first, early))
-                for sheet, meeting in found.items():
-                    sheet.add(meeting)
+                early = [each for each in found if each.estimated and not found[each].estimated]
+                if early:
+                    found.update(measure_part(first, early))
+                for totals, result in found.items():
+                    totals.add(result)
                 advance(min(size, len(self.grids) - first))
 
-    def _follow(self, sheet: Sheet, crew: Crew, part: GridBatch, first: int) -> Meeting:
-        players = crew.own(sheet.agent), crew.own(sheet.opponent)
-        if not sheet.estimated:
+    def _follow(self, totals: Totals, pool: ThreadPool, part: GridBatch, first: int) -> Result:
+        players = pool.own(totals.agent), pool.own(totals.opponent)
+        if not totals.estimated:
             with contextlib.suppress(TooManyBoards):
-                return meet_where_reachable(*players, part, bool(sheet.search))
+                return measure_reachable_boards(*players, part, bool(totals.search))
         if not self.rounds:
-            raise AgentError(f"{sheet.agent} reaches too many boards, so it has only an estimate")
+            raise AgentError(f"{totals.agent} reaches too many boards, so it has only an estimate")
         block = Block(
             dice.key(self.seed, "estimate"), first * self.rounds, part, rounds=self.rounds
         )
-        return meet_in_sampled_games(*players, block)
+        return estimate_from_games(*players, block)
 
-    def _conclude(self, played: Sheet, judged: Sheet, against: Agent, blunders: int) -> Analysis:
+    def _conclude(self, played: Totals, judged: Totals, blunders: int) -> Analysis:
         """The rates and the score are those of `played`, and the rest is against `optimal`."""
-        agent, search, count = judged.agent, judged.search, len(self.grids)
+        agent = judged.agent
+        against = played.opponent
+        search = judged.search
+        count = len(self.grids)
         rates, gaps = np.broadcast_arrays(played.figures, judged.figures)
         samples = np.concatenate([rates[..., :-2], gaps[..., -2:]], axis=-1)
         return Analysis(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluate.arena.blunder import NEGLIGIBLE, Blunder
-from ptt_env.agent.base import Agent
 from ptt_env.agent.exactness import ask_exactly
+from ptt_env.agent.player import Player
 from ptt_env.games import Game
 from ptt_env.positions.base import Positions, boards_of
 from ptt_env.solver.grid_batch import GridBatch
@@ -92,9 +92,10 @@ class BlunderSearch:
         )
         return merged.take(np.argsort(-merged.total.round(12), kind="stable")[:KEPT_BOARDS])
 
-    def worst(self, agent: Agent, grids: Floats, count: int) -> Sequence[Blunder]:
+    def worst(self, agent: Player, grids: Floats, count: int) -> Sequence[Blunder]:
         """The costliest legal moves."""
-        costs, found = self._ranked(), []
+        found = []
+        costs = self._ranked()
         costs = costs.take(np.flatnonzero(costs.played != NO_MOVE)[:count])
         for state, _, _, visits, grid, played in zip(*costs, strict=True):
             position = Positions.of_state(state, GridBatch(self.game, grids[[grid]]))

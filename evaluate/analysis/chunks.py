@@ -8,10 +8,11 @@ import numpy as np
 
 from evaluate.analysis import passes
 from evaluate.analysis.blunders import TO_BE_ASKED, Costs
-from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
-from evaluate.analysis.reach import meet_where_reachable
-from ptt_env.agent.base import UNIFORM, Agent
+from evaluate.analysis.reach import measure_reachable_boards
+from evaluate.analysis.result import SEATS, Result, score_of, seat_scores
+from ptt_env.agent.base import UNIFORM
 from ptt_env.agent.exactness import ask_exactly, require_no_draws
+from ptt_env.agent.player import Player
 from ptt_env.games import Game
 from ptt_env.positions.base import Positions
 from ptt_env.solver.backward import solve_in_lanes
@@ -23,9 +24,9 @@ from ptt_support.arrays import Floats
 _BOARDS_A_CALL = 250_000
 
 
-def needs_no_asking(agent: Agent) -> bool:
+def needs_no_asking(agent: Player) -> bool:
     """Whether a `Chunk` works its moves out by itself, which is quicker and fit for threads."""
-    return bool(agent.known_policy) or agent.greedy_table is not None
+    return bool(agent.hints.known_policy) or agent.hints.greedy_table is not None
 
 
 @functools.lru_cache(maxsize=1)
@@ -48,42 +49,49 @@ class Chunk:
         self._values = solve_in_lanes(self.graph, self._odds)
         self._policies: dict[object, Policy] = {}
 
-    def meet(self, agent: Agent, opponent: Agent, with_costs: bool, with_worst: bool) -> Meeting:
+    def measure(
+        self, agent: Player, opponent: Player, with_costs: bool, with_worst: bool
+    ) -> Result:
         """Costs are those against `optimal`, which must then be the opponent."""
         ours, theirs = self._policy(agent), self._policy(opponent)
         if ours.illegal or theirs.illegal:  # which the passes cannot count
             grids = GridBatch(self.game, np.array(self.grids))
-            meeting = meet_where_reachable(agent, opponent, grids, with_costs)
+            result = measure_reachable_boards(agent, opponent, grids, with_costs)
         else:
             win = self._pass(passes.chance_of_winning, ours.moves, theirs.moves)
             loss = self._pass(passes.chance_of_winning, theirs.moves, ours.moves)[..., ::-1]
             rates = np.stack([win, loss, np.maximum(1 - win - loss, 0)], axis=-1)
             best = seat_scores(self._values[self.graph.empty_board, : len(self.grids)])
             costs = [self._costs(ours.moves, theirs.moves)] if with_costs else []
-            meeting = Meeting(rates, score_of(rates), best, costs)
+            result = Result(rates, score_of(rates), best, costs)
         if with_worst:
-            meeting.worst = self._pass(passes.worst_score, ours.moves)
-        return meeting
+            result.worst = self._pass(passes.worst_score, ours.moves)
+        return result
 
-    def _policy(self, agent: Agent) -> Policy:
-        if (key := agent.known_policy or id(agent)) not in self._policies:
+    def _policy(self, agent: Player) -> Policy:
+        key = agent.hints.known_policy or id(agent)
+        if key not in self._policies:
             self._policies[key] = self._find_policy(agent)
         return self._policies[key]
 
-    def _find_policy(self, agent: Agent) -> Policy:
-        if agent.known_policy == UNIFORM:
+    def _find_policy(self, agent: Player) -> Policy:
+        if agent.hints.known_policy == UNIFORM:
             return Policy(_uniform_policy(self.game))
-        graph, table = self.graph, agent.greedy_table
+        graph = self.graph
+        table = agent.hints.greedy_table
         moves = lanes.empty(len(graph.moves))
         if needs_no_asking(agent):
             values = self._values if table is None else lanes.spread(table)
             passes.best_moves(graph, self._odds, values, moves)
             return Policy(moves)
-        parts, illegal, together = [], False, max(1, _BOARDS_A_CALL // graph.live)
+        parts = []
+        illegal = False
+        together = max(1, _BOARDS_A_CALL // graph.live)
         for first in range(0, len(self.grids), together):
             grids = np.array(self.grids[first : first + together])
-            states, on_grid = np.tile(graph.states, (len(grids), 1)), np.arange(len(grids))
-            positions = Positions(states, GridBatch(self.game, grids), on_grid.repeat(graph.live))
+            states = np.tile(graph.states, (len(grids), 1))
+            grid_index = np.arange(len(grids)).repeat(graph.live)
+            positions = Positions(states, GridBatch(self.game, grids), grid_index)
             require_no_draws(agent, positions)
             answers = ask_exactly(agent, positions)
             parts.append(answers.probabilities)
@@ -94,13 +102,16 @@ class Chunk:
 
     def _costs(self, agent: Floats, optimal: Floats) -> Costs:
         graph = self.graph
-        visits, their_visits, costs = tables = lanes.empty(3, graph.boards)
-        visits[:] = their_visits[:] = 0
+        tables = lanes.empty(3, graph.boards)
+        visits, their_visits, costs = tables
+        visits[:] = 0
+        their_visits[:] = 0
         passes.visits_and_costs(graph, self._odds, agent, optimal, self._values, *tables)
         by_grid = costs[: graph.live, : len(self.grids)]
         totals = by_grid @ np.ones(len(self.grids))
         boards = np.flatnonzero(totals > 0)
-        grid, played = by_grid[boards].round(12).argmax(axis=1), np.full(len(boards), TO_BE_ASKED)
+        grid = by_grid[boards].round(12).argmax(axis=1)
+        played = np.full(len(boards), TO_BE_ASKED)
         found = costs[boards, grid], visits[boards, grid], grid, played
         return Costs(graph.states[boards], totals[boards], *found)
 

@@ -34,7 +34,7 @@ class Figures:
     score: float
     regret: float
     exploitability: float | None  # None where it was not computed
-    margins: dict[str, float | None]  # half of each 95% interval; None if there is no doubt
+    margins: dict[str, float | None]  # half of each 95% interval; None for an exact figure
     samples: InitVar[Floats]  # (grids, rounds, FIGURES); no field, so that `asdict` gives JSON
 
     def __post_init__(self, samples: Floats) -> None:
@@ -87,7 +87,7 @@ class Analysis(Figures):
 
     def rows(self) -> list[list[str]]:
         """Under agent, seat and HEADERS."""
-        name = self.agent + " (estimate)" * self.estimated
+        name = f"{self.agent} (estimate)" if self.estimated else self.agent
         seats = (["", seat, *getattr(self, seat).cells()] for seat in ("first", "second"))
         return [[name, "either", *self.cells()], *seats]
 
@@ -104,8 +104,10 @@ def mean_gap(by_grid: Floats) -> tuple[float, float | None]:
 
 def basis(grids: int) -> str:
     """What figures on this many grids are."""
-    doubt = "; these are too few grids to trust them" * (grids < ENOUGH_GRIDS)
-    return f"means over {grids:,} grids, with 95% intervals{doubt}" if grids > 1 else "one grid"
+    if grids == 1:
+        return "one grid"
+    warning = "; these are too few grids to trust them" if grids < ENOUGH_GRIDS else ""
+    return f"means over {grids:,} grids, with 95% intervals{warning}"
 
 
 def summarise(samples: Floats) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evaluate.analysis.blunders import Costs, given_away
-from evaluate.analysis.meeting import SEATS, Meeting, score_of, seat_scores
-from ptt_env.agent.base import Agent
+from evaluate.analysis.result import SEATS, Result, score_of, seat_scores
 from ptt_env.agent.exactness import ask_exactly, require_no_draws
+from ptt_env.agent.player import Player
 from ptt_env.positions.base import Positions
 from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, NEUTRAL, WON, State
 from ptt_env.rules.moves import board_index, store
@@ -42,11 +42,13 @@ class Layer(NamedTuple):
         return Layer(states, self.grid_index[:count].copy(), arrivals)
 
 
-class _Player:
+class _Side:
     """One side's probabilities on the boards of a layer, filled in as the boards are reached."""
 
-    def __init__(self, agent: Agent, positions: Positions, neutral_odds: Floats) -> None:
-        self.agent, self.positions, self._neutral_odds = agent, positions, neutral_odds
+    def __init__(self, agent: Player, positions: Positions, neutral_odds: Floats) -> None:
+        self.agent = agent
+        self.positions = positions
+        self._neutral_odds = neutral_odds
         self.policy = np.zeros(neutral_odds.shape)
         self.passes = np.zeros(len(positions))  # the chance of a neutral draw
         self.asked = np.zeros(len(positions), np.bool_)
@@ -61,22 +63,26 @@ class _Player:
                 require_no_draws(self.agent, positions, boards=8)  # of each layer
             answers = ask_exactly(self.agent, positions)
             totals = answers.probabilities.sum(axis=1, keepdims=True)
-            self.policy[rows] = policy = answers.probabilities / (totals + (totals == 0))
+            policy = answers.probabilities / np.where(totals == 0, 1, totals)
+            self.policy[rows] = policy
             self.illegal += rows[list(answers.faults)].tolist()
             self.reason = self.reason or answers.reason
             self.passes[rows] = np.einsum("ij,ij->i", policy, self._neutral_odds[rows])
             self.asked[rows] = True
 
 
-def meet_where_reachable(
-    agent: Agent, opponent: Agent, grid_batch: GridBatch, with_costs: bool = False
-) -> Meeting:
+def measure_reachable_boards(
+    agent: Player, opponent: Player, grid_batch: GridBatch, with_costs: bool = False
+) -> Result:
     """The agent is asked once for each number of marks. Raises `TooManyBoards`."""
-    game, count = grid_batch.game, len(grid_batch)
+    game = grid_batch.game
+    count = len(grid_batch)
     arrivals = np.repeat(np.eye(SEATS)[:, None], count, axis=1)
     layer = Layer(np.tile(np.array(game.start), (2, count, 1)), np.arange(count), arrivals)
-    endings, costs = np.zeros((count, SEATS, 3)), []
-    forfeits, reason = np.zeros((2, count, SEATS)), ""
+    endings = np.zeros((count, SEATS, 3))  # the chances of a win, a loss and a tie
+    forfeits = np.zeros((2, count, SEATS))  # [mover]: the chance of its illegal move
+    costs = []
+    reason = ""
     while len(layer.grid_index):
         us, them = _ask_layer(agent, opponent, layer, grid_batch)
         turns = np.empty_like(layer.arrivals)
@@ -94,16 +100,17 @@ def meet_where_reachable(
         layer = _next_layer(layer, grid_batch, us.policy, them.policy, turns, endings)
     endings[:, :, LOST - WON] += forfeits[AGENT]
     endings[:, :, 0] += forfeits[OPPONENT]
-    rates, best = endings[:, None], seat_scores(grid_batch.starting_values())
-    return Meeting(rates, score_of(rates), best, costs, float(forfeits[AGENT].mean()), reason)
+    rates = endings[:, None]
+    best = seat_scores(grid_batch.starting_values())
+    return Result(rates, score_of(rates), best, costs, float(forfeits[AGENT].mean()), reason)
 
 
 def _ask_layer(
-    agent: Agent, opponent: Agent, layer: Layer, grid_batch: GridBatch
-) -> tuple[_Player, _Player]:
+    agent: Player, opponent: Player, layer: Layer, grid_batch: GridBatch
+) -> tuple[_Side, _Side]:
     neutral_odds = grid_batch.grids[:, :, NEUTRAL][layer.grid_index]
     us, them = (
-        _Player(each, Positions(states, grid_batch, layer.grid_index), neutral_odds)
+        _Side(each, Positions(states, grid_batch, layer.grid_index), neutral_odds)
         for each, states in zip((agent, opponent), layer.states, strict=True)
     )
     arrived = layer.arrivals.sum(axis=2) > 0
@@ -121,13 +128,15 @@ def _next_layer(
     turns: Floats,
     endings: Floats,
 ) -> Layer:
-    game, moves = grid_batch.game, np.count_nonzero(ours) + np.count_nonzero(theirs)
+    game = grid_batch.game
+    moves = np.count_nonzero(ours) + np.count_nonzero(theirs)
     if moves > MOST_MOVES * len(grid_batch):
         raise TooManyBoards
     room = 2 * int(moves)
     states = np.empty((2, room, len(game.start)), np.int64)
     after = Layer(states, np.empty(room, np.int64), np.empty((2, room, SEATS)))
-    table, keys = np.full(2 << room.bit_length(), _EMPTY, np.int32), np.empty(room, np.int64)
+    table = np.full(2 << room.bit_length(), _EMPTY, np.int32)
+    keys = np.empty(room, np.int64)
     played = game.start, grid_batch.grids, layer, (ours, theirs), turns
     return after.first(_spread(*played, table, keys, after, endings))
 

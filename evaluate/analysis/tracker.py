@@ -9,7 +9,7 @@ import numpy as np
 from evaluate.analysis.analysing import analyse_and_warn, warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, ESTIMATED, Curve, Point, draw_curve, write_curve
-from evaluate.analysis.grids import choose_grids
+from evaluate.analysis.grids import grids_to_analyse
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary
@@ -17,8 +17,9 @@ from evaluate.arena.trial import tried
 from ptt_env.agent.answers import ILLEGAL
 from ptt_env.agent.base import Agent
 from ptt_env.agent.baselines import Random
+from ptt_env.agent.player import Player
 from ptt_env.games import STANDARD, Game, get_game
-from ptt_env.grids.source import GridSource, grid_source
+from ptt_env.grids.source import GridSource, Purpose, grid_source, grids_for
 from ptt_env.rules import dice
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.errors import PttError
@@ -50,13 +51,16 @@ class Tracker:
         unit: str = "samples",
     ) -> None:
         self._given: Any = None
-        self.game, self.unit = get_game(game, rule), unit
+        self._player: Player
+        self.game = get_game(game, rule)
+        self.unit = unit
         self.curve: Curve = []
-        self._source, self._analyst = grid_source(self.game, grid), None
+        self._source = grid_source(self.game, grid)
+        self._analyst: Analyst | None = None
         if self.game.solvable:
             usual = min(VALIDATION_GRIDS, grids_that_fit(self.game, KEPT_BYTES))
             most = usual if grids is None else read_count(grids, "grids", low=1)
-            chosen = choose_grids(self.game, self._source, key=dice.key("validation"), most=most)
+            chosen = grids_to_analyse("validation", self.game, self._source, most=most)
             kept = GridBatch(self.game, np.array(chosen), None)
             kept.require_room("; give fewer grids")
             self._analyst = Analyst(
@@ -72,15 +76,18 @@ class Tracker:
         point: Point = {self.unit: read_count(samples, "samples", low=0)}
         if self.curve and point[self.unit] < self.curve[-1][self.unit]:
             raise PttError(f"{self.unit} went back to {samples:,}; use a new Tracker for each run")
-        if agent is not self._given or not callable(agent):  # a function is tried only once
-            self._given, self._player = agent, tried(agent, self.game, declare_exact=True)
-        self.curve.append(point := point | self._measure(self._player))
+        # A function is tried only once, unless its player is a copy that has not learned since.
+        if agent is not self._given or not callable(agent) or self._player.has_game_hook:
+            self._player = tried(agent, self.game, declare_exact=True)
+            self._given = agent
+        point |= self._measure(self._player)
+        self.curve.append(point)
         return point
 
-    def _measure(self, player: Agent) -> Point:
+    def _measure(self, player: Player) -> Point:
         if self._analyst is None:
             found = play_yardstick(self.game, self._source, player, Random(), "validation")
-            return {"score against random": found.rates["score"]}
+            return {"score against random": found.rates["score"], ESTIMATED: True}
         (analysis,) = analyse_and_warn(self._analyst, [player])
         gaps = {"regret": analysis.regret}
         if self._analyst.exploitability:  # an estimate has none
@@ -104,13 +111,15 @@ class Tracker:
 
 
 def play_yardstick(
-    game: Game, source: GridSource, agent: Agent, opponent: Agent, purpose: str
+    game: Game, source: GridSource, agent: Agent, opponent: Agent, purpose: Purpose
 ) -> Summary:
     """A fixed set of games, for the games that are not solved."""
-    key, sides = dice.key(purpose), (Referee(agent), Referee(opponent))
-    grids = GridBatch(game, source.numbered(key, 0, YARDSTICK_GAMES // 2))
+    grids = GridBatch(game, grids_for(purpose, game, source).take(0, YARDSTICK_GAMES // 2))
+    block = Block(dice.key(purpose), 0, grids, game.openings)
     names = "learner", str(opponent)  # the draws must not depend on a run's folder
-    duel = play_duel(Block(key, 0, grids, game.openings), sides, names=names)
-    for reason in duel.conduct[0].reasons[:1]:
-        warn_of_illegal_moves(str(agent), duel.conduct[0].faults[ILLEGAL] / YARDSTICK_GAMES, reason)
+    duel = play_duel(block, (Referee(agent), Referee(opponent)), names=names)
+    conduct = duel.conduct[0]
+    if conduct.reasons:
+        share = conduct.faults[ILLEGAL] / YARDSTICK_GAMES
+        warn_of_illegal_moves(str(agent), share, conduct.reasons[0])
     return Summary([duel])

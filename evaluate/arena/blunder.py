@@ -52,9 +52,9 @@ class Blunder:
         return board_as_text(Scene(game, game.read_board(self.board), np.array(self.grid)), notes)
 
 
-def worst_blunders(blunders: Iterable[dict[str, Any] | None]) -> list[dict[str, Any]]:
-    """The costliest few, one a board."""
+def worst_blunders(blunders: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The costliest few blunders, one for each board."""
     by_board: dict[str, dict[str, Any]] = {}
-    for blunder in sorted(filter(None, blunders), key=lambda b: -b["loss"] * (b["visits"] or 1)):
+    for blunder in sorted(blunders, key=lambda b: -b["loss"] * (b["visits"] or 1)):
         by_board.setdefault(blunder["board"], blunder)
     return list(by_board.values())[:BLUNDERS]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluate.arena.blunder import NEGLIGIBLE, Blunder
+from evaluate.arena.blunder import BLUNDERS, NEGLIGIBLE, Blunder, worst_blunders
 from evaluate.arena.referee import Referee, StartOver
 from ptt_env.agent.answers import KINDS, Answers, Fault, draw_actions
 from ptt_env.games import Game
@@ -26,12 +26,13 @@ BLOCK_BYTES = 2**28
 TRACED_GRIDS = 500  # the first games of a pairing show well enough whether they repeat
 _TRACE_FACTOR = 6364136223846793005  # any large odd number, since the product wraps round
 
-Watcher = Callable[[int, int, Ints, Positions, Answers], None]  # of starter, mover and grids played
+# It is told of each question: who started, who is to move, the games' numbers, and the answers.
+Watcher = Callable[[int, int, Ints, Positions, Answers], None]
 
 
 @dataclass(frozen=True)
 class Block:
-    """The grids numbered from `first`."""
+    """A block holds the grids that are numbered from `first`."""
 
     seed: int
     first: int
@@ -41,7 +42,7 @@ class Block:
 
 
 def largest_block(game: Game) -> int:
-    """In grids. A block's solutions are held together, so a 4×4 grid is a block by itself."""
+    """The most grids in a block. Their solutions are held together, so on 4×4 it is one."""
     return min(2500, grids_that_fit(game, BLOCK_BYTES)) if game.solvable else 2500
 
 
@@ -50,9 +51,15 @@ def block_ranges(game: Game, grids: int) -> Iterator[range]:
 
     The bounds do not depend on the total, so a longer run begins with the same games.
     """
-    first, largest = 0, largest_block(game)
+    largest = largest_block(game)
+    first = 0
     while first < grids:
-        size = min(50 if first < 500 else 500 if first < 5000 else largest, largest)
+        if first < 500:
+            size = min(50, largest)
+        elif first < 5000:
+            size = min(500, largest)
+        else:
+            size = largest
         yield range(first, min(first + size, grids))
         first += size
 
@@ -64,8 +71,10 @@ class Conduct:
     moves: int = 0
     seconds: float = 0.0
     faults: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))
+    # Those of the forfeits in which it was no longer asked, by the kind of fault that led to that.
+    unplayed: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))
     reasons: list[str] = field(default_factory=list)  # the first few
-    blunder: dict[str, Any] | None = None  # its worst move, if its moves were judged
+    blunders: list[dict[str, Any]] = field(default_factory=list)  # the worst, if it was judged
 
     @property
     def forfeits(self) -> int:
@@ -73,6 +82,8 @@ class Conduct:
 
     def note(self, fault: Fault, games: int = 1) -> None:
         self.faults[fault.kind] += games
+        if fault.unplayed:
+            self.unplayed[fault.kind] += games
         if len(self.reasons) < 3 and fault.reason not in self.reasons:
             self.reasons.append(fault.reason)
 
@@ -86,7 +97,7 @@ class Duel:
     traces: Ints | None = None  # (grids, 2): equal for games of one seat that went the same way
 
     def scores(self, luck_free: bool) -> Floats:
-        """The first agent's on each grid."""
+        """The first agent's score on each grid."""
         if luck_free and self.luck_free is not None:
             return self.luck_free
         return (self.outcomes[:, 0] + self.outcomes[:, 1]) / 4
@@ -105,7 +116,8 @@ def play_duel(
 
     The agents' draws depend on their names, or on `names` in their place.
     """
-    key = dice.key(block.seed, block.first, *(names or (str(side.agent) for side in sides)))
+    names = names or [str(side.player) for side in sides]
+    key = dice.key(block.seed, block.first, *names)
     try:
         return _Games(block, sides, judged, luck_free, key, watcher).play(is_replay=False)
     except StartOver:
@@ -125,7 +137,8 @@ class _Games:
 
     def __post_init__(self) -> None:
         block = self.block
-        self.count = count = len(block.grid_batch) * block.rounds
+        count = len(block.grid_batch) * block.rounds
+        self.count = count
         self.grids = block.grid_batch.grids
         if block.rounds > 1:
             self.grids = self.grids.repeat(block.rounds, axis=0)
@@ -139,17 +152,19 @@ class _Games:
         self.given_away = np.zeros((2, count))  # [agent, grid], as the mean of the two games
 
     def play(self, is_replay: bool) -> Duel:
-        block, every = self.block, np.arange(self.count)
+        block = self.block
         for referee in self.sides:
             referee.begin_duel(2 * self.count, is_replay)
-        if out := {side: referee.out for side, referee in enumerate(self.sides) if referee.out}:
-            self._forfeit_all(out)
+        disqualified = {
+            side: referee.disqualified
+            for side, referee in enumerate(self.sides)
+            if referee.disqualified
+        }
+        if disqualified:
+            self._forfeit_all(disqualified)
         else:
-            one_at_a_time = any(referee.one_game_at_a_time for referee in self.sides)
-            for starter in range(2):
-                dice.start_streams(self.streams, dice.key(block.seed, "dice"), block.first)
-                for live in every[:, None] if one_at_a_time else [every]:
-                    self._play_out(live, starter)
+            self._play_all()
+        is_traced = not disqualified and block.first < TRACED_GRIDS
         # The two seats' starting values sum to 1, so all that is left is what the moves gave away.
         luck_free = 0.5 + self.given_away[1] - self.given_away[0]
         return Duel(
@@ -157,39 +172,67 @@ class _Games:
             conduct=self.conduct,
             regret=None if self.judged is None else self.given_away[self.judged],
             luck_free=luck_free if self.luck_free else None,
-            traces=None if out or block.first >= TRACED_GRIDS else self._traces_with_grids(),
+            traces=self._traces_with_grids() if is_traced else None,
         )
 
-    def _forfeit_all(self, out: dict[int, Fault]) -> None:
-        """An agent that is out loses unplayed. Between two such, each loses one game a grid."""
-        self.points[:] = [[WIN], [LOSS]] if len(out) == 2 else LOSS if 0 in out else WIN
-        for side, fault in out.items():
-            self.conduct[side].moves = forfeits = self.points.size // len(out)
-            self.conduct[side].note(fault, forfeits)
+    def _forfeit_all(self, disqualified: dict[int, Fault]) -> None:
+        """A disqualified agent loses unplayed. Between two such, each loses one game a grid."""
+        if len(disqualified) == 2:
+            self.points[0] = WIN
+            self.points[1] = LOSS
+        else:
+            self.points[:] = LOSS if 0 in disqualified else WIN
+        forfeits = self.points.size // len(disqualified)
+        for side, fault in disqualified.items():
+            self.conduct[side].moves = forfeits
+            self.conduct[side].note(fault.as_unplayed(), forfeits)
             self.given_away[side] = 0.5
 
+    def _play_all(self) -> None:
+        games = np.arange(self.count)
+        one_at_a_time = any(referee.one_game_at_a_time for referee in self.sides)
+        groups = games[:, None] if one_at_a_time else [games]
+        for starter in range(2):
+            dice.start_streams(self.streams, dice.key(self.block.seed, "dice"), self.block.first)
+            for group in groups:
+                self._play_out(group, starter)
+
     def _play_out(self, live: Ints, starter: int) -> None:
-        batch, rounds = self.block.grid_batch, self.block.rounds
+        """Play these games side by side, until the last has ended."""
+        batch = self.block.grid_batch
+        rounds = self.block.rounds
         start = batch.game.start
-        states, side, ply = np.tile(np.array(start, np.int64), (len(live), 1)), starter, 0
+        states = np.tile(np.array(start, np.int64), (len(live), 1))
         results = self.points[starter], self.traces[starter]
         for referee in self.sides:
             referee.begin_game()
+        ply = 0
         while len(live):
+            side = (starter + ply) % 2
             positions = Positions(states, batch, live // rounds if rounds > 1 else live)
             if ply < self.block.openings:
                 actions = _legal_moves_at(positions, self.opening_draws[live, ply])
             else:
-                answers = self.sides[side].ask(positions, self.rng)
-                actions = _moves(answers, self.rng, self.conduct[side])
-                if self.watcher:
-                    self.watcher(starter, side, live, positions, answers)
-                if self.luck_free or side == self.judged:
-                    conduct = self.conduct[side] if side == self.judged else None
-                    self.given_away[side, live] += _judge(positions, actions, conduct) / 2
-            states, live = states.copy(), live.copy()  # the agent may have kept the old ones
+                actions = self._ask(starter, side, live, positions)
+            # The kernel overwrites these two, and the agent may have kept them.
+            states = states.copy()
+            live = live.copy()
             left = _advance(start, self.grids, self.streams, actions, side, states, live, *results)
-            states, live, side, ply = states[:left], live[:left], 1 - side, ply + 1
+            states = states[:left]
+            live = live[:left]
+            ply += 1
+
+    def _ask(self, starter: int, side: int, live: Ints, positions: Positions) -> Ints:
+        answers = self.sides[side].ask(positions, self.rng)
+        actions = _moves(answers, self.rng, self.conduct[side])
+        if self.watcher:
+            self.watcher(starter, side, live, positions, answers)
+        if self.luck_free or side == self.judged:
+            losses = _losses(positions, actions)
+            self.given_away[side, live] += losses / 2
+            if side == self.judged:
+                _keep_worst(self.conduct[side], positions, actions, losses)
+        return actions
 
     def _traces_with_grids(self) -> Ints:
         """The same moves on another grid make another game."""
@@ -213,21 +256,25 @@ def _moves(answers: Answers, rng: np.random.Generator, conduct: Conduct) -> Ints
     return actions
 
 
-def _judge(positions: Positions, actions: Ints, conduct: Conduct | None) -> Floats:
-    """What each move gave away. A forfeit gives away all that the position was worth.
-
-    The worst move so far is kept in `conduct`.
-    """
+def _losses(positions: Positions, actions: Ints) -> Floats:
+    """What each move gave away. A forfeit gives away all that the position was worth."""
     values = positions.move_values()
-    played = actions != FORFEIT
-    chosen = np.where(played, values[np.arange(len(values)), actions], 0)
+    chosen = np.where(actions != FORFEIT, values[np.arange(len(values)), actions], 0)
     losses = np.fmax.reduce(values, axis=1) - chosen
-    if conduct:
-        worst = int(np.argmax(losses * played))
-        if played[worst] and losses[worst] > (conduct.blunder or {"loss": NEGLIGIBLE})["loss"]:
-            position = positions.select([worst])
-            conduct.blunder = vars(Blunder.at(position, int(actions[worst]), visits=None))
     return np.where(losses > NEGLIGIBLE, losses, 0.0)
+
+
+def _keep_worst(conduct: Conduct, positions: Positions, actions: Ints, losses: Floats) -> None:
+    """Add those of these moves that are among the agent's worst so far, one for each board."""
+    losses = np.where(actions == FORFEIT, 0.0, losses)
+    while True:
+        row = int(losses.argmax())
+        is_full = len(conduct.blunders) == BLUNDERS
+        if losses[row] <= (conduct.blunders[-1]["loss"] if is_full else 0):
+            return
+        blunder = Blunder.at(positions.select([row]), int(actions[row]), visits=None)
+        conduct.blunders = worst_blunders([*conduct.blunders, vars(blunder)])
+        losses[(positions.states == positions.states[row]).all(axis=1)] = 0
 
 
 @kernel
@@ -245,7 +292,9 @@ def _advance(
     """Play the actions, score the games that end, and pack the others at the front."""
     left = 0
     for row in range(len(live)):
-        game, action, gained = live[row], actions[row], LOSS
+        game = live[row]
+        action = actions[row]
+        gained = LOSS  # for the mover
         if action != FORFEIT:
             outcome = draw_outcome(streams[game], grids[game, action])
             traces[game] = traces[game] * _TRACE_FACTOR + 3 * action + outcome + 1
@@ -255,6 +304,9 @@ def _advance(
                 live[left] = game
                 left += 1
                 continue
-            gained = WIN if state.result() == LOST else TIE if state.result() == TIED else LOSS
+            if state.result() == LOST:  # as the next player sees it
+                gained = WIN
+            elif state.result() == TIED:
+                gained = TIE
         points[game] = WIN - gained if side else gained
     return left

@@ -22,7 +22,7 @@ def as_score(mean: float) -> float:
 
 
 def rates_of(counts: Ints) -> dict[str, Any]:
-    """From games by outcome."""
+    """The rates and the score, from the counts of games by outcome."""
     games = int(counts.sum())
     rates = {name: int(counts[outcome]) / games for name, outcome in RATES.items()}
     return {"games": games, "score": rates["win"] + rates["tie"] / 2} | rates
@@ -33,12 +33,14 @@ def conduct_over(conducts: Sequence[Conduct]) -> Conduct:
         moves=sum(conduct.moves for conduct in conducts),
         seconds=sum(conduct.seconds for conduct in conducts),
         faults={kind: sum(conduct.faults[kind] for conduct in conducts) for kind in KINDS},
+        unplayed={kind: sum(conduct.unplayed[kind] for conduct in conducts) for kind in KINDS},
+        blunders=worst_blunders(each for conduct in conducts for each in conduct.blunders),
         reasons=list(dict.fromkeys(reason for conduct in conducts for reason in conduct.reasons)),
     )
 
 
 class Summary:
-    """Seen by the first agent. A grid is one sample, since its two games share their dice."""
+    """Duels as the first agent sees them. A grid is one sample: its games share their dice."""
 
     def __init__(self, duels: Iterable[Duel]) -> None:
         self.duels = list(duels)
@@ -63,7 +65,7 @@ class Summary:
         return RunningMean.of((duel.scores(luck_free) for duel in self.duels), ONE_GAME)
 
     def regret(self, added_variance: float | None = None) -> tuple[float, float]:
-        """That of the judged agent, and its margin. Neither is more than the scale holds."""
+        """The judged agent's regret and its margin. Neither is more than the scale holds."""
         found = RunningMean.of((d.regret for d in self.duels if d.regret is not None), ONE_GAME)
         return min(found.mean, MOST_REGRET), min(found.margin(added_variance), MOST_REGRET)
 
@@ -71,4 +73,4 @@ class Summary:
         return [duel.conduct[side] for duel in self.duels]
 
     def blunders(self, side: int) -> list[dict[str, Any]]:
-        return worst_blunders(conduct.blunder for conduct in self.conducts(side))
+        return conduct_over(self.conducts(side)).blunders

@@ -1,21 +1,19 @@
 """Finding out what a user's agent is: whether it runs, remembers, and loads alike twice."""
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import STRIKES, Exchange, Referee
-from ptt_env.agent.answers import ERROR, SUM_TOLERANCE, Fault
-from ptt_env.agent.base import Agent
+from ptt_env.agent.answers import ERROR, SUM_TOLERANCE, Fault, Lost
 from ptt_env.agent.baselines import Random
-from ptt_env.agent.exactness import as_found
+from ptt_env.agent.player import Player
 from ptt_env.games import Game
 from ptt_env.grids.source import sample_grids
-from ptt_env.loading.process import Lost
-from ptt_env.loading.registry import make_agent
+from ptt_env.loading.registry import make_player
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
 
@@ -26,95 +24,110 @@ UNSTEADY = (
     "if it trains when imported, save what it learned and load that"
 )
 
+Transcript = list[list[Exchange]]  # game by game
+
 
 @dataclass
 class Trial:
-    """What a trial showed of a guest's process."""
+    """What a trial showed, beside what it noted on the player and its referee."""
 
     loaded: bool = True
-    log: bytes = b""
-    written: list[str] = field(default_factory=list)  # those of its files that it changes itself
-    memory: int = 0  # in bytes
+    log: bytes = b""  # what the agent printed
+    memory: int = 0  # that its process takes, in bytes
     is_unsteady: bool = False
 
 
-def tried(given: Any, game: Game, declare_exact: bool = False) -> Agent:
-    """The agent as its trial finds it, for the routes on which a hang is an error."""
-    (agent := make_agent(given)).prepare(game)
-    referee = Referee(agent, forgiving=True)
-    referee.reloads = bool(agent.guest)
-    try_out(referee, game, declare_exact)
-    return referee.agent
+def tried(given: Any, game: Game, declare_exact: bool = False) -> Player:
+    """A player of the caller's own, after its trial. For the routes on which a hang is an error."""
+    player = make_player(given)
+    player.prepare(game)
+    try_out(Referee(player, forgiving=True, restarts=True), game, declare_exact)
+    return player
 
 
 def try_out(referee: Referee, game: Game, declare_exact: bool = False) -> Trial:
-    """A few games, which settle the referee's `out`, and whether its agent remembers or is exact.
+    """Play a few games, which settle whether the agent is disqualified, remembers, or is exact.
 
-    A guest is left running. It is loaded only once unless the referee `reloads`.
+    The agent stays loaded. It is loaded only once unless the referee `restarts` it.
     """
-    agent, guest, trial = referee.agent, referee.agent.guest, Trial()
-    if guest and (fault := _load(agent, game)):
-        referee.out = fault
-        guest.inspect()
-        return Trial(loaded=False, log=guest.take_log())
-    remembers = agent.remembers
-    if guest:
-        guest.inspect()  # which notes the state of its generators
-        games = _play(referee, game)
-        found, trial = guest.inspect(), Trial(log=guest.take_log(), memory=guest.memory)
-        trial.written, remembers = found.written, remembers or found.drew
+    player = referee.player
+    if player.is_shipped:
+        return Trial()
+    referee.disqualified = _load(player, game)
+    player.inspect()  # which notes its files, and the state of its generators
+    if referee.disqualified:
+        return Trial(loaded=False, log=player.take_log())
+    transcript = _play(referee, game)
+    if player.inspect().drew:
+        player.note_memory()
+    trial = Trial(log=player.take_log(), memory=player.memory_used())
+    if not referee.disqualified:
         with contextlib.suppress(Lost):  # its games will show that
-            if not referee.out:
-                remembers = remembers or _repeats_otherwise(referee, games) or guest.inspect().drew
-                # A new process also shows memory that only repeats its first answer to a position.
-                if referee.reloads and (remembers or _repeats_otherwise(referee, games, True)):
-                    agent.close()
-                    trial.is_unsteady = _differs(referee, games)
-                    remembers = remembers or not trial.is_unsteady
-        guest.may_be_copied = referee.reloads and not (
-            referee.out or remembers or trial.is_unsteady
-        )
-        guest.take_log()  # which says the same again
-    elif not (agent.is_shipped or remembers):
-        remembers = _repeats_otherwise(referee, _play(referee, game))
-    referee.agent = as_found(agent, remembers, declare_exact)
+            trial.is_unsteady = _look_for_memory(referee, transcript)
+        is_repeatable = not (player.remembers or trial.is_unsteady)
+        player.may_be_copied = referee.restarts and player.can_restart and is_repeatable
+    player.take_log()  # which says the same again
+    if declare_exact:
+        player.declare_exact()
     return trial
 
 
-def _load(agent: Agent, game: Game, may_retry: bool = True) -> Fault | None:
+def _load(player: Player, game: Game, may_retry: bool = True) -> Fault | None:
     try:
-        agent.guest.load()
-        agent.prepare(game)
+        player.load()
+        player.prepare(game)
     except Lost as lost:
-        return _load(agent, game, False) if lost.was_killed and may_retry else lost.fault
+        if lost.was_killed and may_retry:  # perhaps from outside
+            return _load(player, game, may_retry=False)
+        return lost.fault
     except PttError as error:
         return Fault(ERROR, str(error))
     return None
 
 
-def _play(referee: Referee, game: Game) -> list[list[Exchange]]:
-    """What it is asked and answers in a few games against `random`, one after another."""
-    reloads, referee.reloads = referee.reloads, False  # it is fresh as it is
-    games = referee.transcript = []
+def _play(referee: Referee, game: Game) -> Transcript:
+    """What the agent is asked and answers in a few games against `random`, one after another."""
+    restarts = referee.restarts
+    referee.restarts = False  # it has just been loaded
+    transcript: Transcript = []
+    referee.transcript = transcript
     grids = GridBatch(game, sample_grids(TRIAL_GRIDS, game=game))
     play_duel(Block(0, 0, grids), (referee, Referee(Random())))
-    referee.reloads, referee.transcript = reloads, None
-    referee.out = referee.strikes[-1] if len(referee.strikes) >= STRIKES else None
-    return games
+    referee.transcript = None
+    referee.restarts = restarts
+    referee.disqualified = referee.strikes[-1] if len(referee.strikes) >= STRIKES else None
+    return transcript
 
 
-def _repeats_otherwise(referee: Referee, games: list[list[Exchange]], afresh: bool = False) -> bool:
-    """Put the same questions again, from last to first: memory then changes the answers."""
-    if afresh:
-        referee.agent.close()
-    return _differs(referee, [game[::-1] for game in games[::-1]])
+def _look_for_memory(referee: Referee, transcript: Transcript) -> bool:
+    """Put the questions again from last to first, which changes the answers of one with memory.
+
+    Returns whether the agent plays differently each time that it is loaded.
+    """
+    player = referee.player
+    backwards = [game[::-1] for game in transcript[::-1]]
+    if not player.remembers and (_answers_differ(referee, backwards) or player.inspect().drew):
+        player.note_memory()
+    if not (referee.restarts and player.can_restart):
+        return False
+    if not player.remembers:
+        # A new process also shows memory that only repeats its first answer to a position.
+        player.restart()
+        if not _answers_differ(referee, backwards):
+            return False
+    player.restart()
+    if _answers_differ(referee, transcript):
+        return True
+    player.note_memory()
+    return False
 
 
-def _differs(referee: Referee, games: list[list[Exchange]]) -> bool:
+def _answers_differ(referee: Referee, transcript: Transcript) -> bool:
     rng = np.random.default_rng(0)
-    for game in games:
-        referee.agent.begin_game()
-        for positions, rng.bit_generator.state, answers in game:
+    for game in transcript:
+        referee.player.begin_game()
+        for positions, rng_state, answers in game:
+            rng.bit_generator.state = rng_state
             again = referee.request(positions, rng)
             if np.abs(again.probabilities - answers.probabilities).max() > SUM_TOLERANCE:
                 return True

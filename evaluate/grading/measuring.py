@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluate.analysis.analyst import Analyst, Sheet
+from evaluate.analysis.analyst import Analyst, Totals
 from evaluate.analysis.figures import mean_gap
-from evaluate.arena.blunder import worst_blunders
 from evaluate.arena.classes.handed_in import player_in_a_copy
 from evaluate.arena.duels import Block, Duel, play_duel
 from evaluate.arena.entrants import Entrant
-from evaluate.arena.mishaps import NotingReferee
+from evaluate.arena.failures import RecordingReferee
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary, as_score, conduct_over
 from evaluate.arena.trial import try_out
@@ -57,11 +56,11 @@ class GradeTask:
 
 def measure(task: GradeTask) -> tuple[list[Grade], Regrets]:
     """All go through the blocks together, so that each block is solved once."""
-    game, perfect = task.config.get_game(), [each for each in task.opponents if each.is_optimal]
+    perfect = [each for each in task.opponents if each.is_optimal]
     with contextlib.ExitStack() as stack:
         sittings = [_Sitting(parcel, task, stack) for parcel in task.parcels]
         references = {
-            each.label: _Games(referee_of(each, game), perfect[-1:], task.config)
+            each.label: _Games(referee_of(each), perfect[-1:], task.config)
             for each in task.references
         }
         playing = [each.games for each in sittings if each.trial.loaded] + [*references.values()]
@@ -84,22 +83,22 @@ class _Games:
         self.referee, self.opponents, self.game = referee, opponents, config.get_game()
         self.duels: list[list[Duel]] = [[] for _ in opponents]
         self.lost_by_marks = np.zeros(self.game.cells)
-        is_exact = config.is_exact and referee.agent.exact and not referee.out
-        self.sheet = Sheet(referee.agent) if is_exact else None
+        is_exact = config.is_exact and referee.player.exact and not referee.disqualified
+        self.totals = Totals(referee.player) if is_exact else None
 
     def play(self, block: Block) -> None:
         solvable = self.game.solvable
         for opponent, played in zip(self.opponents, self.duels, strict=True):
-            sides = self.referee, referee_of(opponent, self.game)
+            sides = self.referee, referee_of(opponent)
             watcher = self._note_losses if opponent.is_optimal else None
             played.append(
                 play_duel(block, sides, 0 if solvable else None, solvable, watcher=watcher)
             )
             if played[-1].conduct[0].faults[TIMEOUT]:
-                self.sheet = None  # which has no clock, and so would leave out those forfeits
-        if self.sheet:
+                self.totals = None  # which has no clock, and so would leave out those forfeits
+        if self.totals:
             analyst = Analyst(self.game, block.grid_batch, exploitability=False, games=0)
-            analyst.fill_in([self.sheet])
+            analyst.fill_in([self.totals])
 
     def _note_losses(self, _: int, side: int, __: Ints, asked: Positions, answers: Answers) -> None:
         if side == 0:
@@ -114,7 +113,7 @@ class _Games:
         status = CAUSES[max(KINDS, key=conduct.faults.__getitem__)] if conduct.forfeits else OK
         grade = Grade(name="", fingerprint="", status=status, reasons=conduct.reasons[:5], files=[])
         grade.forfeits, grade.faults, grade.against = conduct.forfeits, conduct.faults, []
-        grade.blunders = worst_blunders(each.blunder for each in conducts)
+        grade.blunders = conduct.blunders
         for opponent, summary in zip(self.opponents, map(Summary, self.duels), strict=True):
             score = summary.score(luck_free=True)
             figures = summary.counts
@@ -123,8 +122,8 @@ class _Games:
             if opponent.is_optimal:
                 grade.regret, grade.regret_margin = summary.regret()
                 grade.regret_by_marks = (self.lost_by_marks / summary.rates["games"]).tolist()
-        if self.sheet and not self.sheet.failure:  # or else its games still give an estimate
-            grade.regret, grade.regret_margin = mean_gap(self.sheet.by_grid[:, -2])
+        if self.totals and not self.totals.failure:  # or else its games still give an estimate
+            grade.regret, grade.regret_margin = mean_gap(self.totals.by_grid[:, -2])
             grade.regret_is_exact = True
         return grade
 
@@ -136,25 +135,24 @@ class _Sitting:
         self.parcel, config = parcel, task.config
         copy = tempfile.TemporaryDirectory(dir=task.scratch, ignore_cleanup_errors=True)
         folder = Path(stack.enter_context(copy), parcel.home)
-        agent = player_in_a_copy(parcel.files, parcel.agent, folder, _NAME, config).agent
+        agent = player_in_a_copy(parcel.files, parcel.agent, folder, _NAME, config)
         stack.callback(agent.close)
-        self.referee = NotingReferee(agent, config.move_time)
+        self.referee = RecordingReferee(agent, config.move_time)
         self.trial = try_out(self.referee, config.get_game(), config.declare_exact)
         self.referee.end_trial()
         self.games = _Games(self.referee, task.opponents, config)
 
     def grade(self) -> Grade:
-        parcel, referee, guest = self.parcel, self.referee, self.referee.agent.guest
+        parcel, referee, player = self.parcel, self.referee, self.referee.player
         if self.trial.loaded:
             grade = self.games.figures()
-            grade.has_memory, grade.uses = referee.agent.remembers, guest.inspect().uses
+            grade.has_memory, grade.uses = player.remembers, list(player.inspect().uses)
         else:
-            reasons = [mishap.reason for mishap in referee.mishaps]
+            reasons = [mishap.reason for mishap in referee.failures]
             grade = Grade(
                 name="", fingerprint="", status="does not load", reasons=reasons, files=[]
             )
         grade.name, grade.fingerprint = parcel.name, parcel.fingerprint
-        grade.files, grade.mishaps = list(map(printable, parcel.files)), [*referee.mishaps]
-        output = log_as_text(self.trial.log + guest.take_log(), SHOWN_OUTPUT)
-        grade.output = output.replace(guest.copied_to, "")
+        grade.files, grade.mishaps = list(map(printable, parcel.files)), [*referee.failures]
+        grade.output = log_as_text(self.trial.log + player.take_log(), SHOWN_OUTPUT)
         return grade

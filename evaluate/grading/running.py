@@ -10,7 +10,7 @@ from evaluate.arena.classes.archives import Ungradable
 from evaluate.arena.classes.handed_in import Submission
 from evaluate.arena.classes.submissions import read_class
 from evaluate.arena.duels import block_ranges, largest_block
-from evaluate.arena.entrants import Entrant, admit, as_player
+from evaluate.arena.entrants import Entrant, admit, player_for
 from evaluate.arena.flags import FIXED, digest_of_grids
 from evaluate.arena.workers import Deal, count_workers
 from evaluate.grading.config import Config
@@ -37,7 +37,7 @@ from ptt_support.terminal import progress
 
 # Where a grid is slow to solve, this many submissions share each solution, if they fit in memory.
 TOGETHER = 16
-LARGE_GUEST = 2**29  # bytes, as with torch
+LARGE_AGENT = 2**29  # bytes, as with torch
 REFERENCES = ("random", "best-odds", "td")
 _DECIDING = (*FIXED, "games", "move_time", "load_time")
 
@@ -48,12 +48,14 @@ class Grading:
     def __init__(self, config: Config, named: str | None, scratch: Path) -> None:
         """It reads the `named` folder, and those that a resumed grading has read before."""
         self.config, self._scratch, source = config, scratch, config.grid_source()
-        players = [as_player(spec, config) for spec in config.opponents()]
+        players = [player_for(spec, config) for spec in config.opponents()]
         self.opponents = [each for each, _ in admit(players, config)]
         labels = [opponent.label for opponent in self.opponents]
         for opponent in self.opponents:
-            if opponent.out:
-                raise PttError(f"the opponent {opponent.label} cannot play: {opponent.out.reason}")
+            if opponent.disqualified:
+                raise PttError(
+                    f"the opponent {opponent.label} cannot play: {opponent.disqualified.reason}"
+                )
             if labels.count(opponent.label) > 1:
                 raise PttError(f"two opponents are named {opponent.label!r}")
         game, pool = config.get_game(), source.pool
@@ -62,7 +64,7 @@ class Grading:
         if self._has_large_grids and pool is not None:  # a grid's repeats then share its solution
             blocks.sort(key=lambda block: block.start % len(pool))
         self._deals = [Deal.of(config, source, block) for block in blocks]
-        self._workers = count_workers(config, with_guests=True)
+        self._workers = count_workers(config, with_users_agents=True)
         deciding = [getattr(config, key) for key in _DECIDING]
         deciding += ["exact", config.declare_exact] * config.exact
         identities = [opponent.identity for opponent in self.opponents]
@@ -172,11 +174,11 @@ class Grading:
     def _measure(self, rows: list[str], folder: Path) -> None:
         config, game, finished = self.config, self.config.get_game(), 0
         names = REFERENCES if game.solvable and not self.references else ()
-        players = [as_player(n, config) for n in names if includes(make_agent(n).games, game)]
+        players = [player_for(n, config) for n in names if includes(make_agent(n).games, game)]
         references = [each for each, _ in admit(players, config)]
         count = sum(not self._found[row][0].problem for row in rows)
         workers = max(min(self._workers, count), 1)
-        most = min(TOGETHER, most_live(LARGE_GUEST)) if self._has_large_grids else 1
+        most = min(TOGETHER, most_live(LARGE_AGENT)) if self._has_large_grids else 1
         together = max(min(-(-count // workers), most), 1)
         fixed = config, self._deals, self.opponents, None if config.scheduler else self._scratch
 

@@ -9,7 +9,7 @@ from evaluate.flags import GameFlags, Grid, Rule
 from evaluate.play.session import HUMAN, default_opponent
 from evaluate.play.terminal import play_games
 from ptt_env.grids.source import grid_source
-from ptt_env.loading.registry import make_agent
+from ptt_env.loading.registry import make_player
 from ptt_support.commands import command
 from ptt_support.errors import PttError, require_extra
 from ptt_support.flags import read_flags
@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         raise PttError("name one opponent, or two players for x and o")
     specs = (HUMAN, *(flags.agents or [default_opponent(game)]))[-2:]
     players = {
-        mark: None if s == HUMAN else make_agent(s) for mark, s in zip("xo", specs, strict=True)
+        mark: None if s == HUMAN else make_player(s) for mark, s in zip("xo", specs, strict=True)
     }
     for agent in filter(None, players.values()):
         agent.prepare(game)

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ptt_env.agent.base import Agent, ask, choose
+from ptt_env.agent.base import ask, choose
+from ptt_env.agent.player import Player
 from ptt_env.games import Game
-from ptt_env.grids.source import GridSource, grids_key
+from ptt_env.grids.source import GridSource, grids_for
 from ptt_env.positions.match import Match
 from ptt_env.rules import dice
 from ptt_env.solver.grid_batch import GridBatch
@@ -16,14 +17,14 @@ from ptt_support.errors import PttError
 
 HUMAN = "human"
 
-Players = Mapping[str, Agent | None]  # by mark; None is a human
+Players = Mapping[str, Player | None]  # by mark; None is a human
 
 
 def default_opponent(game: Game) -> str:
     return "optimal" if game.solvable else "mcts"
 
 
-def name_of(player: Agent | None) -> str:
+def name_of(player: Player | None) -> str:
     if player is None:
         return HUMAN
     return f"{player} ({player.detail})" if player.detail else str(player)
@@ -41,9 +42,13 @@ class Session:
     def __init__(
         self, game: Game, source: GridSource, players: Players, seed: int, first: str
     ) -> None:
-        self.players, self.seed = players, seed
+        self.players = players
+        self.seed = seed
+        for player in filter(None, players.values()):
+            player.prepare(game)
         number = 0 if source.pool is None else seed
-        grid_batch = _recent_grid(game, source.numbered(grids_key(seed), number, 1).tobytes())
+        grid = grids_for("training", game, source, seed=seed).take(number, 1)
+        grid_batch = _recent_grid(game, grid.tobytes())
         starter = "xo"[dice.key(seed, "starter") % 2] if first == "random" else first
         self.history = [Match(grid_batch, game.start, starter)]
         self._in_step: set[str] = set()  # the marks whose agents have followed the game so far
@@ -57,7 +62,7 @@ class Session:
         return self.match.scene.winner
 
     @property
-    def mover(self) -> Agent | None:
+    def mover(self) -> Player | None:
         return self.players[self.match.to_move]
 
     @property
@@ -78,11 +83,11 @@ class Session:
         self.history.append(self.match.play(action, self.rng("dice")))
 
     def let_agent_play(self) -> None:
-        agent, mark = self.mover, self.match.to_move
+        agent = self.mover
+        mark = self.match.to_move
         assert agent
-        if (
-            agent.remembers and mark not in self._in_step
-        ):  # take it through this game from the start
+        if agent.remembers and mark not in self._in_step:
+            # Take it through this game from the start.
             agent.begin_game()
             for turn, match in enumerate(self.history[:-1], 1):
                 if match.to_move == mark:

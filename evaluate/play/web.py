@@ -19,11 +19,11 @@ from werkzeug.exceptions import BadRequest, Conflict, HTTPException
 
 from evaluate.play import tutor
 from evaluate.play.session import HUMAN, Session, default_opponent, name_of
-from ptt_env.agent.base import Agent
+from ptt_env.agent.player import Player
 from ptt_env.errors import AgentError
 from ptt_env.games import STANDARD, Game, game_names, get_game, rules_of, words
 from ptt_env.grids.source import GridSource, grid_source
-from ptt_env.loading.registry import make_agent, zoo_for
+from ptt_env.loading.registry import make_player, zoo_for
 from ptt_env.positions.match import read_action
 from ptt_env.rules.base import OUTCOMES
 from ptt_support.errors import PttError, brief
@@ -41,7 +41,7 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 
 def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict[str, Any]) -> Any:
     """The page may choose among `specs`, by default the zoo. `source` gives `game` its grids."""
-    named = [make_agent(spec) for spec in specs if spec != HUMAN]
+    named = [make_player(spec) for spec in specs if spec != HUMAN]
     agents = {str(agent): agent for agent in named} or zoo_for()
     app = flask.Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, TRUSTED_HOSTS=[HOST, "localhost"])
@@ -107,7 +107,7 @@ class _AgentFailed(PttError):
 
 
 def _replay(
-    body: dict[str, Any], game: Game, source: GridSource, agents: dict[str, Agent]
+    body: dict[str, Any], game: Game, source: GridSource, agents: dict[str, Player]
 ) -> Session:
     seed, moves = body.get("seed"), body.get("moves", [])
     if type(seed) is not int or not 0 <= seed < 2**53:

@@ -19,7 +19,7 @@ GRIDS_AN_EXACT_TASK = 40
 BOUTS_A_TASK = 100  # on one large grid; more would be saved too seldom
 
 Bout = tuple[range, list[Pairing]]  # a block, and who is to play on it
-MOST_GUESTS_A_TEAM = 5  # more would make tasks too long to share out
+LARGEST_TEAM = 5  # more would make tasks too long to share out
 
 
 class Plan:
@@ -95,18 +95,18 @@ class Plan:
         )
 
     def _groups(self, pairings: list[Pairing]) -> list[list[Pairing]]:
-        """The guests are split into teams, and a group holds the pairings between two teams.
+        """Agents that take memory form teams, and a group holds the pairings between two teams.
 
-        Two teams fit in memory together, so a worker loads a guest at most once for a group.
+        Two teams fit in memory together, so a worker loads an agent at most once for a group.
         """
-        guests = [entrant for entrant in self.entrants if entrant.is_guest]
-        if not guests:
+        heavy = [entrant for entrant in self.entrants if entrant.memory]
+        if not heavy:
             return [pairings]
-        size = min(most_live(max(guest.memory for guest in guests)) // 2, MOST_GUESTS_A_TEAM)
-        team = {guest.label: number // size for number, guest in enumerate(guests)}
+        size = min(most_live(max(each.memory for each in heavy)) // 2, LARGEST_TEAM)
+        team = {each.label: number // size for number, each in enumerate(heavy)}
         groups = defaultdict(list)
         for pairing in pairings:
-            teams = [team[e.label] for e in (pairing.a, pairing.b) if e.is_guest] or [0]
+            teams = [team[e.label] for e in (pairing.a, pairing.b) if e.memory] or [0]
             groups[min(teams), max(teams)].append(pairing)
         return [groups[key] for key in sorted(groups)]
 

@@ -10,9 +10,10 @@ from typing import Any
 from evaluate.arena.classes.agent_files import code_in
 from evaluate.arena.classes.archives import Ungradable, scratch_folder
 from evaluate.arena.classes.submissions import player_of, read_class, require_an_agent
-from evaluate.arena.entrants import Player, as_player
+from evaluate.arena.entrants import player_for
 from evaluate.tournament.config import Config
 from evaluate.tournament.folder import plays_in_place
+from ptt_env.agent.player import Player
 from ptt_env.loading.registry import Spec, agent_file_in, make_agent, parse_spec, zoo_for
 from ptt_support.commands import note, printable
 from ptt_support.errors import PttError
@@ -59,12 +60,12 @@ def gather_players(
     The submissions' copies last until `stack` closes.
     """
     entered = ((label, each) for label, each in roster if label or each != challenger)
-    players = [as_player(each, config, label) for label, each in entered]
-    last = [] if challenger is None else [as_player(challenger, config)]
+    players = [player_for(each, config, label) for label, each in entered]
+    last = [] if challenger is None else [player_for(challenger, config)]
     not_entered: list[str] = []
     if config.submissions:
-        taken = [str(agent) for agent, _ in players + last]
-        named = [each.guest.source.code for each, _ in players + last if each.guest]
+        taken = [str(player) for player in players + last]
+        named = [str(file) for player in players + last for file in player.files]
         found, not_entered = (
             _in_place(config, taken, named)
             if plays_in_place(config)
@@ -72,7 +73,7 @@ def gather_players(
         )
         players += found
     players += last
-    seen = [str(agent) for agent, _ in players]
+    seen = [str(agent) for agent in players]
     for label in seen:
         if seen.count(label) > 1:
             raise PttError(f"two agents are named {label!r}; name one otherwise, as in label=AGENT")
@@ -96,7 +97,7 @@ def _in_copies(
             try:
                 players.append(player_of(each, scratch, config))
             except Ungradable:  # too large or unreadable, so that it cannot be copied
-                players.append(as_player(Spec(each.name, code=file, member="agent"), config))
+                players.append(player_for(Spec(each.name, code=file, member="agent"), config))
         if each.note or (each.problem and each.problem.status in ("archive", "too large")):
             note(f"{each.name}: {each.note or each.problem}")
     return players, [each.name for each in found if not each.agent and each.name[0] != "_"]
@@ -123,4 +124,4 @@ def _in_place(config: Config, taken: list[str], named: list[str]) -> tuple[list[
             label += "+"
         files[label] = str(file.resolve())
     specs = (Spec(label, code=file, member="agent") for label, file in files.items())
-    return [as_player(spec, config) for spec in specs if spec.code not in named], others
+    return [player_for(spec, config) for spec in specs if spec.code not in named], others

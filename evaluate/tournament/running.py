@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluate.analysis.analyst import wants_exploitability
 from evaluate.analysis.grids import WAS_TRAINED_HERE, was_trained_on
-from evaluate.arena.entrants import Entrant, Player, admit
+from evaluate.arena.entrants import Entrant, admit, player_for
 from evaluate.arena.flags import digest_of_grids
 from evaluate.arena.workers import count_workers
 from evaluate.tournament.config import Config
@@ -19,7 +19,7 @@ from evaluate.tournament.roster import default_roster, gather_players, joined, s
 from evaluate.tournament.standings import standings
 from evaluate.tournament.store import Store
 from evaluate.tournament.tasks import Done, LoadTask
-from ptt_env.agent.baselines import Optimal
+from ptt_env.agent.player import Player
 from ptt_env.grids.source import grids_key
 from ptt_support.commands import note
 from ptt_support.errors import PttError
@@ -60,7 +60,7 @@ def hold_tournament(
     roster = roster or [("", name) for name in default_roster(config)]
     with contextlib.ExitStack() as stack:
         players, not_entered = gather_players(config, roster, challenger, stack)
-        workers = count_workers(config, with_guests=any(agent.guest for agent, _ in players))
+        workers = count_workers(config, not all(player.is_shipped for player in players))
         folder = stack.enter_context(claim_folder(config, JOB))
         stored = config.stored() | {"agents": storable(roster)}
         stored |= {"challenger": challenger if isinstance(challenger, str) else None}
@@ -70,9 +70,9 @@ def hold_tournament(
         entrants = _admit(players, config, workers, store, setup)
         grids = source.numbered(grids_key(config.seed), 0, min(config.games // 2, 1000))
         for entrant, player in zip(entrants, players, strict=True):
-            if was_trained_on(player.agent, config.get_game(), grids):
+            if was_trained_on(player, config.get_game(), grids):
                 entrant.cautions.append(WAS_TRAINED_HERE)
-        ((optimal, _),) = admit([Player(Optimal(), "optimal[]")], config)
+        ((optimal, _),) = admit([player_for("optimal", config)], config)
         challenging = None if challenger is None else entrants[-1]
         plan = Plan(config, source, entrants, challenging, optimal, setup["plain"])
         _play(plan, store, workers)
@@ -100,9 +100,9 @@ def _admit(
 ) -> list[Entrant]:
     """Try the players. The setup is written before too, so that a kill here can be resumed."""
     before, file, entrants = setup["entrants"], store.folder / SETUP_FILE, []
-    untried = {str(agent): "" for agent, _ in players}
+    untried = {str(agent): "" for agent in players}
     write_record(file, "tournament", setup | {"entrants": untried | before})
-    shown = not config.quiet and any(agent.guest for agent, _ in players)
+    shown = not config.quiet and not all(player.is_shipped for player in players)
     with progress("trying the agents", len(players), shown) as report:
         for entrant, log in admit(players, config, workers):
             if before.get(entrant.label, "") not in ("", entrant.fingerprint):
@@ -139,7 +139,7 @@ def _play(plan: Plan, store: Store, workers: int) -> None:
             )
             # The largest go first, since a network takes the longest to compile.
             by_size = sorted(plan.entrants, key=lambda entrant: -len(entrant.pickled))
-            loads = [LoadTask(entrant, plan.game) for entrant in by_size if not entrant.is_guest]
+            loads = [LoadTask(entrant, plan.game) for entrant in by_size if entrant.is_shipped]
             work("playing", map(plan.duel_task, duels), len(duels), games, loads)
         if exact := list(plan.exact_tasks(store.entries)):
             work("exact analysis", exact, len(exact), sum(len(task.numbers) for task in exact))

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaluate.analysis.analyst import Analyst, Sheet
+from evaluate.analysis.analyst import Analyst, Totals
 from evaluate.analysis.blunders import BlunderSearch
 from evaluate.arena.blunder import BLUNDERS
 from evaluate.arena.duels import Block, Conduct, Duel, play_duel
 from evaluate.arena.entrants import Entrant
-from evaluate.arena.workers import Deal, referee_of
+from evaluate.arena.workers import Deal, referee_of, warm_up
 from evaluate.tournament.store import Entry
-from ptt_env.agent.base import Agent
+from ptt_env.agent.player import Player
 from ptt_env.games import Game
 from ptt_env.loading.process import LOG_LIMIT
 from ptt_support.arrays import Floats
@@ -48,7 +48,7 @@ def as_duel(entry: Entry) -> Duel:
 
 @dataclass
 class Done:
-    """A task's results, by key, and what its guests printed, by label."""
+    """A task's results, by key, and what its agents printed, by label."""
 
     work: int = 0  # in games, or in grids
     entries: dict[str, Entry] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class LoadTask:
     game: Game
 
     def __call__(self) -> Done:
-        referee_of(self.entrant, self.game)
+        warm_up(self.entrant, self.game)
         return Done()
 
 
@@ -78,13 +78,13 @@ class DuelTask:
         for deal, pairings in self.bouts:
             block = Block(deal.seed, deal.numbers.start, grid_batch, deal.openings)
             for pairing in pairings:
-                sides = referee_of(pairing.a, deal.game), referee_of(pairing.b, deal.game)
+                sides = referee_of(pairing.a), referee_of(pairing.b)
                 duel = play_duel(block, sides, pairing.judged, pairing.luck_free)
                 done.entries[pairing.key(deal.numbers)] = as_entry(duel)
                 done.work += duel.outcomes.size
-                for agent in (side.agent for side in sides if side.agent.guest):
-                    printed = done.logs.get(str(agent), b"") + agent.guest.take_log()
-                    done.logs[str(agent)] = printed[:LOG_LIMIT]
+                for player in (side.player for side in sides):
+                    printed = done.logs.get(str(player), b"") + player.take_log()
+                    done.logs[str(player)] = printed[:LOG_LIMIT]
         return done
 
 
@@ -100,23 +100,23 @@ class ExactTask:
     pairings: list[Pairing]
 
     def __call__(self) -> Done:
-        def agent(entrant: Entrant) -> Agent:
-            return referee_of(entrant, self.game).agent
+        def agent(entrant: Entrant) -> Player:
+            return referee_of(entrant).player
 
-        alone = [Sheet(agent(e), search=BlunderSearch(self.game)) for e in self.entrants]
-        paired = [Sheet(agent(pairing.a), agent(pairing.b)) for pairing in self.pairings]
+        alone = [Totals(agent(e), search=BlunderSearch(self.game)) for e in self.entrants]
+        paired = [Totals(agent(pairing.a), agent(pairing.b)) for pairing in self.pairings]
         analyst = Analyst(self.game, self.grids, exploitability=self.exploitability, games=0)
         analyst.fill_in(alone + paired)
         done = Done(len(self.numbers))
-        for entrant, sheet in zip(self.entrants, alone, strict=True):
-            done.entries[exact_key(entrant, self.numbers, self.exploitability)] = self._of(sheet)
-        for pairing, sheet in zip(self.pairings, paired, strict=True):
-            rates: dict[str, Any] = {} if sheet.failure else {"rates": sheet.by_grid[:, :3]}
+        for entrant, totals in zip(self.entrants, alone, strict=True):
+            done.entries[exact_key(entrant, self.numbers, self.exploitability)] = self._of(totals)
+        for pairing, totals in zip(self.pairings, paired, strict=True):
+            rates: dict[str, Any] = {} if totals.failure else {"rates": totals.by_grid[:, :3]}
             done.entries[pairing.key(self.numbers, "exact")] = Entry({}, rates)
         return done
 
-    def _of(self, sheet: Sheet) -> Entry:
-        if sheet.failure or not sheet.search:
-            return Entry({"failure": sheet.failure}, {})
-        blunders = [vars(each) for each in sheet.search.worst(sheet.agent, self.grids, BLUNDERS)]
-        return Entry({"blunders": blunders}, {"gaps": sheet.by_grid[:, -2:]})
+    def _of(self, totals: Totals) -> Entry:
+        if totals.failure or not totals.search:
+            return Entry({"failure": totals.failure}, {})
+        blunders = [vars(each) for each in totals.search.worst(totals.agent, self.grids, BLUNDERS)]
+        return Entry({"blunders": blunders}, {"gaps": totals.by_grid[:, -2:]})

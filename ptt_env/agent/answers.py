@@ -14,7 +14,10 @@ from ptt_support.compiled import kernel
 from ptt_support.errors import brief
 
 SUM_TOLERANCE = 1e-4  # admits a float32 softmax
-ILLEGAL, ERROR, TIMEOUT = KINDS = ("illegal", "errors", "timeouts")
+ILLEGAL = "illegal"
+ERROR = "errors"
+TIMEOUT = "timeouts"
+KINDS = (ILLEGAL, ERROR, TIMEOUT)  # of fault
 
 _SOUND, _NOT_LEGAL, _NOT_PROBABILITIES = range(3)
 
@@ -25,14 +28,22 @@ class Fault(NamedTuple):
     kind: str
     reason: str
     code: str = ""  # the line of the user's code at which it failed
+    unplayed: bool = False  # whether the agent was not even asked, because of earlier faults
 
-    def __repr__(self) -> str:
-        """Stored tournaments have this text in the fingerprint of an agent that is out."""
-        return f"Fault(kind={self.kind!r}, reason={self.reason!r})"
+    def as_unplayed(self) -> "Fault":
+        return self._replace(unplayed=True)
 
     def error(self, name: str) -> AgentError:
         named = self.reason if self.reason.startswith(f"{name} ") else f"{name}: {self.reason}"
         return (IllegalMove if self.kind == ILLEGAL else AgentError)(named)
+
+
+class Lost(Exception):
+    """The agent's process hung or died. It is now ended."""
+
+    def __init__(self, fault: Fault, was_killed: bool = False) -> None:
+        self.fault = fault
+        self.was_killed = was_killed
 
 
 class Answers(NamedTuple):
@@ -42,7 +53,7 @@ class Answers(NamedTuple):
 
     @property
     def reason(self) -> str:
-        """That of its first fault, if it has any."""
+        """The reason of the first fault, if there is any."""
         return next((fault.reason for fault in self.faults.values()), "")
 
     def require(self, name: str, excused: str = "") -> "Answers":
@@ -62,16 +73,19 @@ def _as_numbers(answer: Any, name: str) -> np.ndarray[Any, Any]:
             return array
     except (ValueError, TypeError):
         pass
-    hint = "; is a `return` missing?" * (answer is None)
+    hint = "; is a `return` missing?" if answer is None else ""
     raise AgentError(f"{name} returned {brief(answer)}, not an action or weights{hint}")
 
 
 def read_actions_or_weights(answer: Any, legal: Bools, game: Game, name: str) -> Floats:
     """A function's answer for one position or for a batch, as rows that are yet to be `checked`."""
-    array, cells = _as_numbers(answer, name), legal.shape[-1]
+    array = _as_numbers(answer, name)
+    cells = legal.shape[-1]
     if array.shape == legal.shape[:-1] and array.dtype.kind in "iu":
-        for action in array[(array < 0) | (array >= cells)][:1]:
-            hint = "; if it counts cells from 1, subtract 1" * int(action == cells)
+        outside = (array < 0) | (array >= cells)
+        if outside.any():
+            action = array[outside][0]
+            hint = "; if it counts cells from 1, subtract 1" if action == cells else ""
             cause = f"which is outside 0 to {cells - 1}{hint}"
             raise IllegalMove(f"{name} played the illegal action {action}, {cause}")
         return np.asarray(array[..., None] == np.arange(cells), np.float64)
@@ -97,7 +111,7 @@ def _probably_meant(shape: tuple[int, ...], game: Game) -> str:
         return f"; for (board, cell), return {drawing.squares} * board + cell"
     if shape == (2,):
         return f"; for (row, col), return {drawing.columns} * row + col"
-    return "; flatten them with ravel()" * (math.prod(shape) == game.cells)
+    return "; flatten them with ravel()" if math.prod(shape) == game.cells else ""
 
 
 def as_probabilities(answer: Any, shape: tuple[int, ...], name: str) -> Floats:
@@ -113,26 +127,34 @@ def checked(answers: Answers, positions: Positions, legal: Bools, name: str) -> 
 
     Such rows can be a great many, so those of one kind share the reason of the first.
     """
-    probabilities, verdicts, faults = answers.probabilities, np.empty(len(legal), np.int8), {}
+    probabilities = answers.probabilities
+    verdicts = np.empty(len(legal), np.int8)
+    faults = {}
     if _judge_rows(probabilities, legal, verdicts):
         faults = {row: fault for row, fault in answers.faults.items() if verdicts[row]}
         unexplained = verdicts.copy()
         unexplained[list(faults)] = _SOUND
         for verdict in (_NOT_LEGAL, _NOT_PROBABILITIES):
-            if rows := np.flatnonzero(unexplained == verdict).tolist():
-                found = probabilities[rows[0]], legal[rows[0]], positions.select(rows[:1])
-                faults |= dict.fromkeys(rows, _fault_in(*found, verdict, name))
+            rows = np.flatnonzero(unexplained == verdict).tolist()
+            if rows:
+                first = rows[0]
+                position = positions.select([first])
+                fault = _fault_in(probabilities[first], legal[first], position, verdict, name)
+                faults |= dict.fromkeys(rows, fault)
         probabilities = np.where(verdicts[:, None], 0.0, probabilities)
     return Answers(probabilities, faults, answers.seconds)
 
 
 def _fault_in(row: Floats, legal: Bools, position: Positions, verdict: int, name: str) -> Fault:
-    game, state = position.game, position.state(0)
+    game = position.game
+    state = position.state(0)
     board = game.write_board(state)
     if verdict == _NOT_PROBABILITIES:
         return Fault(ERROR, f"{name} returned {brief(row.tolist())} on {board}: not probabilities")
     deed = f"gave weight to illegal moves only on {board}"
-    for action in np.flatnonzero(row * ~legal)[:1].tolist():
+    strays = np.flatnonzero(row * ~legal)
+    if len(strays):
+        action = int(strays[0])
         cause = why_illegal(game, state, action)
         deed = f"played the illegal action {action} (actions count from 0) on {board}: {cause}"
     return Fault(ILLEGAL, f"{name} {deed}; position.legal shows the moves that may be played")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ptt_env.agent.base import PERFECT, UNIFORM, Agent, ScoringAgent
+from ptt_env.agent.base import PERFECT, UNIFORM, Agent, Hints, ScoringAgent
 from ptt_env.games import Needs
 from ptt_env.positions.base import Positions
 from ptt_support.arrays import Bools, Floats
@@ -15,10 +15,7 @@ class Random(Agent):
     name = "random"
     version = 1
     exact = True
-
-    @property
-    def known_policy(self) -> str | None:
-        return UNIFORM if self.is_shipped else None
+    hints = Hints(known_policy=UNIFORM)
 
     def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
         probabilities = np.empty(positions.legal.shape)
@@ -44,11 +41,8 @@ class Optimal(ScoringAgent):
     name = "optimal"
     version = 1
     games = Needs(solver=True)
-    exact = uses_solver = True
-
-    @property
-    def known_policy(self) -> str | None:
-        return PERFECT if self.is_shipped else None
+    exact = True
+    hints = Hints(known_policy=PERFECT, uses_solver=True)
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)

@@ -13,8 +13,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ptt_env.agent.base import UNIFORM, Agent
-from ptt_env.agent.wrappers import Wrapper
+from ptt_env.agent.base import UNIFORM
+from ptt_env.agent.player import Player
+from ptt_env.agent.tracebacks import explain
 from ptt_env.bench.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
 from ptt_env.envs.arguments import Arguments, read_arguments
 from ptt_env.envs.batch import Batch, Snapshot
@@ -24,12 +25,9 @@ from ptt_env.envs.stepping import MOVE
 from ptt_env.envs.vector import TicTacToeVectorEnv
 from ptt_env.games import get_game
 from ptt_env.grids.source import DEFAULT_SAMPLER, TEST_SETS, GridSource, grid_source, sample_grids
-from ptt_env.loading.registry import make_agent
-from ptt_env.loading.user_code import explain
-from ptt_env.positions.base import Positions
 from ptt_env.rules import dice
 from ptt_env.rules.base import LIVE
-from ptt_support.arrays import Bytes, Floats, Ints
+from ptt_support.arrays import Bytes, Ints
 from ptt_support.errors import PttError
 from ptt_support.machine import hardware_in_words
 
@@ -118,18 +116,6 @@ class Task:
         return self._envs
 
 
-class _Counted(Wrapper):
-    """An opponent that is the learner's own code."""
-
-    def __init__(self, agent: Agent, task: Task) -> None:
-        super().__init__(agent)
-        self.task = task
-
-    def policy(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        self.task.spend(len(positions))
-        return self.agent.policy(positions, rng)
-
-
 class _CountedBatch(Batch):
     refusal = ""
 
@@ -143,17 +129,18 @@ class _CountedBatch(Batch):
         super().__init__(count, game, arguments, self_play=self_play)
 
     def set_opponent(self, opponent: Any) -> None:
-        def counted(entry: Any) -> Agent:
-            agent = make_agent(entry)
-            if agent.is_shipped and agent.known_policy != UNIFORM:
-                self.task.require_track(SOLVER_ASSISTED, f"the opponent {agent}")
-            is_own = not agent.is_shipped and not isinstance(agent, _Counted)
-            return _Counted(agent, self.task) if is_own else agent
-
-        if opponent is not None:
-            listed = opponent if isinstance(opponent, list | tuple) else [opponent]
-            opponent = [*map(counted, listed)]
         super().set_opponent(opponent)
+        if not self.opponents:
+            return
+        for player in self.opponents.agents:
+            if player.is_shipped and player.hints.known_policy != UNIFORM:
+                self.task.require_track(SOLVER_ASSISTED, f"the opponent {player}")
+        self.opponents.on_question = self._count_replies
+
+    def _count_replies(self, opponent: Player, moves: int) -> None:
+        """The moves of an opponent that is the learner's own code are samples too."""
+        if not opponent.is_shipped:
+            self.task.spend(moves)
 
     def seed(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
         """All luck depends on the run's seed too, and a game without a seed gets one from it."""

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve_triangular
 
-from ptt_env.agent.exactness import as_found, ask_exactly, require_no_draws
+from ptt_env.agent.exactness import ask_exactly, require_no_draws
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import grid_source
-from ptt_env.loading.registry import make_agent
+from ptt_env.loading.registry import make_player
 from ptt_env.positions.base import Positions
 from ptt_env.rules.base import NEUTRAL
 from ptt_env.solver.base import require_solvable
@@ -140,9 +140,9 @@ class DecisionProcess:
     def _policy(self, agent: Any) -> Floats:
         if isinstance(agent, np.ndarray | list) or hasattr(agent, "detach"):
             return self._checked(np.asarray(agent.detach() if hasattr(agent, "detach") else agent))
-        player = make_agent(agent)
-        player = as_found(player, player.remembers, declared_exact=True)
+        player = make_player(agent)
         player.prepare(self._positions.game)
+        player.declare_exact()
         if not player.exact:
             raise PttError(f"{player} does not report its true move probabilities")
         require_no_draws(player, self._positions)

@@ -1,65 +1,101 @@
 """Who answers the learner: one agent, or a list from which each game draws one."""
 
-import warnings
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ptt_env.agent.base import UNIFORM, Agent, choose
+from ptt_env.agent.answers import draw_actions
+from ptt_env.agent.base import UNIFORM
+from ptt_env.agent.memory import sample_games, shows_memory
+from ptt_env.agent.player import Player
 from ptt_env.games import Game
-from ptt_env.loading.registry import make_agent
+from ptt_env.loading.registry import make_player
 from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats, Ints
 from ptt_support.errors import PttError
 
+# By `Player.identity`, the player that asked last. Several envs may have been given one object.
+_asked_last: weakref.WeakValueDictionary[int, Player] = weakref.WeakValueDictionary()
+
 
 class Opponents:
-    """Ready to play `count` games side by side."""
+    """The opponents of `count` games side by side. One with memory never sees two at once."""
 
     def __init__(self, given: Any, game: Game, count: int) -> None:
         listed = given if isinstance(given, list | tuple) else [given]
         if not listed:
             raise PttError("the list of opponents is empty")
-        made: dict[int, Agent] = {}  # a repeated entry is loaded once
-        for entry in listed:
-            if id(entry) not in made:
-                made[id(entry)] = make_agent(entry)
-                made[id(entry)].prepare(game)
+        distinct = {id(entry): entry for entry in listed}  # a repeated entry is loaded once
+        made = {key: make_player(entry) for key, entry in distinct.items()}
+        for player in made.values():
+            player.prepare(game)
+            if count > 1 and _has_memory(player, game):
+                raise PttError(
+                    f"the opponent {player} remembers its game, so it cannot play several at once; "
+                    'use single envs, as gym.make_vec(..., vectorization_mode="sync") does'
+                )
         self.agents = [made[id(entry)] for entry in listed]
         self.several = len(self.agents) > 1
-        self.table = None if self.several else self.agents[0].greedy_table
-        self.remembering = [agent for agent in made.values() if agent.remembers]
-        if self.remembering and count > 1:
-            warnings.warn(
-                f"the opponent {self.remembering[0]} remembers its game, but this env shows it "
-                "several at once, and never calls its reset(); to give each game a copy of its "
-                'own, use gym.make_vec(..., vectorization_mode="async")',
-                stacklevel=1,
-            )
-            self.remembering = []
+        self.table = None if self.several else self.agents[0].hints.greedy_table
+        self.remembering = [player for player in made.values() if player.remembers]
+        self._may_be_shared = {id(each) for each in made.values() if not each.is_shipped}
+        self._have_played: set[int] = set()
+        self.on_question: Callable[[Player, int], None] | None = None  # is told how many positions
 
     @property
     def random(self) -> bool:
-        return all(agent.known_policy == UNIFORM for agent in self.agents)
+        return all(player.hints.known_policy == UNIFORM for player in self.agents)
 
     @property
     def solve_grids(self) -> bool:
-        return any(agent.uses_solver for agent in self.agents)
+        return any(player.hints.uses_solver for player in self.agents)
 
     def begin_game(self) -> None:
-        for agent in self.remembering:
-            agent.begin_game()
+        for player in self.remembering:
+            player.begin_game()
 
-    def reply(self, positions: Positions, lots: Floats, rng: np.random.Generator) -> Ints:
-        """One action a position. Its game's lot, from 0 to 1, says which agent it drew."""
+    def reply(self, positions: Positions, draws: Floats, rng: np.random.Generator) -> Ints:
+        """One action a position. Its game's draw, from 0 to 1, says which agent plays it."""
         if not self.several:
-            return choose(self.agents[0], positions, rng)
-        drawn, actions = (lots * len(self.agents)).astype(np.int64), np.empty(len(lots), np.int64)
+            return self._choose(self.agents[0], positions, rng)
+        drawn = (draws * len(self.agents)).astype(np.int64)
+        actions = np.empty(len(draws), np.int64)
         for number in np.unique(drawn):
             rows = np.flatnonzero(drawn == number)
-            actions[rows] = choose(self.agents[number], positions.select(rows), rng)
+            actions[rows] = self._choose(self.agents[number], positions.select(rows), rng)
         return actions
 
+    def _choose(self, player: Player, positions: Positions, rng: np.random.Generator) -> Ints:
+        if id(player) in self._may_be_shared:
+            self._require_own_memory(player, positions.game)
+        if self.on_question:
+            self.on_question(player, len(positions))
+        return draw_actions(player.policy(positions, rng), rng)
+
+    def _require_own_memory(self, player: Player, game: Game) -> None:
+        """Refuse an agent with memory once another env has asked it between two of our moves."""
+        was_interrupted = _asked_last.get(player.identity()) is not player
+        if was_interrupted and id(player) in self._have_played:
+            if _has_memory(player, game):
+                raise PttError(
+                    f"the opponent {player} remembers its game, but several envs share it; give "
+                    "each env an opponent of its own, or give the path of its .py file"
+                )
+            self._may_be_shared.remove(id(player))
+        _asked_last[player.identity()] = player
+        self._have_played.add(id(player))
+
     def close(self) -> None:
-        for agent in self.agents:
-            agent.close()
+        for player in self.agents:
+            player.close()
+
+
+def _has_memory(player: Player, game: Game) -> bool:
+    def ask(position: Positions) -> Floats:
+        return player.answer(position, np.random.default_rng(0), forgiving=True).probabilities
+
+    if player.is_shipped:
+        return False
+    return player.remembers or shows_memory(ask, sample_games(game))

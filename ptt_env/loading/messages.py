@@ -1,4 +1,4 @@
-"""What passes between a guest's process and its host."""
+"""What passes between an agent's process and its `SubprocessAgent`."""
 
 import sys
 from collections.abc import Callable, Collection
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ptt_env.positions.base import Positions
 
-HEARTBEAT = 0.02  # seconds between a busy guest's signs of progress
+HEARTBEAT = 0.02  # seconds between a busy agent's signs of progress
 PROGRESS = None  # it has answered one more position
 EXCUSED = "excused"  # it is importing or compiling ptt's own code
 LOG_MARK = b"\0"  # follows all that it has printed so far
@@ -24,7 +24,7 @@ class Loaded(NamedTuple):
     exact: bool
     detail: str
     batched: bool
-    remembers: bool
+    has_game_hook: bool  # a `begin_game` or a `reset`
     facts: Any  # about its training, if it had any
 
 
@@ -38,7 +38,7 @@ class Findings(NamedTuple):
 
 
 class Source(NamedTuple):
-    """Where a guest's agent comes from: `member` of a file or module, or a pickled object."""
+    """Where an agent comes from: `member` of a file or module, or a pickled object."""
 
     folder: str  # its working folder
     path: tuple[str, ...]  # goes first on its import path

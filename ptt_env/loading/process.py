@@ -12,7 +12,7 @@ import time
 import weakref
 from typing import IO, Any
 
-from ptt_env.agent.answers import ERROR, TIMEOUT, Fault
+from ptt_env.agent.answers import ERROR, TIMEOUT, Fault, Lost
 from ptt_env.loading.messages import EXCUSED, HEARTBEAT, LOG_MARK, PROGRESS
 from ptt_support.commands import printable
 from ptt_support.processes import (
@@ -29,13 +29,6 @@ _ENDED = object()
 _SECONDS_TO_START = 300  # for our own imports, and again for our own compiling
 _SLICE = 2.5 * HEARTBEAT
 _MOST_SLOWDOWN = 10  # that is put down to a busy machine, which the agent itself may have made busy
-
-
-class Lost(Exception):
-    """The process hung or died. It is now ended."""
-
-    def __init__(self, fault: Fault, was_killed: bool = False) -> None:
-        self.fault, self.was_killed = fault, was_killed
 
 
 class Log:

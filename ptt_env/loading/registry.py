@@ -5,6 +5,7 @@ package never imports the zoo and anybody can add to it.
 """
 
 import contextlib
+import copy
 import fnmatch
 import functools
 import importlib.util
@@ -17,9 +18,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ptt_env.agent.base import Agent, as_agent
+from ptt_env.agent.base import Agent
 from ptt_env.agent.baselines import Optimal, Random
-from ptt_env.agent.wrappers import EPSILON, with_epsilon
+from ptt_env.agent.in_process import as_agent, as_player
+from ptt_env.agent.player import EPSILON, Player
 from ptt_env.games import ANY_GAME, Game, get_game
 from ptt_env.games.needs import includes
 from ptt_env.loading.messages import Source
@@ -75,12 +77,12 @@ def names_for(game: str | Game = "probabilistic") -> list[str]:
     return [name for name, made in agent_classes().items() if includes(games_of_class(made), game)]
 
 
-def zoo_for(game: Game | None = None) -> dict[str, Agent]:
+def zoo_for(game: Game | None = None) -> dict[str, Player]:
     """The registered agents, or those of one game, with their default options and ready to play."""
     zoo = {}
     for name in names_for(game) if game else agent_classes():
         with _passed_over_if_broken(name):
-            agent = make_agent(name)
+            agent = make_player(name)
             if game is None or includes(agent.games, game):  # it may have no weights for this one
                 zoo[name] = agent
     return zoo
@@ -223,20 +225,27 @@ def build(spec: Spec, quiet: bool = False) -> Agent:
     With `quiet`, what that process prints is not shown.
     """
     if spec.code:
-        guest = SubprocessAgent(Source.of_code(spec.code, spec.member), spec.label)
-        if quiet:
-            guest.keep_log()
-        with guest.or_error():
-            guest.load()
-        guest.inspect()
-        return with_epsilon(guest, spec.options.get(EPSILON.name), spec.label)
+        player = SubprocessAgent(
+            Source.of_code(spec.code, spec.member), spec.label, keeps_log=quiet
+        )
+        player.add_epsilon(spec.options.get(EPSILON.name, 0))
+        with player.or_error():
+            player.load()
+        player.inspect()
+        return player
     made = agent_class(spec.name)
     try:
         own = settings_of(made)  # an agent with an `epsilon` of its own keeps it
         options = known_keys(spec.options, own | {EPSILON.name: EPSILON}, "option")
         epsilon = None if EPSILON.name in own else options.pop(EPSILON.name, None)
-        agent = as_agent(made(**options) if isinstance(made, type) else made, name=spec.label)
-        return with_epsilon(agent, epsilon, spec.label)
+        agent: Agent = as_agent(
+            made(**options) if isinstance(made, type) else made, name=spec.label
+        )
+        if epsilon is None:
+            return agent
+        mixed = as_player(agent)
+        mixed.add_epsilon(epsilon)
+        return mixed
     except PttError as error:
         raise type(error)(f"{spec.name}: {error}") from None
     except Exception as error:
@@ -250,5 +259,17 @@ def make_agent(spec: Any, *, epsilon: float | None = None) -> Agent:
     """
     if spec is None:
         raise PttError("None is not an agent: give a name, a function or an Agent")
-    named = isinstance(spec, str | os.PathLike)
-    return with_epsilon(build(parse_spec(os.fspath(spec))) if named else as_agent(spec), epsilon)
+    if epsilon is not None:
+        player = make_player(spec)
+        player.add_epsilon(epsilon)
+        player.name += f":epsilon={EPSILON.read(epsilon):g}"
+        return player
+    if isinstance(spec, str | os.PathLike):
+        return build(parse_spec(os.fspath(spec)))
+    return as_agent(spec)  # type: ignore[no-any-return]
+
+
+def make_player(spec: Any) -> Player:
+    """The same as a player that is the caller's own, so that changing it leaves `spec` alone."""
+    player = as_player(make_agent(spec))
+    return copy.copy(player) if player is spec else player

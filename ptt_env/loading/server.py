@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from ptt_env.agent import memory
 from ptt_env.agent.answers import ERROR, Answers, Fault
-from ptt_env.agent.base import Agent, answer_each, as_agent
+from ptt_env.agent.in_process import InProcessAgent, as_agent, as_player
+from ptt_env.agent.tracebacks import failed_line, fault_of
 from ptt_env.games import Needs
 from ptt_env.loading.messages import (
     EXCUSED,
@@ -24,9 +26,11 @@ from ptt_env.loading.messages import (
     Question,
     Source,
 )
-from ptt_env.loading.user_code import UsersMain, failed_line, fault_of, load_member
+from ptt_env.loading.user_code import UsersMain, load_member
 from ptt_env.loading.watching import Watcher, is_preparing_our_code
+from ptt_env.positions.base import Positions
 from ptt_env.rules.dice import seed_globals
+from ptt_support.arrays import Floats
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.memory import limit_own_memory
@@ -44,7 +48,7 @@ class Server:
         os.dup2(2, 1)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        self._agent: Agent | None = None
+        self._agent: InProcessAgent | None = None
         self._watcher, self._busy, self._sending = Watcher(), threading.Event(), threading.Lock()
         self._last_beat = self._excused = 0.0
 
@@ -61,35 +65,63 @@ class Server:
             self._busy.clear()
             self._send(reply)
 
-    def start(self, memory: int) -> int:
-        limit_own_memory(memory)
+    def start(self, most_bytes: int) -> int:
+        limit_own_memory(most_bytes)
         return os.getpid()
 
     def load(self, source: Source) -> Loaded | Fault:
         try:
             found = _load(source)
-            found, facts = source.training(found) if source.training else (found, None)
-            self._agent = agent = as_agent(found)
-            games = agent.games if isinstance(agent.games, Needs) else tuple(agent.games)
-            traits = bool(agent.exact), printable(str(agent.detail)), bool(agent.batched)
-            return Loaded(games, *traits, bool(agent.remembers), facts)
+            facts = None
+            if source.training:
+                found, facts = source.training(found)
+            player = as_player(as_agent(found))
+            if not isinstance(player, InProcessAgent):  # the file's agent names yet another file
+                player = InProcessAgent(player)
+            self._agent = player
+            return Loaded(
+                games=player.games if isinstance(player.games, Needs) else tuple(player.games),
+                exact=bool(player.exact),
+                detail=printable(str(player.detail)),
+                batched=bool(player.batched),
+                has_game_hook=memory.game_hook(player.target) is not None,
+                facts=facts,
+            )
         except PttError as error:
             return Fault(ERROR, printable(str(error)), failed_line(error.__cause__ or error))
         except (Exception, SystemExit) as error:
             return fault_of(error)
 
+    def try_game_hook(self, games: memory.Games) -> bool | Fault:
+        """Whether the agent's `begin_game` or `reset` is to be called before each game."""
+        player = self._agent
+        assert player
+
+        def ask(target: Any, position: Positions) -> Floats:
+            self._beat()
+            seed_globals(0)
+            return player.ask_about(target, position)
+
+        try:
+            return memory.hook_begins_a_game(player.target, ask, games, "the agent")
+        except (Exception, SystemExit) as error:
+            return fault_of(error)
+
     def move(self, question: Question) -> Answers:
-        assert self._agent
-        positions, seed = question.positions, question.seed
-        seed_globals(seed)
+        player = self._agent
+        assert player
+        positions = question.positions
+        seed_globals(question.seed)
         try:
             if question.starts_a_game:
-                self._agent.begin_game()
+                player.use_game_hook()
+                player.begin_game()
         except (Exception, SystemExit) as error:
             faults = dict.fromkeys(range(len(positions)), fault_of(error))
             return Answers(np.zeros(positions.legal.shape), faults)
-        rng = np.random.default_rng(seed)
-        answers = answer_each(self._agent, positions, rng, fault_of, self._beat)
+        rng = np.random.default_rng(question.seed)
+        answers = player.unchecked_answers(positions, rng, forgiving=True, on_progress=self._beat)
+        answers = player.with_random_moves(answers, positions)
         return answers._replace(seconds=max(answers.seconds - self._excused, 0.0))
 
     def findings(self) -> Findings:
@@ -125,7 +157,7 @@ def _load(source: Source) -> Any:
         return pickle.loads(source.pickled)
     sys.modules["__main__"] = UsersMain("__main__")
     stem = Path(source.code).stem
-    name = stem if stem.isidentifier() and stem not in sys.modules else "ptt_guest"
+    name = stem if stem.isidentifier() and stem not in sys.modules else "ptt_users_agent"
     return load_member(source.code, source.member, name)
 
 

@@ -5,30 +5,16 @@ import importlib
 import importlib.machinery
 import importlib.util
 import sys
-import traceback
 import types
 from pathlib import Path
 from typing import Any
 
-from ptt_env.agent.answers import ERROR, ILLEGAL, Fault
 from ptt_env.agent.origins import is_users_file
-from ptt_env.errors import IllegalMove
-from ptt_support.commands import printable
-from ptt_support.errors import PttError, describe
-from ptt_support.textfiles import decode, read_bytes
+from ptt_env.agent.tracebacks import explain
+from ptt_support.errors import PttError
+from ptt_support.textfiles import read_bytes
 
 CODE_LIMIT_MB = 256  # leaves room for weights that are pasted into the source
-
-_NO_INPUT = "EOF when reading a line"
-
-
-def _compile(path: Path) -> types.CodeType:
-    """As Python reads the file. One that Python refuses, such as UTF-16, is read as any text."""
-    source = read_bytes(path, CODE_LIMIT_MB)
-    try:
-        return compile(source, str(path), "exec", dont_inherit=True)
-    except (SyntaxError, ValueError):
-        return compile(decode(source, path), str(path), "exec", dont_inherit=True)
 
 
 def load_member(code: str, member: str, module_name: str | None = None) -> Any:
@@ -56,7 +42,8 @@ def _run_file(path: Path, module_name: str | None) -> types.ModuleType:
     if module_name:
         sys.modules[module_name] = module
         module.__package__ = _offer_as_package(path.parent)
-    exec(_compile(path), vars(module))
+    source = read_bytes(path, CODE_LIMIT_MB)
+    exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     return module
 
 
@@ -93,30 +80,3 @@ class UsersMain(types.ModuleType):
             if name in members and is_users_file(members.get("__file__") or "<frozen"):
                 return members[name]
         raise AttributeError(f"{name} is neither defined in the agent's file nor imported there")
-
-
-def fault_of(error: BaseException) -> Fault:
-    kind = ILLEGAL if isinstance(error, IllegalMove) else ERROR
-    return Fault(kind, printable(explain(error)), failed_line(error))
-
-
-def explain(error: BaseException) -> str:
-    """An exception on one line, with the innermost place in the user's own code."""
-    frame = _users_frame(error)
-    place = f" ({Path(frame.filename).name}, line {frame.lineno})" if frame else ""
-    text = f"it called exit({error.code!r})" if isinstance(error, SystemExit) else describe(error)
-    return text + place + "; an agent cannot use input()" * (str(error).startswith(_NO_INPUT))
-
-
-def failed_line(error: BaseException) -> str:
-    """The user's code at that place."""
-    frame = _users_frame(error)
-    line = error.text if isinstance(error, SyntaxError) else frame.line if frame else ""
-    return printable((line or "").strip()[:200])
-
-
-def _users_frame(error: BaseException) -> traceback.FrameSummary | None:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
-    # Compiled libraries name sources that are not here, such as numpy/random/_generator.pyx.
-    on_disk = [frame for frame in frames if Path(frame.filename).is_absolute()]
-    return next(reversed(on_disk or frames), None)

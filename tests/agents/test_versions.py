@@ -7,7 +7,7 @@ import pytest
 
 import agents
 from evaluate.arena.duels import Block, play_duel
-from evaluate.arena.entrants import admit, as_player
+from evaluate.arena.entrants import admit, player_for
 from evaluate.arena.referee import Referee
 from evaluate.tournament.config import Config
 from ptt_env import sample_grids
@@ -55,7 +55,7 @@ def test_play_is_that_of_the_declared_version(name):
 
 def test_weights_for_further_games_leave_ppos_stored_results_standing():
     config, agent = Config(), agents.make("ppo")
-    ((entrant, _),) = admit([as_player("ppo", config)], config)
+    ((entrant, _),) = admit([player_for("ppo", config)], config)
     assert entrant.fingerprint == "0cdd54d72dba28d1"  # as the first release stored it
     agent.prepare(get_game("classic-4x4"))
     assert agent.files[-1].name == "ppo-probabilistic-4x4.npz"

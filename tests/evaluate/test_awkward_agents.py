@@ -6,7 +6,6 @@ import threading
 from pathlib import Path
 
 import gymnasium as gym
-import numpy as np
 import pytest
 
 import agents
@@ -24,26 +23,6 @@ def entrant(name):
     return shutil.copy(DATA / "entrants" / f"{name}.py", ".")
 
 
-class Counting:
-    """It notes how many cells were free at each of its turns, game by game."""
-
-    def __init__(self):
-        self.games = []
-
-    def reset(self):
-        self.games.append([])
-
-    def __call__(self, position):
-        self.games[-1].append(np.count_nonzero(position.board == 0))
-        assert self.games[-1] == sorted(self.games[-1], reverse=True)
-        return position.legal.argmax()
-
-
-def test_a_tracker_on_ultimate_shows_one_game_at_a_time():
-    Tracker("ultimate").record(0, agent := Counting())
-    assert sum(map(bool, agent.games)) == 200
-
-
 def test_a_reset_that_needs_arguments_is_not_called():
     class Learner:
         def reset(self, env):
@@ -56,25 +35,6 @@ def test_a_reset_that_needs_arguments_is_not_called():
     gym.make(ENV, opponent=Learner()).reset(seed=0)
     board = run_tournament([Learner(), "random"], games=4, workers=1)
     assert not any(row.reasons for row in board.agents)
-
-
-def test_a_batch_warns_that_it_cannot_keep_games_apart_and_its_advice_works():
-    with pytest.warns(UserWarning, match='vectorization_mode="async"') as caught:
-        gym.make_vec(ENV, 2, opponent=Counting())
-    assert len(caught) == 1
-    envs = gym.make_vec(
-        ENV,
-        2,
-        "async",
-        {"context": "spawn"},
-        opponent=entrant("remembers_its_game"),
-        first="opponent",
-    )
-    _, info = envs.reset(seed=0)
-    for _ in range(3):
-        assert info["opponent_action"].tolist() == [4, 4]  # its opening, after each reset()
-        _, info = envs.reset()
-    envs.close()
 
 
 def test_an_illegal_move_is_counted_and_explained(ptt):

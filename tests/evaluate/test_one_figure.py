@@ -9,13 +9,13 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-import agents
 from evaluate import Tracker, analyse, run_tournament
 from evaluate.analysis.analyst import Analyst
 from evaluate.play.session import Session
 from ptt_env import PttError, sample_grids, solve, tabular
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
+from ptt_env.loading.registry import make_player
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*by an illegal move")
 
@@ -161,7 +161,7 @@ def as_an_envs_opponent(agent):
 
 
 def in_play(agent):
-    played, players = get_game("probabilistic"), {"x": agents.make(agent), "o": OPTIMAL}
+    played, players = get_game("probabilistic"), {"x": make_player(agent), "o": OPTIMAL}
 
     def game(seed):
         session = Session(played, grid_source(played, POOL), players, seed, "random")
@@ -172,7 +172,7 @@ def in_play(agent):
     return counted(game)
 
 
-OPTIMAL = agents.make("optimal")
+OPTIMAL = make_player("optimal")
 ROUTES = {
     "analyse": lambda _: map(by_analyse, objects()),
     "Tracker": lambda _: map(by_tracker, objects()),

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pexpect
 import pytest
 
-import agents
 from evaluate.play import tutor
 from evaluate.play.session import Session
 from ptt_env.games import get_game
@@ -19,7 +18,7 @@ from tests.support import ALL_GAMES, GRID, GRID_FILE, PTT, REFERENCE
 
 
 def finished(x, o, seed, game="probabilistic", grid=GRID):
-    rules, players = get_game(game), {"x": agents.make(x), "o": agents.make(o)}
+    rules, players = get_game(game), {"x": make_player(x), "o": make_player(o)}
     session = Session(rules, grid_source(rules, grid), players, seed, "random")
     while not session.winner:
         session.let_agent_play()

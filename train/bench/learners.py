@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from evaluate.arena.classes.agent_files import code_in, imported_by
 from evaluate.arena.entrants import as_pickle
 from ptt_env.agent.base import UNIFORM, Agent
+from ptt_env.agent.in_process import as_player
 from ptt_env.agent.origins import digest, is_users_file
 from ptt_env.bench.tasks import Task
 from ptt_env.bench.tracks import MODEL_FREE, SOLVER_ASSISTED, TRACKS
@@ -89,7 +90,9 @@ def _our_trainer(name: str, cls: type[RunConfig], options: dict[str, str], game:
         raise PttError(f"{cls.algorithm}: `ptt bench` itself sets {min(taken)} for each run")
     config = cls(game=game, **settings)
     config.source()  # which refuses a test set
-    is_taught = any(each and each.known_policy != UNIFORM for each in config.opponents())
+    is_taught = any(
+        each and as_player(each).hints.known_policy != UNIFORM for each in config.opponents()
+    )
     track = SOLVER_ASSISTED if is_taught or config.grid else cls.track
     learn = functools.partial(_train, cls, {"game": game} | settings)
     source = Source(str(Path.cwd()), (str(zoo_folder()),), pickled=as_pickle(learn, name))

@@ -9,9 +9,11 @@ from pathlib import Path, PurePosixPath
 from evaluate.arena.classes.agent_files import find_agent
 from evaluate.arena.classes.archives import Ungradable, Unpacker, is_left_out
 from evaluate.arena.classes.platforms import Parts, Student
-from evaluate.arena.entrants import Player, as_player
+from evaluate.arena.entrants import player_for
 from evaluate.arena.flags import PlayFlags
+from ptt_env.agent.player import Player
 from ptt_env.loading.registry import Spec
+from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_support.commands import printable
 
 MOST_MB, MOST_FILES, MOST_ZIPS = 500, 10_000, 3  # the last is of zips within zips
@@ -145,6 +147,7 @@ def player_in_a_copy(
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    player = as_player(Spec(label, code=str(folder / agent), member="agent"), flags)
-    player.agent.guest.copied_to = f"{folder}{os.sep}"
+    player = player_for(Spec(label, code=str(folder / agent), member="agent"), flags)
+    assert isinstance(player, SubprocessAgent)
+    player.copied_to = f"{folder}{os.sep}"
     return player

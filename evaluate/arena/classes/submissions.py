@@ -12,8 +12,8 @@ from evaluate.arena.classes.archives import Unpacker
 from evaluate.arena.classes.handed_in import Submission, player_in_a_copy, submission_of
 from evaluate.arena.classes.loose_files import share_out
 from evaluate.arena.classes.platforms import Student, alone, by_student, is_a_download
-from evaluate.arena.entrants import Player
 from evaluate.arena.flags import PlayFlags
+from ptt_env.agent.player import Player
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.settings import Option

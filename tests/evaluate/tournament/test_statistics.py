@@ -8,7 +8,7 @@ import pytest
 import agents
 from evaluate import analyse, run_tournament
 from evaluate.arena.duels import Block, block_ranges, play_duel
-from evaluate.arena.entrants import admit, as_player
+from evaluate.arena.entrants import admit, player_for
 from evaluate.arena.referee import Referee
 from evaluate.tournament.config import Config
 from evaluate.tournament.plan import Plan
@@ -41,7 +41,7 @@ def coverage(game, games):
     """Of 200 seeds, in how many each of td's intervals holds the exact value."""
     (source, scores), many = setting(game), 1e9 * (1 - np.eye(3))
     ratings, _ = fit_ratings(scores * many, many, np.zeros((3, 3)))
-    players = [as_player(name, Config(game=game)) for name in NAMES]
+    players = [player_for(name, Config(game=game)) for name in NAMES]
     entrants, covered = [e for e, _ in admit(players, Config(game=game))], Counter()
     for seed in range(200):
         config, entries = Config(game=game, games=games, seed=seed), {}

@@ -85,11 +85,11 @@ def test_memory_is_limited(monkeypatch, rng):
 
 
 def test_as_many_processes_live_as_memory_allows(mine, monkeypatch):
-    guests = [make_agent(mine) for _ in range(4)]
-    assert all(guest.is_running for guest in guests)
-    monkeypatch.setattr(limits, "free_memory", lambda: 14 * guests[-1].memory)
-    guests.append(make_agent(mine))
-    assert [guest.is_running for guest in guests] == [False, False, True, True, True]
+    running = [make_agent(mine) for _ in range(4)]
+    assert all(each.is_running for each in running)
+    monkeypatch.setattr(limits, "free_memory", lambda: 14 * running[-1].memory_used())
+    running.append(make_agent(mine))
+    assert [each.is_running for each in running] == [False, False, True, True, True]
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
@@ -135,5 +135,5 @@ def test_behind_a_launcher_the_agents_own_process_is_measured(monkeypatch):
     Path("large.py").write_text("held = b'x' * 10**8\ndef agent(position): return position.legal")
     monkeypatch.setattr(sys, "executable", str(Path("python").resolve()))
     agent = make_agent("large.py")
-    assert agent.guest.memory > 10**8
+    assert agent.memory_used() > 10**8
     agent.close()

@@ -11,7 +11,7 @@ SEATS = 2  # the agent starts, or moves second
 
 
 @dataclass
-class Meeting:
+class Result:
     """Arrays begin with the axes (grids, rounds, seats). Only an estimate has several rounds."""
 
     rates: Floats  # and then win, loss and tie

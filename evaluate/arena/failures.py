@@ -6,51 +6,58 @@ import numpy as np
 
 from evaluate.arena.referee import Referee
 from ptt_env.agent.answers import ILLEGAL, TIMEOUT, Answers, Fault
-from ptt_env.agent.base import Agent
+from ptt_env.agent.player import Player
 from ptt_env.positions.base import Positions
 from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
 from ptt_support.records import Record
 
-MOST_MISHAPS = 5
+MOST_FAILURES = 5
 
 
-class Mishap(Record):
+class Failure(Record):
+    """An example of one thing that goes wrong."""
+
     reason: str
     code: str  # the line of the agent's own code that failed, if one did
     board: str  # that it was asked about, drawn as text with the agent as X
 
 
-def mishap_of(fault: Fault, position: Positions | None = None) -> Mishap:
-    """Without a position, it failed to load."""
-    reason, board = fault.reason, ""
+def failure_of(fault: Fault, position: Positions | None = None) -> Failure:
+    """Without a position, the agent failed to load."""
+    reason = fault.reason
     if fault.kind == TIMEOUT:
         flag = "--load-time" if reason.endswith("to load") else "--move-time"
         reason += f"; {flag} sets the limit"
     if fault.kind == ILLEGAL and "position.legal" not in reason:
         reason += "; position.legal shows the moves that may be played"
+    board = ""
     if position is not None:
         grid = position.grids[position.grid_index[0]]
         board = board_as_text(Scene(position.game, position.state(0), grid))
-    return Mishap(reason=reason, code=fault.code, board=board)
+    return Failure(reason=reason, code=fault.code, board=board)
 
 
-class NotingReferee(Referee):
-    """A guest's referee that keeps one example of each thing that goes wrong."""
+class RecordingReferee(Referee):
+    """A referee that keeps one example of each thing that goes wrong."""
 
-    def __init__(self, agent: Agent, move_time: float, beat: Callable[[], None] = lambda: None):
-        super().__init__(agent, True, move_time)
-        self._beat = beat  # called with each question
-        self._examples: dict[tuple[str, ...], Mishap] = {}
+    def __init__(
+        self, player: Player, move_time: float, on_question: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__(player, forgiving=True, move_time=move_time)
+        self._on_question = on_question
+        self._examples: dict[tuple[str, str], Failure] = {}
 
     @property
-    def mishaps(self) -> list[Mishap]:
-        return list(self._examples.values()) or ([mishap_of(self.out)] if self.out else [])
+    def failures(self) -> list[Failure]:
+        if self.disqualified and not self._examples:
+            return [failure_of(self.disqualified)]
+        return list(self._examples.values())
 
     def end_trial(self) -> None:
-        """From now on it keeps its process. The trial's mishaps count only if they put it out."""
-        self.reloads = False
-        if not self.out:
+        """From now on the agent keeps its process. Its trial counts only if it disqualified it."""
+        self.restarts = False
+        if not self.disqualified:
             self._examples.clear()
 
     def ask(self, positions: Positions, rng: np.random.Generator) -> Answers:
@@ -58,10 +65,10 @@ class NotingReferee(Referee):
         for row, fault in sorted(answers.faults.items()):
             # The rest of a reason tells of the board, and so differs every time.
             cause = fault.kind, fault.code or " ".join(fault.reason.split()[:3])
-            if cause not in self._examples and len(self._examples) < MOST_MISHAPS:
-                self._examples[cause] = mishap_of(fault, positions.select([row]))
+            if cause not in self._examples and len(self._examples) < MOST_FAILURES:
+                self._examples[cause] = failure_of(fault, positions.select([row]))
         return answers
 
     def request(self, positions: Positions, rng: np.random.Generator) -> Answers:
-        self._beat()
+        self._on_question()
         return super().request(positions, rng)

@@ -67,13 +67,13 @@ def test_the_callers_thread_does_all_for_want_of_memory_or_for_a_function(
     agent = as_agent(lambda positions: positions.legal, batched=True, exact=True)
     if limit == "memory":
         agent = "sun"
-        monkeypatch.setattr("evaluate.analysis.crew.free_memory", lambda: 2**30)
+        monkeypatch.setattr("evaluate.analysis.pool.free_memory", lambda: 2**30)
     analyse(agent, grids=24, exploitability=False, workers=4)
     assert {thread for thread, _ in solves} == {threading.get_ident()}
 
 
 def test_parts_after_one_with_too_many_boards_are_estimated_on_any_number(solves, monkeypatch):
-    grids, follow = sample_grids(24), analyst.meet_where_reachable
+    grids, follow = sample_grids(24), analyst.measure_reachable_boards
 
     def crowded_at_first(agent, opponent, part, *others):
         if np.array_equal(part.grids[0], grids[0]):
@@ -81,7 +81,7 @@ def test_parts_after_one_with_too_many_boards_are_estimated_on_any_number(solves
             raise TooManyBoards
         return follow(agent, opponent, part, *others)
 
-    monkeypatch.setattr(analyst, "meet_where_reachable", crowded_at_first)
+    monkeypatch.setattr(analyst, "measure_reachable_boards", crowded_at_first)
     one, three = (analyse("sun", grid=grids, exploitability=False, workers=n) for n in (1, 3))
     assert one.estimated
     assert dataclasses.asdict(one) == dataclasses.asdict(three)
