@@ -1,7 +1,6 @@
 """A command's flags and config file, from the fields of a dataclass."""
 
 import argparse
-import contextlib
 import re
 import sys
 import tomllib
@@ -13,7 +12,7 @@ from typing import Annotated, Any, Literal, NoReturn
 from ptt_support import first_run
 from ptt_support.errors import PttError, brief, unknown
 from ptt_support.settings import Option, Setting, known_keys, settings_of
-from ptt_support.textfiles import plain_characters, read_text, without_fences
+from ptt_support.textfiles import read_utf8
 
 Seed = Annotated[int, Option("seed of all randomness", low=0)]
 Json = Annotated[bool, Option("print JSON")]
@@ -80,10 +79,15 @@ def _joined_to_negatives(argv: Sequence[str] | None) -> list[str]:
 
 
 def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> argparse.Action:
-    text, many = setting.option.help, typing.get_origin(setting.kind) is tuple
+    text = setting.option.help
+    many = typing.get_origin(setting.kind) is tuple
     if setting.default not in (None, ()) and setting.default is not False:
-        default = f"{setting.default:,}" if setting.kind is int else setting.default
-        text += f" (default: {' '.join(map(str, default)) if many else default})"
+        default = setting.default
+        if many:
+            default = " ".join(map(str, default))
+        elif setting.kind is int:
+            default = f"{default:,}"
+        text += f" (default: {default})"
     details: dict[str, Any] = {"help": text.replace("%", "%%")}
     if setting.option.positional:
         metavar = setting.name.upper().removesuffix("S")
@@ -100,22 +104,35 @@ def _add_flag(parser: argparse.ArgumentParser, setting: Setting) -> argparse.Act
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = without_fences(read_text(path))
-    plain = plain_characters(text)
+    text = read_utf8(path)
     for cause, pattern in _TOO_LONG.items():
-        if found := re.search(pattern, plain):
-            line = plain.count("\n", 0, found.start()) + 1
+        found = re.search(pattern, text)
+        if found:
+            line = text.count("\n", 0, found.start()) + 1
             raise PttError(f"{path}: line {line}: {cause}")
-    with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
-        if values := tomllib.loads(text):  # as it is, if possible, since a path may hold anything
-            return values
     try:
-        values = tomllib.loads(plain)
+        values = tomllib.loads(text)
+        _refuse_control_characters(values, str(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PttError(f"{path}: not valid TOML: {error}") from None
     if not values:
         raise PttError(f"{path}: the file holds no settings")
     return values
+
+
+def _refuse_control_characters(value: Any, where: str) -> None:
+    r"""TOML reads the Windows path "runs\td" with a tab in it, and no setting wants one."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _refuse_control_characters(item, f"{where}: {brief(key)}")
+    elif isinstance(value, list):
+        for item in value:
+            _refuse_control_characters(item, where)
+    elif isinstance(value, str) and re.search(r"[\0-\x1f]", value):
+        raise PttError(
+            f"{where}: {brief(value)} holds a control character, since a backslash between "
+            "double quotes starts an escape; write a path with / or between single quotes"
+        )
 
 
 def read_settings(cls: type, values: dict[str, Any], source: str) -> dict[str, Any]:

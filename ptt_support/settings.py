@@ -58,11 +58,14 @@ def settings_of(cls: type) -> dict[str, Setting]:
     hints = typing.get_type_hints(cls, include_extras=True)
     settings = {}
     for field in dataclasses.fields(cls):
-        kind, *notes = typing.get_args(hints[field.name]) or (None,)
-        if notes and isinstance(notes[0], Option):
-            optional = typing.get_origin(kind) in (types.UnionType, typing.Union)
-            kind = typing.get_args(kind)[0] if optional else kind
-            settings[field.name] = Setting(field.name, kind, optional, notes[0], field.default)
+        arguments = typing.get_args(hints[field.name])
+        if len(arguments) < 2 or not isinstance(arguments[1], Option):
+            continue
+        kind, option = arguments[:2]
+        optional = typing.get_origin(kind) in (types.UnionType, typing.Union)
+        if optional:
+            kind = typing.get_args(kind)[0]
+        settings[field.name] = Setting(field.name, kind, optional, option, field.default)
     return settings
 
 
@@ -76,7 +79,8 @@ class Checked:
 
 def known_keys(values: dict[str, Any], names: Iterable[str], kind: str) -> dict[str, Any]:
     """`values` with hyphens in its keys as underscores; any key outside `names` is refused."""
-    known, result = list(names), {}
+    known = list(names)
+    result = {}
     for key, value in values.items():
         name = key.replace("-", "_")
         if name not in known:

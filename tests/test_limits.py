@@ -21,16 +21,9 @@ TRIPLE = "(0.3, 0.2, 0.5), "
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        # The fault at the end of these two is never reached.
-        ("1,0,0\n" * 2000 + "x", "far more rows than one grid"),
-        (
-            POOL + "".join(f"{n},1,0,0\n" for n in range(99)) + "a,1,0,0\n" * 2000 + "x",
-            "grid 'a': there are far more rows",
-        ),
         ("\n" * 5_000_001, "limit of 5,000,000 lines"),
-        ("1,0,0\n" + "," * 100_001, "line 2 is longer than the limit of 100,000"),
+        ("good,neutral,bad" + "," * 16_000 + "\n1,0,0" * 2000, "limit of 30,000,000 values"),
         ("[" + "[]," * 6_000_000, "limit of 6,000,000 lists"),
-        (json.dumps([dict.fromkeys(range(1001), 0)] * 9), "cell 1: .*limit of 1,000 keys"),
         (f"[{TRIPLE * 70_000}]", "limited to 1 MB"),
         (f"[{TRIPLE}({HUGE}, 0, 0)]", "line 1: .*far too long"),
         (f"[{TRIPLE * 8}(0x{HUGE}, 0, 0)]", "cell 9: good is not a number"),
@@ -46,7 +39,7 @@ def test_grid_files(text, cause):
 
 
 def test_every_format_has_the_limit_on_cells(monkeypatch):
-    for module in ("files", "nested", "pools"):
+    for module in ("check", "tables"):
         monkeypatch.setattr(f"ptt_env.grids.{module}.MOST_FILE_CELLS", 20)
     np.save("pool.npy", [GRID] * 3)
     Path("pool.json").write_text(json.dumps([GRID.tolist()] * 3))
@@ -56,7 +49,14 @@ def test_every_format_has_the_limit_on_cells(monkeypatch):
             read_grids(name)
 
 
-def test_a_pool_longer_than_one_batch():
+def test_json_has_the_limit_on_values(monkeypatch):
+    monkeypatch.setattr("ptt_env.grids.records.MOST_VALUES", 100)
+    Path("grid.json").write_text(json.dumps([dict.fromkeys(range(20), 0)] * 9))
+    with pytest.raises(PttError, match="limit of 100 values"):
+        read_grids("grid.json")
+
+
+def test_a_large_pool():
     pool = sample_grids(500)
     rows = [f"{g},{','.join(map(str, pool[g, c]))}" for c in range(9) for g in range(500)]
     Path("pool.csv").write_text(POOL + "\n".join(rows))
@@ -72,7 +72,7 @@ def test_a_pool_longer_than_one_batch():
     ("line", "cause"),
     [
         ("a." * 2000 + "a = 1", "a key has more than 16 parts"),
-        ("[" + "'a' . \"b\"\uff0e" * 1000 + "c]", "a key has more than 16 parts"),
+        ("[" + "'a' . \"b\"." * 1000 + "c]", "a key has more than 16 parts"),
         (f"seed = {HUGE}", "a number has more than 1,000 digits"),
         (f"seeds = [0x{'f' * 5000}]", "a number has more than 1,000 digits"),
     ],
@@ -119,5 +119,5 @@ def test_a_cap_on_memory_is_respected(monkeypatch):
 def test_running_out_of_memory_is_one_line(refused, monkeypatch):
     monkeypatch.setattr("ptt_env.grids.files.read_bytes", lambda *_: bytearray(2**60))
     assert "grid.csv: there is not enough memory" in refused("solve", "--grid", "grid.csv")
-    monkeypatch.setattr("evaluate.flags.grid_source", lambda *_: np.empty(2**55))
+    monkeypatch.setattr("evaluate.flags.grids_for", lambda *_, **__: np.empty(2**55))
     assert "not enough memory" in refused("solve")

@@ -10,7 +10,7 @@ from agents.problog_model.queries import LOSE, WIN, WIN_MINUS_LOSE, Queries
 from ptt_env.rules.base import BITS, LINES, OUTCOMES
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, describe
-from ptt_support.textfiles import read_text, without_fences
+from ptt_support.textfiles import read_utf8
 
 SHIPPED_MODEL = Path(__file__).with_name("model.pl")
 _SIGNS = {WIN: {"win": 1}, LOSE: {"lose": 1}, WIN_MINUS_LOSE: {"win": 1, "lose": -1}}
@@ -18,13 +18,15 @@ _SIGNS = {WIN: {"win": 1}, LOSE: {"lose": 1}, WIN_MINUS_LOSE: {"win": 1, "lose":
 
 class Model:
     def __init__(self, path: Path) -> None:
-        self.path, self.text = path, without_fences(read_text(path))
+        self.path = path
+        self.text = read_utf8(path)
         self.reuses_circuits = True
 
     def program(self, queries: Queries, row: int, named_odds: bool = False) -> str:
         """The whole program for one position. With `named_odds` it fits any grid."""
-        positions, candidates = queries.positions, _members(queries.candidates[row])
-        board, grid = positions.board[row], positions.grids[positions.grid_index[row]]
+        positions = queries.positions
+        board = positions.board[row]
+        grid = positions.grids[positions.grid_index[row]]
         variant = "mended" if queries.goal == WIN_MINUS_LOSE else "paper"
         facts = [f"variant({variant}).", f"horizon({queries.horizon})."]
         for cell, (mark, odds) in enumerate(zip(board, grid.tolist(), strict=True), 1):
@@ -37,17 +39,18 @@ class Model:
             facts.append(f"counted{tuple(cell + 1 for cell in LINES[line])}.")
         facts.append("% A candidate's value is pick_and(Cell, Goal) divided by pick(1, Cell).")
         facts.append("pick_and(Cell, Goal) :- pick(1, Cell), call(Goal).")
-        for cell in candidates:
+        for cell in _members(queries.candidates[row]):
             asked = (f"query(pick_and({cell + 1}, {goal}))." for goal in _SIGNS[queries.goal])
             facts.append(f"query(pick(1, {cell + 1})). {' '.join(asked)}")
         return "\n".join([self.text, "\n% ---- This position. ----\n", *facts, ""])
 
     def answer(self, queries: Queries) -> Floats:
         answers = queries.blank_answers()
+        signs = _SIGNS[queries.goal].items()
         for row in np.flatnonzero(queries.candidates).tolist():
             chances = self._chances(queries, row)
             for cell in _members(queries.candidates[row]):
-                signs, picked = _SIGNS[queries.goal].items(), chances[f"pick(1,{cell + 1})"]
+                picked = chances[f"pick(1,{cell + 1})"]
                 if picked <= 0:
                     raise PttError(f"{self.path}: pick(1, {cell + 1}) must have a chance above 0")
                 joint = sum(sign * chances[f"pick_and({cell + 1},{goal})"] for goal, sign in signs)
@@ -99,7 +102,8 @@ def _evaluate(circuit: Any, grid: Floats) -> dict[str, float]:
                 return float(grid[int(label.args[0]) - 1, OUTCOMES.index(label.functor)])
             return float(super().value(label))
 
-    evaluator, queries = circuit.get_evaluator(semiring=UnderGrid()), list(circuit.queries())
+    evaluator = circuit.get_evaluator(semiring=UnderGrid())
+    queries = list(circuit.queries())
     for (_, node), others in zip(queries, 1 - np.eye(len(queries) + 1), strict=False):
         if node:  # 0 is a query that always holds, and None one that never does
             true, false = evaluator.weights.get(abs(node), (1.0, 1.0))

@@ -1,14 +1,16 @@
 """The one gate that odds from any source pass before they reach compiled code."""
 
+import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ptt_env.games import game_names, get_game
+from ptt_env.games import Game, game_names, get_game
+from ptt_env.games.drawing import Drawing
 from ptt_env.rules.base import NEUTRAL, OUTCOMES
-from ptt_support.arrays import Bools, Floats
+from ptt_support.arrays import Bools, Floats, Ints
 from ptt_support.errors import PttError, brief
 
 SUM_TOLERANCE = 0.011  # admits 33, 33, 33
@@ -23,20 +25,24 @@ def check_grids(
     *,
     cells: int | None = None,
     percent: bool = False,
-    line_of: Callable[[int], int] | None = None,
+    lines: Ints | None = None,
 ) -> Floats:
     """A grid (cells, 3) or pool (k, cells, 3), as a new float64 array whose triples sum to 1.
 
-    `percent` says that the unit is known to be percent; otherwise the sums decide. `line_of` gives
-    the line of a file that the nth triple stood on.
+    `percent` says that the unit is known to be percent; otherwise the sums decide. `lines` has
+    the line of a file on which each cell stood.
     """
     grids = _as_array(odds, source, cells)
     triples = grids.reshape(-1, 3)
 
     def place(row: int) -> str:
         grid, cell = divmod(row, grids.shape[-2])
-        line = f"line {line_of(row)}, " if line_of else ""
-        return f"{source}: {line}{f'grid {grid + 1}, ' if grids.ndim == 3 else ''}cell {cell + 1}"
+        where = f"cell {cell + 1}"
+        if grids.ndim == 3:
+            where = f"grid {grid + 1}, {where}"
+        if lines is not None:
+            where = f"line {lines.flat[row]}, {where}"
+        return f"{source}: {where}"
 
     def refuse(faults: Bools, cause: str) -> None:
         if faults.any():
@@ -70,9 +76,33 @@ def cell_counts(cells: int | None) -> list[int]:
     return [cells] if cells else sorted({get_game(name).cells for name in game_names()})
 
 
-def check_cell_count(found: int, cells: int | None, where: str) -> None:
-    if found not in (sizes := cell_counts(cells)):
-        raise PttError(f"{where}: {found} cells, but a grid needs {' or '.join(map(str, sizes))}")
+def check_cell_count(found: int, cells: int | None, where: str, cure: str = "") -> None:
+    sizes = cell_counts(cells)
+    if found not in sizes:
+        needed = " or ".join(map(str, sizes))
+        raise PttError(f"{where}: {found} cells, but a grid needs {needed}{cure}")
+
+
+def cells_in_shape(shape: Sequence[int], cells: int | None, game: Game | None, source: str) -> int:
+    """How many cells each grid has, in a file whose cells are nested in lists of these lengths."""
+    if math.prod(shape) > MOST_FILE_CELLS:
+        raise PttError(f"{source}: it passes the limit of {MOST_FILE_CELLS:,} cells")
+    if len(shape) == 1 or (len(shape) == 2 and shape[1] in cell_counts(cells)):
+        return shape[-1]
+    if len(shape) > 3:
+        raise PttError(f"{source}: the lists are nested too deeply for a pool of boards")
+    rows, columns = shape[-2:]
+    games = [game] if game else [get_game(name) for name in game_names()]
+    drawings = [each.drawing for each in games if cells in (None, each.cells)]
+    if Drawing(rows, columns) in drawings or (not drawings and rows * columns == cells):
+        return rows * columns
+    if any(each.nested and rows == columns == each.squares for each in drawings):
+        raise PttError(
+            f"{source}: {rows} lists of {columns} cells may be Ultimate's boards or its rows; "
+            f"give one list of {rows * columns} cells, board by board"
+        )
+    board = game or "the game"
+    raise PttError(f"{source}: {rows} lists of {columns} cells are not grids or rows of {board}")
 
 
 def _as_array(odds: Any, source: str, cells: int | None) -> Floats:

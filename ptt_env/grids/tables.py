@@ -1,123 +1,181 @@
-"""Grids from CSV, TSV and space-separated text."""
+"""Records from CSV, TSV, Markdown and space-separated text."""
 
 import csv
-import itertools
+import re
+import sys
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from ptt_env.games import Game
-from ptt_env.grids.check import MOST_FILE_CELLS, check_grids
-from ptt_env.grids.columns import Column, odds_in, require_odds, roles_of
-from ptt_env.grids.doubts import about_order, warn_of_ignored
-from ptt_env.grids.headers import Header, count_numbers, find_header, row_reader
-from ptt_env.grids.placing import in_cell_order
-from ptt_env.grids.pools import GridLabels
+from ptt_env.grids.check import MOST_FILE_CELLS
+from ptt_env.grids.records import (
+    COMMENT_MARK,
+    Column,
+    Records,
+    as_number,
+    check_size,
+    outcomes_in,
+    role_of,
+)
 from ptt_env.rules.base import OUTCOMES
-from ptt_support.arrays import Floats
-from ptt_support.errors import PttError
+from ptt_support.errors import PttError, brief
 
-LONGEST_LINE = 100_000  # a spreadsheet may write all its 16,384 columns
-_BATCH = 256  # rows at a time, so that a large file is never held as millions of strings
+HEAD = 100_000  # the header and the first row must lie within this many characters
 
-
-def read_table(text: str, source: str, cells: int | None, game: Game | None) -> Floats:
-    lines = _lines(text, source)
-    header = find_header(lines[: text.count("\n", 0, LONGEST_LINE) + 1], source)
-    table = _Table(header, source, cells)
-    table.read(lines)
-    listed = table.labels.listed()
-    order, placed_by = in_cell_order(listed, table.columns, game, source, table.where)
-    grids = check_grids(
-        odds_in(table.columns)[order if table.is_pool else order[0]],
-        source,
-        cells=order.shape[1],
-        percent=table.percent,
-        line_of=lambda row: table.line_numbers[order.flat[row]],
-    )
-    above = lines[: header.line - (header.kind != "none")]
-    # A plain header outranks whatever stands above it.
-    comments = about_order(above) if header.kind == "plain" else above
-    comments = [line for line in comments if not line.startswith("sep=")] + table.comments
-    warn_of_ignored(table.columns, placed_by, comments, source)
-    return grids
+_DELIMITERS = ("\t", ";", ",", "|", " ")
+_COMMENT = re.compile(r'[ \t"]*+(#[^\s,;|"]*+)')  # a spreadsheet may have put it in quotes
 
 
-def _lines(text: str, source: str) -> list[str]:
+class _Header(NamedTuple):
+    line: int  # counted from 1; 0 if the table has no header
+    names: Sequence[str]
+    delimiter: str
+
+    def fits(self, line: str) -> bool:
+        """Whether the line has a number under each outcome, and nothing past the last column."""
+        values = _split(line, self.delimiter)
+        pairs = zip(self.names, values, strict=False)
+        odds = [as_number(value) for name, value in pairs if role_of(name) in OUTCOMES]
+        return len(odds) >= 3 and None not in odds and not any(values[len(self.names) :])
+
+
+def read_table(text: str, source: str) -> Records:
     if text.count("\n") > MOST_FILE_CELLS:
         raise PttError(f"{source}: the table is longer than the limit of {MOST_FILE_CELLS:,} lines")
+    head = text[:HEAD].split("\n")
+    header = _plain_header(head, source) or _header_for_first_row(head, source)
     lines = text.split("\n")
-    if len(longest := max(lines, key=len)) > LONGEST_LINE:
-        raise PttError(
-            f"{source}: line {lines.index(longest) + 1} is longer than "
-            f"the limit of {LONGEST_LINE:,} characters"
-        )
-    return lines
+    check_size(len(lines), len(header.names), source)
+    titles, comments = _titles_and_comments(lines, header, source)
+    lines[: header.line] = [""] * header.line  # this leaves the rows, each on its own line
+    for number in comments:
+        lines[number - 1] = ""
+    columns, line_numbers = _read_rows(lines, header, source)
+    is_listed_in_order = all(column.role in (*OUTCOMES, "") for column in columns)
+
+    def where(index: int) -> str:
+        line = f"{source}: line {line_numbers[index]}"
+        return f"{line}, cell {index + 1}" if is_listed_in_order else line
+
+    odds = [column.values for column in columns if column.role in OUTCOMES]
+    percent = "%" in text and any("%" in str(value) for values in odds for value in values)
+    return Records(source, columns, where, header.line > 0, comments, titles, line_numbers, percent)
 
 
-class _Table:
-    """What stands under a header, gathered column by column."""
+def _plain_header(head: list[str], source: str) -> _Header | None:
+    """The last line that names the outcomes and is no comment, since a title may name them too."""
+    found = (_as_header(n, line) for n, line in enumerate(head, 1) if not _COMMENT.match(line))
+    headers = [header for header in found if header]
+    if not headers:
+        return None
+    header = headers[-1]
+    for number, line in enumerate(head[: header.line], 1):
+        if header.fits(line):
+            raise PttError(
+                f"{source}: line {number}: these odds stand above the header on line "
+                f"{header.line}; a table has one header, above all its rows"
+            )
+    return header
 
-    def __init__(self, header: Header, source: str, cells: int | None) -> None:
-        self.header, self.source = header, source
-        roles = roles_of(header.names)
-        self.columns = list(map(Column, header.names, roles))
-        self.is_pool, self.percent = "grid" in roles, False
-        self.labels = GridLabels(cells, source, self.where)
-        self.line_numbers = array("q")
-        self.comments: list[str] = []
 
-    def where(self, row: int) -> str:
-        return f"{self.source}: line {self.line_numbers[row]}"
+def _header_for_first_row(head: list[str], source: str) -> _Header:
+    """The header is a comment or is left out, so it is the first row that shows the delimiter."""
+    header = _Header(0, OUTCOMES, "")
+    fault = "the file is empty, or starts with nothing but comments"
+    has_title = False
+    for number, line in enumerate(head, 1):
+        if _COMMENT.match(line):
+            header = _as_header(number, re.sub(COMMENT_MARK, "", line)) or header
+            continue
+        if not line.strip(' \t,;|"'):
+            continue
+        candidates = (header._replace(delimiter=delimiter) for delimiter in _DELIMITERS)
+        fitting = next((each for each in candidates if each.fits(line)), None)
+        if fitting and (header.line or not has_title):
+            return fitting
+        shown = f"line {number}: {brief(line.strip())}"
+        if header.line:
+            raise PttError(f"{source}: {shown} does not fit the header on line {header.line}")
+        if fitting:  # without a header, what looked like a title may be a faulty row
+            break
+        if not has_title:
+            fault = f"{shown} is neither three odds nor a header that names good, neutral and bad"
+        has_title = True
+    raise PttError(f"{source}: {fault}")
 
-    def _where_and_cell(self, row: int) -> str:
-        if not {"cell", "square", "row", "grid"} & {column.role for column in self.columns}:
-            return f"{self.where(row)}, cell {row + 1}"
-        return self.where(row)
 
-    def read(self, lines: list[str]) -> None:
-        rows, wanted = self._rows(lines), list(enumerate(self.columns))
-        while batch := list(itertools.islice(rows, _BATCH)):
-            labels = blanks = [""] * len(batch)
-            fields = itertools.zip_longest(*batch, fillvalue="")
-            by_column = dict(enumerate(itertools.islice(fields, wanted[-1][0] + 1)))
-            for at, column in wanted:
-                texts = by_column.get(at, blanks)
-                if column.role == "grid":
-                    labels = list(map(str.strip, texts))
-                    continue
-                column.extend(texts)
-                if column.role in OUTCOMES:
-                    self.percent = self.percent or "%" in "".join(texts)
-            if self.is_pool and "" in labels:
-                where = self.where(labels.index("") - len(batch))
-                raise PttError(f"{where}: the grid column is empty")
-            require_odds((column for _, column in wanted), self._where_and_cell)
-            wanted = [(at, column) for at, column in wanted if not column.fault]
-            self.labels.extend(labels)
-        if not self.line_numbers:
-            raise PttError(f"{self.source}: there are no rows of odds under the header")
+def _as_header(number: int, line: str) -> _Header | None:
+    if "neutral" not in line.lower():
+        return None
+    line = re.sub(r"(?<=\w) (?=#|\(%\))", "", line)  # "Position #" is one name
+    for delimiter in _DELIMITERS:
+        names = _split(line, delimiter)
+        if outcomes_in(names):
+            return _Header(number, names, delimiter)
+    return None
 
-    def _rows(self, lines: list[str]) -> Iterator[list[str]]:
-        """The rows under the header, less empty ones, comments and Markdown's rule."""
-        start, delimiter, width = self.header.line, self.header.delimiter, len(self.columns)
-        reader = row_reader(itertools.islice(lines, start, None), delimiter)
-        try:
-            for row in reader:
-                text = "".join(row).strip()
-                if not text or (delimiter == "|" and not text.strip("-: \t")):
-                    continue
-                if text[0] == "#" and (len(row) < 3 or count_numbers(row) < 3):
-                    self.comments.append(lines[start + reader.line_num - 1])
-                    continue
-                self.line_numbers.append(start + reader.line_num)
-                if len(row) > width and "".join(row[width:]).strip():
+
+def _titles_and_comments(
+    lines: list[str], header: _Header, source: str
+) -> tuple[dict[int, str], dict[int, str]]:
+    """Whatever stands above a header that is no comment is a title, even if it starts with #."""
+    above = enumerate(lines[: max(header.line - 1, 0)], 1)
+    is_plain = not _COMMENT.match(lines[header.line - 1])
+    titles = {number: line for number, line in above if is_plain or not _COMMENT.match(line)}
+    comments = {}
+    for number, line in enumerate(lines, 1):
+        comment = _COMMENT.match(line) if "#" in line else None
+        if not comment or number in titles or number == header.line:
+            continue
+        # Spreadsheets write an error as #DIV/0!, #N/A or #####, and #1 may be a grid's label.
+        if comment[1].isupper() or re.match(r"\s*(#\d|#{4,}(\s*[,;\t]|\s+\d))", line):
+            raise PttError(
+                f"{source}: line {number}: {brief(comment[1])} is a spreadsheet's error or a value "
+                "that starts with #; correct it, or put a space after the # to make it a comment"
+            )
+        comments[number] = line
+    return titles, comments
+
+
+def _read_rows(lines: list[str], header: _Header, source: str) -> tuple[list[Column], "array[int]"]:
+    """The columns, and the line on which each row stands."""
+    width = len(header.names)
+    filling = " \t-:" if header.delimiter == "|" else None  # Markdown rules off its header
+    values: list[str] = []
+    line_numbers = array("q")
+    reader = _reader(lines, header.delimiter)
+    try:
+        for row in reader:
+            content = "".join(row).strip(filling)
+            if not content:
+                continue
+            if len(row) != width:
+                if "".join(row[width:]).strip():
                     raise PttError(
-                        f"{self.where(-1)}: {len(row)} values for {width} columns; "
+                        f"{source}: line {reader.line_num}: {len(row)} values for {width} columns; "
                         "name every column, and quote any decimal commas"
                     )
-                yield row
-        except csv.Error as error:
-            line = start + reader.line_num
-            raise PttError(
-                f"{self.source}: line {line}: the table is malformed ({error})"
-            ) from None
+                row = row[:width] + [""] * (width - len(row))
+            # Short values repeat, and sharing them saves a large pool two thirds of its memory.
+            values += map(sys.intern, row) if len(content) < 8 * width else row
+            line_numbers.append(reader.line_num)
+    except csv.Error as error:
+        line = line_numbers[-1] if line_numbers else header.line
+        raise PttError(f"{source}: after line {line}: the quotes are wrong ({error})") from None
+    if not values:
+        raise PttError(f"{source}: there are no rows of odds under the header")
+    return [Column(name, values[n::width]) for n, name in enumerate(header.names)], line_numbers
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    if delimiter == " ":
+        lines = (" ".join(line.split()).replace(" %", "%") for line in lines)
+    # Unless it is strict, the reader takes all that follows an unclosed quote for one value.
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return [value.strip() for value in next(_reader([line], delimiter), [])]
+    except csv.Error:
+        return []

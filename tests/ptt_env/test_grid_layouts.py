@@ -1,4 +1,4 @@
-"""Columns that place the cells, headers in comments, nested lists, and what is ignored."""
+"""Columns that place the cells, headers in comments, nested lists, and files with two readings."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,7 @@ import pytest
 from ptt_env import PttError, read_grids, sample_grids
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
-from tests.support import DATA, GRID
+from tests.support import GRID
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -84,6 +84,8 @@ def test_a_pool_for_a_game_of_any_shape():
     np.testing.assert_array_equal(read(as_csv(records(pool[0])), "probabilistic-2x5"), pool[:1])
 
 
+DOWN = [1, 2, 3] * 3
+ACROSS = [1, 1, 1, 2, 2, 2, 3, 3, 3]
 SWAPPED = [tuple(triple) for triple in GRID[:, (0, 2, 1)].tolist()]
 QUIET = {
     "a comment with other delimiters": "# good, bad, neutral\n" + bare((0, 2, 1)),
@@ -101,7 +103,18 @@ QUIET = {
     "Python dictionaries": f"odds = {records(GRID[SHUFFLED], square=SHUFFLED)}",
     "a title in brackets": "(3, 3) board\n" + as_csv(records()),
     "an index and an empty column": as_csv(records(**{"": range(1, 10)})).replace("\n", ",\n"),
-    "an empty comment under a sep line": "sep=,\n#\n" + bare(delimiter=","),
+    "a title above a comment": "Week 3\n# good bad neutral\n" + bare((0, 2, 1)),
+    "an empty comment": "#\n" + bare(delimiter=","),
+    "comments": "good neutral bad\n#first try\n" + bare() + "\n# week 3",
+    "comments under a header": "# good neutral bad\n# week 3\n" + bare(),
+    "comments in Python": f"# week 3\n# good bad neutral\nodds = {SWAPPED}  # hard",
+    "a column of notes": as_csv(records(note=["hard", "", "easy"] * 3)),
+    "a column of totals": as_csv(records(Total=[1, 0.9999999, 1] * 3)),
+    "a constant column": as_csv(records(week=[3] * 9)),
+    "a column named #": as_csv(records(**{"#": range(1, 10)})),
+    "numbered cells under any title": "Listed column by column\n"
+    + as_csv(records(GRID[SHUFFLED], cell=SHUFFLED, x=SHUFFLED)),
+    "two numberings that agree": as_csv(records(cell=range(9), row=ACROSS, col=DOWN)),
     "a number sign in a key": f"odds = {records(GRID[SHUFFLED], **{'Position #': SHUFFLED})}",
     "names beside numbers": as_csv(records(cell=range(9), position=["left", "mid", "right"] * 3)),
 }
@@ -112,57 +125,56 @@ def test_read_without_a_warning(name):
     np.testing.assert_array_equal(read(QUIET[name]), [GRID])
 
 
-DOWN, ACROSS = [1, 2, 3] * 3, [1, 1, 1, 2, 2, 2, 3, 3, 3]
-DOUBTS = {
-    "column 'x', the column 'y';": json.dumps(records(x=ACROSS, y=DOWN)),
-    "column 'Feld';": as_csv(records(Feld=SHUFFLED)),
-    "column '';": as_csv(records(**{"": SHUFFLED})),
-    "column 'row';": as_csv(records(row=DOWN)),
-    "column 'square';": as_csv(records(square=[11, 12, 13, 21, 22, 23, 31, 32, 33])),
-    "column 'place';": as_csv(records(place=["", "centre", "NW"] * 3)),
-    "column 'success';": as_csv(records(cell=range(9), success=["", *GRID[1:, 2]])),
-    "column 'col'; .* placed by 'cell';": as_csv(records(cell=range(9), row=DOWN, col=ACROSS)),
-    "column 'note', the comment '# week 3';": as_csv(records(note=["hard"] * 9)) + "\n# week 3",
-    "column 'note'; the odds are read as bad, good,": "# good neutral bad\nbad,good,neutral,note\n"
-    + bare((2, 0, 1), ","),
-    "comment '# win lose draw';": "# win lose draw\n" + bare(),
-    "comment '# odds of good neutral bad draws';": "# odds of good neutral bad draws\n" + bare(),
-    "comment '# success failure neutral';": bare() + "\n# success failure neutral",
-    "comment '# success neutral failure';": (bare(delimiter=",") + "\n").replace("\n", ",\n")
-    + "# success neutral failure",
-    "column ''; the odds are read as good, bad, neutral,": "# good\tbad\tneutral\t\n"
-    + "\n".join(f"{row},1" for row in bare((0, 2, 1), ",").split()).replace(",", "\t"),
-    "comment '# bad neutral good';": "good neutral bad\n# bad neutral good\n" + bare(),
-    "comment 'Listed column by column';": "Listed column by column\n" + as_csv(records()),
-    "comment '# by column: .* read as good, bad,": f"# by column: good, bad, neutral\n{SWAPPED}",
-    "comment '# cell 4', .* and 3 more;": "(\n"
+OTHER_CELLS = {
+    "column 'x'": json.dumps(records(x=ACROSS, y=DOWN)),
+    "column 'Feld'": as_csv(records(Feld=SHUFFLED)),
+    "column 1": as_csv(records(**{"": SHUFFLED})),
+    "column 'row'": as_csv(records(row=DOWN)),
+    "column 'square'": as_csv(records(square=[11, 12, 13, 21, 22, 23, 31, 32, 33])),
+    "column 'place'": as_csv(records(place=["", "centre", "NW"] * 3)),
+    "column 'note'": as_csv(records(note=["by column"] + [""] * 8)),
+    "column 'layout'": as_csv(records(layout=["column-major"] * 9)),
+    "column 'transposed'": "# good neutral bad transposed\n" + bare(),
+    "column 'pos'": json.dumps([records()] * 10 + [records(pos=SHUFFLED)]),
+    "line 1: 'Listed column by column'": "Listed column by column\n" + as_csv(records()),
+    "line 11: '# bottom row first'": as_csv(records()) + "\n# bottom row first",
+    "line 3: '# cell 4'": "# good neutral bad\n(\n"
     + "".join(f"{triple},  # cell {n}\n" for n, triple in zip(SHUFFLED, TRIPLES, strict=True))
     + ")",
 }
 
 
-@pytest.mark.parametrize("doubt", DOUBTS)
-def test_read_as_listed_with_a_warning(doubt):
-    with pytest.warns(UserWarning, match=f"grid.txt: ignored .*{doubt}") as caught:
-        np.testing.assert_array_equal(read(DOUBTS[doubt]), [GRID])
-    assert len(caught) == 1
+@pytest.mark.parametrize("what", OTHER_CELLS)
+def test_cells_that_may_be_in_another_order_are_refused(what):
+    with pytest.raises(PttError, match=f"grid.txt: {what} may give the cells .* named row and col"):
+        read(OTHER_CELLS[what])
 
 
-def test_x_and_y_have_two_readings():
-    with pytest.warns(
-        UserWarning, match="ignored the column 'x', the column 'y'.*named row and col"
-    ):
-        found = read_grids(DATA / "grids/warn/x-and-y.csv")
-    np.testing.assert_array_equal(found[0], GRID[[0, 3, 6, 1, 4, 7, 2, 5, 8]])
+OTHER_ODDS = {
+    "line 1: '# win lose draw'": "# win lose draw\n" + bare(),
+    "line 1: '# win, lose, draw'": f"# win, lose, draw\n{SWAPPED}",
+    "line 10: '# success failure neutral'": bare() + "\n# success failure neutral",
+    "line 2: '# good bad neutral'": f"{SWAPPED}\n# good bad neutral",
+    "line 2: '# bad neutral good'": "good neutral bad\n# bad neutral good\n" + bare(),
+    "line 1: '# bad good neutral'": "# bad good neutral\n# good neutral bad\n" + bare(),
+}
 
 
-def test_a_key_that_only_a_late_grid_has():
-    with pytest.warns(UserWarning, match="ignored the column 'square'"):
-        read(json.dumps([records()] * 10 + [records(square=SHUFFLED)]))
+@pytest.mark.parametrize("what", OTHER_ODDS)
+def test_odds_that_may_be_in_another_order_are_refused(what):
+    with pytest.raises(PttError, match=f"grid.txt: {what} may give the odds another order; give"):
+        read(OTHER_ODDS[what])
 
 
 TWELVE = np.vstack([GRID, GRID[:3]])
 REFUSED = [
+    ("0.3 n/a 0.7\n" + bare(), None, "line 1: '0.3 n/a 0.7' is neither three odds"),
+    ("odds = [(1/3, 1/3, 1/3)] * 9", None, "line 1: only plain numbers"),
+    (as_csv(records(cell=range(9), row=DOWN, col=ACROSS)), None, "by 'cell' and in another by"),
+    (as_csv(records(success=GRID[:, 2])), None, "two columns are named good"),
+    ("# odds of good neutral bad draws\n" + bare(), None, "does not fit the header on line 1"),
+    (as_csv(records(Grid=["#1"] * 9)), None, "line 2: '#1' is .* a value that starts with #"),
+    (as_csv(records(Grid=["a"] + [""] * 8)), None, "line 3: the grid column is empty"),
     (as_csv(records(square=[*SHUFFLED[:8], 4])), None, "line 10: square 4 is listed twice"),
     (json.dumps(records(square=[*SHUFFLED[:8], 9])), None, "cell 9: square is 9, not .* 0 to 8"),
     (as_csv(records(row=DOWN, col=DOWN)), None, "line 5: row 1, col 1 is listed twice"),
@@ -173,12 +185,12 @@ REFUSED = [
         "probabilistic-3x4",
         "4 rows of 3 cells, but the board has 3 rows of 4",
     ),
-    (json.dumps(TWELVE.reshape(4, 3, 3).tolist()), "probabilistic-3x4", "4 rows of 3 cells do not"),
+    (json.dumps(TWELVE.reshape(4, 3, 3).tolist()), "probabilistic-3x4", "4 lists of 3 cells are"),
     (json.dumps([TRIPLES] * 9), ULTIMATE, "may be Ultimate's boards or its rows"),
-    (json.dumps([TRIPLES[:8]] * 2), None, "grid 1: 8 cells"),
-    (json.dumps([TRIPLES[:3], TRIPLES[3:5], TRIPLES[5:]]), None, "row 2: expected 3 cells"),
+    (json.dumps([TRIPLES[:8]] * 2), None, "2 lists of 8 cells are not grids"),
+    (json.dumps([TRIPLES[:3], TRIPLES[3:5], TRIPLES[5:]]), None, "row 2: expected a list of 3"),
     (f"odds = [\n{TRIPLES[0]},\nprint('ran')]", None, "line 3: only plain numbers"),
-    (f"odds = [\n{TRIPLES[0]},\n(0.3 0.2)]", None, "line 3: not valid Python"),
+    (f"odds = [\n{TRIPLES[0]},\n(0.3 0.2)]", None, "line 3: not valid JSON or Python"),
 ]
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,8 @@ def test_files_as_people_save_them(file):
         ("cell-4-sums-to-1.2", "line 5, cell 4: the odds sum to 1.2, not 1"),
         ("cell-4-value-missing", "line 5, cell 4: neutral is missing"),
         ("eight-cells", "8 cells, but a grid needs 9"),
+        ("title-speaks-of-columns", "line 1: 'Cells go down each column, then across' may give"),
+        ("x-and-y-could-be-either-way", "column 'x' may give the cells another order; number"),
     ],
 )
 def test_files_that_are_refused(name, cause, refused):
@@ -60,8 +63,9 @@ SPELLINGS = {
     + "\n".join(f"{n},{ROWS[n]}" for n in range(8, -1, -1)),
     "unit in header": "Good (%),Neutral (%),Bad (%)\n"
     + "\n".join("{:g},{:g},{:g}".format(*r) for r in GRID * 100),
+    "excel's unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "cyrillic title": ("Сетка\n" + CLEAN).encode("cp1251"),
     "fenced": f"```csv\n{CLEAN}```\n",
-    "full-width": CLEAN.replace("0.3,", "\uff10\uff0e\uff13\uff0c"),
     "cells as floats": "cell,good,neutral,bad\n" + "\n".join(f"{n:E},{ROWS[n]}" for n in range(9)),
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "json in a txt": json.dumps(GRID.tolist()).encode("utf-8-sig"),
@@ -72,6 +76,15 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_other_spellings(spelling):
     np.testing.assert_allclose(read(SPELLINGS[spelling]), [GRID], atol=1e-15)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_symbols_in_a_title_do_not_garble_the_odds(encoding):
+    for title in ("", "§", "ñ", "¿qué?", "· é ± €", "– © Übung"):
+        for sign in ("%", "\xa0%"):
+            rows = ["\t".join(f"{odds:g}{sign}" for odds in row) for row in GRID * 100]
+            text = "\n".join([title, "good\tneutral\tbad", *rows])
+            np.testing.assert_allclose(read(text.encode(encoding)), [GRID], atol=1e-15)
 
 
 @pytest.mark.parametrize(
@@ -87,10 +100,13 @@ def test_other_spellings(spelling):
         ("\n".join(f"1,{row}" for row in ROWS), "neither three odds"),
         ("cell,good,neutral,bad\n" + "\n".join(f"1,{row}" for row in ROWS), "listed twice"),
         ("cell,good,neutral,bad\n" + "\n".join(f"{2 * n},{ROWS[n]}" for n in range(9)), "skips"),
+        (CLEAN + CLEAN, "line 2: these odds stand above the header on line 11"),
+        (CLEAN + "\n".join(ROWS), "18 cells, .* in a column named grid"),
         ("[[0.3, 0.25, 0.45],", "not valid JSON"),
         ("[[" * 100_000, "nested too deeply"),
         (json.dumps([{"good": 1, "bad": 0}] * 9), "cell 1: neutral is missing"),
         (json.dumps([[True, False, False]] * 9), "good is not a number"),
+        (bytes(range(255)), "not a text file"),
         (b"PK\x03\x04", "workbook"),
         (b"\x93NUMPY junk", "not a readable array"),
     ],
@@ -99,6 +115,23 @@ def test_other_spellings(spelling):
 def test_ambiguous_or_broken_files(content, cause):
     with pytest.raises(PttError, match=f"grid.csv: .*{cause}"):
         read(content)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t ")
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?", "#NV", "#REF!", "#####"])
+def test_a_spreadsheet_error_is_no_comment(error, delimiter):
+    """The second grid would vanish, and what is left would be a valid pool."""
+    rows = [f"{row},a" for row in ROWS] + [f"{error},0.5,{error},b"] * 9
+    text = "\n".join(["good,neutral,bad,grid", *rows]).replace(",", delimiter)
+    with pytest.raises(PttError, match=f"line 11: '{re.escape(error)}' is a spreadsheet's error"):
+        read(text)
+
+
+def test_an_unclosed_quote_does_not_swallow_the_later_grids():
+    rows = [f"{label},{cell},{row}," for label in "ab" for cell, row in enumerate(ROWS)]
+    rows[8] += '"hard'
+    with pytest.raises(PttError, match="after line 9: the quotes are wrong"):
+        read("\n".join(["grid,cell,good,neutral,bad,note", *rows]))
 
 
 def test_pools():
@@ -125,7 +158,7 @@ def test_pickles_and_huge_files_are_refused():
         read_grids("huge.csv")
 
 
-@pytest.mark.filterwarnings("ignore:.*scaled", "ignore:.*ignored the")
+@pytest.mark.filterwarnings("ignore:.*scaled")
 @given(
     st.sampled_from([CLEAN, json.dumps(GRID.tolist())]),
     st.lists(st.tuples(st.integers(0, 170), st.text(',;\t "%\n.-e019[]{}#n\0é', max_size=3))),

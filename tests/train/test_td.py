@@ -101,7 +101,7 @@ def test_a_stopped_run_resumes_to_the_same_table(stop, status, ptt, refused):
 
 
 def test_flags_win_over_the_config_file(ptt):
-    Path("my.toml").write_text('episodes = 1e3\ngame = "classic"\nseed =\xa01\n', "utf-16")
+    Path("my.toml").write_text('episodes = 1e3\ngame = "classic"\nseed = 1\n', "utf-8-sig")
     ptt("train td", "--config", "my.toml", "--seed", 2)
     config = read_record(Path("runs/td-1/run.json"), "run")["config"]
     assert (config["episodes"], config["game"], config["seed"]) == (1000, "classic", 2)
