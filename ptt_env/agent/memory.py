@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ptt_env.agent.answers import SUM_TOLERANCE
+from ptt_env.agent.player import Player
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.grids.source import sample_grids
@@ -144,9 +145,14 @@ def _reset_begins_a_game(given: Any, ask: Ask, games: Games, name: str) -> bool:
     raise AgentError(f"reset() may wipe what {name} has learned; {_CURE}")
 
 
-def shows_memory(ask: Callable[[Positions], Floats], games: Games) -> bool:
-    """Whether its answers depend on the order of the questions, and not merely on chance."""
-    forwards = [position for turns in games for position in turns]
+def has_memory(player: Player, game: Game) -> bool:
+    """Whether a prepared player's answers depend on the order of the questions, not on chance."""
+    if player.is_shipped or player.remembers:
+        return player.remembers
+    forwards = [position for turns in sample_games(game) for position in turns]
+
+    def ask(position: Positions) -> Floats:
+        return player.answer(position, np.random.default_rng(0), forgiving=True).probabilities
 
     def both_ways() -> tuple[Floats, Floats]:
         there = [ask(position) for position in forwards]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ptt_env.agent.answers import draw_actions
 from ptt_env.agent.base import UNIFORM
-from ptt_env.agent.memory import sample_games, shows_memory
+from ptt_env.agent.memory import has_memory
 from ptt_env.agent.player import Player
 from ptt_env.games import Game
 from ptt_env.loading.registry import make_player
@@ -31,7 +31,7 @@ class Opponents:
         made = {key: make_player(entry) for key, entry in distinct.items()}
         for player in made.values():
             player.prepare(game)
-            if count > 1 and _has_memory(player, game):
+            if count > 1 and has_memory(player, game):
                 raise PttError(
                     f"the opponent {player} remembers its game, so it cannot play several at once; "
                     'use single envs, as gym.make_vec(..., vectorization_mode="sync") does'
@@ -78,7 +78,7 @@ class Opponents:
         """Refuse an agent with memory once another env has asked it between two of our moves."""
         was_interrupted = _asked_last.get(player.identity()) is not player
         if was_interrupted and id(player) in self._have_played:
-            if _has_memory(player, game):
+            if has_memory(player, game):
                 raise PttError(
                     f"the opponent {player} remembers its game, but several envs share it; give "
                     "each env an opponent of its own, or give the path of its .py file"
@@ -90,12 +90,3 @@ class Opponents:
     def close(self) -> None:
         for player in self.agents:
             player.close()
-
-
-def _has_memory(player: Player, game: Game) -> bool:
-    def ask(position: Positions) -> Floats:
-        return player.answer(position, np.random.default_rng(0), forgiving=True).probabilities
-
-    if player.is_shipped:
-        return False
-    return player.remembers or shows_memory(ask, sample_games(game))

@@ -16,10 +16,13 @@ from ptt_env import PttError, sample_grids, solve, tabular
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.loading.registry import make_player
+from train.bench import bench
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*by an illegal move")
 
 POOL = sample_grids(4, "benchmark")
+SOLUTIONS = [solve(grid) for grid in POOL]
+ENV = "ptt/ProbabilisticTicTacToe-v1"
 ON_THE_POOL = ("--grid", "benchmark", "--grids", len(POOL), "--declare-exact", "--json")
 GAMES, EXPLORING, ILLEGAL_AT = 200, 0.3, 6
 EXACT = 1e-9  # the margin of a figure that is called exact
@@ -43,6 +46,15 @@ class Remembering:
         self.grid = position.grid if self.grid is None else self.grid
         return best(position.legal, self.grid)
 
+class Learner:
+    """Its reset() starts learning afresh."""
+    def __init__(self):
+        self.weights = np.array([1.0, 0, -1])
+    def reset(self):
+        self.weights = np.zeros(3)
+    def act(self, position):
+        return np.where(position.legal, position.grid @ self.weights, -2).argmax()
+
 def hiding(position, seen=[None]):
     if seen[0] is None or position.legal.sum() >= 8:
         seen[0] = position.grid
@@ -60,12 +72,13 @@ KINDS = {
     "batched": "as_agent(lambda p: best(p.legal, p.grids[p.grid_index]), batched=True)",
     "with_reset": "Remembering()",
     "bound_method": "Remembering().__call__",
+    "owner_has_reset": "Learner().act",
     "hidden_memory": "hiding",
     "own_generator": "drawing",
     "with_epsilon": f"__import__('agents').make(plain, epsilon={EXPLORING})",
     "sometimes_illegal": "straying",
 }
-EXACT_KINDS = {"plain", "batched", "with_epsilon", "sometimes_illegal"}
+EXACT_KINDS = {"plain", "batched", "owner_has_reset", "with_epsilon", "sometimes_illegal"}
 FILES = [f"class/{kind}.py" for kind in KINDS]
 
 
@@ -146,18 +159,60 @@ def counted(score_of_game, games=3 * GAMES):
 
 
 def as_an_envs_opponent(agent):
-    env = gym.make("ptt/ProbabilisticTicTacToe-v1", opponent=agent)
-    solutions = [solve(grid) for grid in POOL]
+    env = gym.make(ENV, opponent=agent)
 
     def game(seed):
         observation, _ = env.reset(seed=seed, options={"grid": POOL[seed % len(POOL)]})
         over = False
         while not over:
-            action = solutions[seed % len(POOL)].policy([observation[::6] - observation[1::6]])
+            action = SOLUTIONS[seed % len(POOL)].policy([observation[::6] - observation[1::6]])
             observation, reward, over, *_ = env.step(action.argmax())
         return (1 - reward) / 2
 
     return counted(game)
+
+
+def as_a_vector_envs_opponent(file):
+    """The compiled env refuses an agent with memory, and its advice is followed."""
+    arguments = {"opponent": file, "grid": POOL}
+    try:
+        envs = gym.make_vec(ENV, 8, **arguments)
+    except PttError as error:
+        assert 'vectorization_mode="sync"' in str(error)
+        assert Path(file).stem in ("with_reset", "bound_method", "hidden_memory")
+        envs = gym.make_vec(ENV, 2, "sync", **arguments)
+    scores = []
+    observations, _ = envs.reset(seed=0)
+    while len(scores) < 3 * GAMES:
+        cells = observations.reshape(-1, 9, 6)
+        actions = [perfect_move(each) for each in cells]
+        try:
+            observations, rewards, over, *_ = envs.step(np.array(actions))
+        except PttError as error:
+            assert "illegal action" in str(error)
+            envs.close()
+            return None  # which ends every game of the batch, so there is no figure
+        scores += list((1 - rewards[over]) / 2)
+    envs.close()
+    return 0.5 - np.mean(scores), 2 * np.std(scores) / len(scores) ** 0.5
+
+
+def perfect_move(cells):
+    if not cells[:, 2].any():  # the game is over
+        return 0
+    number = np.abs(POOL - cells[:, 3:]).sum(axis=(1, 2)).argmin()
+    return SOLUTIONS[number].policy([cells[:, 0] - cells[:, 1]]).argmax()
+
+
+def by_bench(_):
+    """One learner returns the agent that its seed names."""
+    Path("learner.py").write_text(
+        f"{PRELUDE}\ndef learn(task):\n    return eval({[*KINDS.values()]}[task.seed])\n"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("train.bench.running._tests", lambda *_: {"benchmark": POOL})
+        entry = bench("learner.py", budgets=[100], seeds=[*range(len(KINDS))], quiet=True).entry
+    return [figure(run.regret, 0.02, run.estimated) for run in entry.runs]
 
 
 def in_play(agent):
@@ -181,6 +236,8 @@ ROUTES = {
     "ptt tournament": by_tournament,
     "ptt grade": by_grading,
     "an env": lambda _: map(as_an_envs_opponent, objects()),
+    "ptt bench": by_bench,
+    "a vector env": lambda _: map(as_a_vector_envs_opponent, FILES),
     "ptt play": lambda _: map(in_play, objects()),
 }
 
@@ -190,8 +247,11 @@ def test_every_kind_of_agent_gets_its_true_regret(route, ptt):
     Path("class").mkdir()
     for file, agent in zip(FILES, KINDS.values(), strict=True):
         Path(file).write_text(f"{PRELUDE}\nagent = {agent}\n")
-    for kind, (regret, margin) in zip(KINDS, ROUTES[route](ptt), strict=True):
+    for kind, found in zip(KINDS, ROUTES[route](ptt), strict=True):
+        if (route, kind, found) == ("a vector env", "sometimes_illegal", None):
+            continue
+        regret, margin = found
         # An interval over four grids is wide, but the true figure is on the same four.
         assert abs(regret - true_regret(kind)) <= min(1.5 * margin, 0.06), kind
-        if route not in ("an env", "ptt play"):
+        if route not in ("an env", "a vector env", "ptt play"):
             assert (margin == EXACT) == (kind in EXACT_KINDS), kind

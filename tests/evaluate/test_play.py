@@ -12,6 +12,7 @@ from evaluate.play.session import Session
 from ptt_env.games import get_game
 from ptt_env.games.words import goal, rules, title
 from ptt_env.grids.source import grid_source
+from ptt_env.loading.registry import make_player
 from ptt_env.rules.base import LOST, WON
 from ptt_env.rules.small import Small
 from tests.support import ALL_GAMES, GRID, GRID_FILE, PTT, REFERENCE
