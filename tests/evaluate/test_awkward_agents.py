@@ -4,14 +4,20 @@ import json
 import shutil
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import agents
 from evaluate import Tracker, analyse, run_tournament
-from ptt_env import PttError
+from evaluate.arena.duels import Block, play_duel
+from evaluate.arena.referee import Referee
+from evaluate.arena.summary import Summary
+from ptt_env import Positions, PttError, as_agent, sample_grids
 from ptt_env.games import get_game
+from ptt_env.solver.grid_batch import GridBatch
 from tests.support import DATA, start, wait_until
 
 ENV = "ptt/ProbabilisticTicTacToe-v1"
@@ -140,3 +146,50 @@ def test_losing_the_scheduler_gives_the_command_that_resumes():
         far = {"out": "far", "scheduler": cluster.scheduler_address}
         with pytest.raises(PttError, match=r"was lost.*ptt tournament --resume --out far"):
             run_tournament(["td", "mcts"], games=10**5, **far)
+
+
+@pytest.mark.filterwarnings("ignore:.*by an illegal move")
+def test_an_estimate_stays_on_the_scale():
+    """In a few games, the moves can give away more than there was to lose."""
+
+    def worst_then_illegal(position):
+        odds = np.where(position.legal, position.grid @ [1, 0, -1], 2)
+        return odds.argmin() if position.legal.sum() > 6 else position.legal.argmin()
+
+    for seed in range(8):
+        found = analyse(worst_then_illegal, grids=1, games=8, seed=seed, blunders=0)
+        assert 0.3 < found.regret <= 0.5
+        assert found.score >= 0
+
+
+def test_compiling_is_not_charged_to_an_agent(monkeypatch):
+    """A clock that only compiling moves shows it, whatever the machine's speed."""
+    clock = [0.0]
+    monkeypatch.setattr("ptt_env.agent.in_process.seconds_preparing", lambda: clock[0])
+    monkeypatch.setattr(
+        "ptt_env.agent.in_process.time", SimpleNamespace(perf_counter=lambda: clock[0])
+    )
+
+    def compiles(position):
+        clock[0] += 5
+        return position.legal.argmax()
+
+    position = Positions.from_boards(".........", game="classic")
+    assert as_agent(compiles).answer(position, np.random.default_rng(0)).seconds == 0
+
+
+def test_the_worst_blunders_of_one_block_are_all_kept():
+    grids = GridBatch(get_game("probabilistic"), sample_grids(20))
+    losses = {}
+
+    def note_losses(starter, side, games, positions, answers):
+        values = np.nan_to_num(positions.move_values())
+        for row in range(len(positions) if side == 0 else 0):
+            loss = values[row].max() - values[row] @ answers.probabilities[row]
+            board = positions.board[row].tobytes()
+            losses[board] = max(loss, losses.get(board, 0))
+
+    sides = Referee(as_agent(lambda p: p.legal.argmax())), Referee(agents.make("optimal"))
+    duel = play_duel(Block(0, 0, grids), sides, judged=0, watcher=note_losses)
+    shown = [blunder["loss"] for blunder in Summary([duel]).blunders(0)]
+    assert shown == pytest.approx(sorted(losses.values(), reverse=True)[:3])

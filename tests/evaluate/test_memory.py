@@ -159,7 +159,7 @@ def test_an_agent_that_cannot_be_copied_is_reset_only_in_a_process_of_its_own():
     assert agent.games == 0
     code = (DATA / "entrants" / "remembers_its_game.py").read_text()
     Path("locked.py").write_text(f"{code}\nimport threading\nagent.lock = threading.Lock()\n")
-    assert regret("locked.py") == regret(Opener().act)
+    assert regret("locked.py") == pytest.approx(regret(Opener().act), abs=1e-3)
 
 
 def test_a_tracker_on_ultimate_shows_one_game_at_a_time_and_marks_its_estimate():

@@ -46,8 +46,7 @@ class Remembering:
         self.grid = position.grid if self.grid is None else self.grid
         return best(position.legal, self.grid)
 
-class Learner:
-    """Its reset() starts learning afresh."""
+class Learner:  # its reset() starts learning afresh
     def __init__(self):
         self.weights = np.array([1.0, 0, -1])
     def reset(self):
