@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -62,6 +64,23 @@ def player_for(given: Any, flags: PlayFlags, label: str = "") -> Player:
     return player
 
 
+def player_of_submission(
+    files: dict[str, bytes], agent_file: str, home: str, label: str, flags: PlayFlags, scratch: Path
+) -> Player:
+    """A player that runs confined, from a copy of `files` in a new folder within `scratch`.
+
+    `agent_file` is one of the files. The copy's folder is named `home`, since a package imports
+    itself by that name.
+    """
+    folder = Path(tempfile.mkdtemp(dir=scratch), home)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    player = _in_own_process(Source.of_code(str(folder / agent_file), "agent"), label, flags)
+    player.copied_to = f"{folder}{os.sep}"
+    return player
+
+
 def _player_of_object(player: Player, flags: PlayFlags) -> Player:
     if isinstance(player, SubprocessAgent):  # made from a file by `agents.make`
         own = _in_own_process(player.source, str(player), flags)
@@ -75,7 +94,7 @@ def _player_of_object(player: Player, flags: PlayFlags) -> Player:
     return player
 
 
-def _in_own_process(source: Source, name: str, flags: PlayFlags) -> Player:
+def _in_own_process(source: Source, name: str, flags: PlayFlags) -> SubprocessAgent:
     player = SubprocessAgent(source, name, flags.load_time, keeps_log=True)
     code = hashlib.sha256(source.pickled).hexdigest() if source.pickled else source.member
     player.recipe = f"{code} {flags.move_time}"

@@ -46,6 +46,7 @@ class Source(NamedTuple):
     member: str = ""
     pickled: bytes = b""
     training: Callable[[Any], tuple[Any, Any]] | None = None  # makes the agent of that, with facts
+    confined: bool = False  # whether it is somebody else's code, which then runs from a copy
 
     @classmethod
     def of_code(cls, code: str, member: str) -> "Source":

@@ -185,6 +185,13 @@ class SubprocessAgent(Player):
         self.source = old._replace(folder=str(home), path=(str(home), *old.path[1:]), code=code)
         return folder
 
+    def files_in_copy(self) -> dict[str, bytes]:
+        """What its folder holds now, by relative paths. Its process is ended first."""
+        self.close()
+        home = Path(self.source.folder)
+        found = (path for path in home.rglob("*") if path.is_file() and not path.is_symlink())
+        return {path.relative_to(home).as_posix(): path.read_bytes() for path in found}
+
     def _answer(
         self, positions: Positions, rng: np.random.Generator, forgiving: bool, move_time: float
     ) -> Answers:
