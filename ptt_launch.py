@@ -44,7 +44,7 @@ def put_zoo_first() -> None:
 
 
 def put_zoo_first_for_python_m() -> None:
-    """The same, but only while `python -m` is looking for one of our modules."""
+    """Put the zoo first, but only while `python -m` is looking for one of our modules."""
     if sys.argv[:1] == ["-m"]:
         put_zoo_first()
 
@@ -69,12 +69,18 @@ def main() -> None:
     length = 2 if words[0] == "train" else 1
     name = " ".join(words[:length])
     if name not in COMMANDS:
-        choices = [known for known in COMMANDS if known.startswith(f"{words[0]} ")]
-        choices = choices or difflib.get_close_matches(name, COMMANDS, n=2) or list(COMMANDS)
-        print(f"error: unknown command {name!r}; try: {', '.join(choices)}", file=sys.stderr)
+        choices = ", ".join(_commands_like(name))
+        print(f"error: unknown command {name!r}; try: {choices}", file=sys.stderr)
         raise SystemExit(2)
     put_zoo_first()
-    importlib.import_module(COMMANDS[name][0]).main(words[length:])
+    module, _ = COMMANDS[name]
+    importlib.import_module(module).main(words[length:])
+
+
+def _commands_like(name: str) -> list[str]:
+    first_word, _, _ = name.partition(" ")
+    same_start = [known for known in COMMANDS if known.startswith(f"{first_word} ")]
+    return same_start or difflib.get_close_matches(name, COMMANDS, n=2) or list(COMMANDS)
 
 
 if __name__ == "__main__":

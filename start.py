@@ -15,7 +15,8 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-PINS, PINS_NO_DEPS = "tests/pins.txt", "tests/pins-no-deps.txt"
+PINS = "tests/pins.txt"
+PINS_NO_DEPS = "tests/pins-no-deps.txt"
 OLDEST, NEWEST = (3, 11), (3, 14)  # of Python; numba needs a release of its own for each
 CUDA_NOTICE = (
     "On Linux, PyPI's torch brings about 3 GB of CUDA libraries, which the tests do not need. For "
@@ -27,24 +28,32 @@ def prepare(folder: Path, testing: bool = False) -> str:
     """The Python of an environment that holds this checkout, installed again only after changes."""
     python = str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
     lists = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", PINS, PINS_NO_DEPS))
-    stamp, wanted = folder / "installed", hashlib.sha256(lists + bytes(ROOT)).hexdigest()
-    if not stamp.exists() or stamp.read_text() != wanted:
-        print(f"Installing into {folder.name}; this takes a few minutes once.", file=sys.stderr)
-        if testing and sys.platform == "linux" and "PIP_EXTRA_INDEX_URL" not in os.environ:
-            print(CUDA_NOTICE, file=sys.stderr)
-        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-        install = [python, "-m", "pip", "install", "--quiet", *["--no-compile"] * testing]
-        pins = ["--requirement", PINS] * testing
-        subprocess.run([*install, *pins, "--editable", "."], cwd=ROOT, check=True)
-        if testing:
-            subprocess.run([*install, "--no-deps", "-r", PINS_NO_DEPS], cwd=ROOT, check=True)
-        stamp.write_text(wanted)
+    wanted = hashlib.sha256(lists + bytes(ROOT)).hexdigest()
+    stamp = folder / "installed"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return python
+
+    print(f"Installing into {folder.name}; this takes a few minutes once.", file=sys.stderr)
+    if testing and sys.platform == "linux" and "PIP_EXTRA_INDEX_URL" not in os.environ:
+        print(CUDA_NOTICE, file=sys.stderr)
+    venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    install = [python, "-m", "pip", "install", "--quiet"]
+    if testing:
+        install.append("--no-compile")
+        subprocess.run([*install, "--requirement", PINS, "--editable", "."], cwd=ROOT, check=True)
+        subprocess.run([*install, "--no-deps", "-r", PINS_NO_DEPS], cwd=ROOT, check=True)
+    else:
+        subprocess.run([*install, "--editable", "."], cwd=ROOT, check=True)
+    stamp.write_text(wanted)
     return python
 
 
 def find_chromium() -> str | None:
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    return next(filter(None, found), None)
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        path = shutil.which(name)
+        if path:
+            return path
+    return None
 
 
 def may_install_debians_packages() -> bool:
@@ -67,12 +76,12 @@ def provide_chromium(python: str) -> None:
 
 
 def main() -> int:
-    job, *flags = sys.argv[1:] or [""]
-    if not OLDEST <= sys.version_info[:2] <= NEWEST:
-        versions = (*OLDEST, *NEWEST, *sys.version_info[:2])
-        print(
-            "ptt needs Python {}.{} to {}.{}, and this is {}.{}".format(*versions), file=sys.stderr
-        )
+    job = sys.argv[1] if len(sys.argv) > 1 else ""
+    flags = sys.argv[2:]
+    running = sys.version_info[:2]
+    if not OLDEST <= running <= NEWEST:
+        oldest, newest, this = (f"{major}.{minor}" for major, minor in (OLDEST, NEWEST, running))
+        print(f"ptt needs Python {oldest} to {newest}, and this is {this}", file=sys.stderr)
         return 2
     if job == "train":
         command = [prepare(ROOT / ".venv"), "-m", "train.td", *flags]

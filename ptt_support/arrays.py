@@ -18,7 +18,8 @@ def aligned_empty(*shape: int) -> Floats:
     """An array that starts on a cache line, so that no vector of eight floats straddles two."""
     size = math.prod(shape)
     spare = np.empty(size + 8)
-    skip = -spare.ctypes.data // 8 % 8
+    bytes_to_next_line = -spare.ctypes.data % 64
+    skip = bytes_to_next_line // spare.itemsize
     return spare[skip : skip + size].reshape(shape)
 
 

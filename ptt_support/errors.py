@@ -38,7 +38,8 @@ def advice(name: object, known: Iterable[str]) -> str:
     """For a misspelt name: the nearest one, or else all of them."""
     names = list(known)
     typed = name if isinstance(name, str) else brief(name)
-    if nearest := difflib.get_close_matches(typed[:100].lower(), names, n=1):
+    nearest = difflib.get_close_matches(typed[:100].lower(), names, n=1)
+    if nearest:
         return f"did you mean {nearest[0]!r}?"
     return f"choose from {', '.join(names)}" if names else "there are none"
 
@@ -61,6 +62,9 @@ def _install_command(extra: str) -> str:
     """It names the extra's packages, since "ptt[extra]" could fetch an unrelated one from PyPI."""
     from importlib.metadata import requires  # slow to import, and rarely needed
 
-    lines = (line.replace('"', "'").partition(";") for line in requires("ptt") or ())
-    needs = [f'"{need}"' for need, _, marker in lines if marker.strip() == f"extra == {extra!r}"]
+    needs = []
+    for line in requires("ptt") or ():
+        need, _, marker = line.replace('"', "'").partition(";")
+        if marker.strip() == f"extra == {extra!r}":
+            needs.append(f'"{need}"')
     return f"pip install {' '.join(needs)}"

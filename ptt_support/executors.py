@@ -11,9 +11,10 @@ import time
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import loky
@@ -27,34 +28,47 @@ from ptt_support.processes import ONE_THREAD
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Kept = TypeVar("Kept")
-_Pool = tuple[Callable[[bytes], Future[bytes]], Callable[[], int]]  # to submit; how many work now
 
 _RESTARTS = 3
 _TICK = 0.5
 _BUNDLE_SECONDS = 0.1  # quick tasks travel together, since each trip costs a millisecond or two
+_LARGEST_BUNDLE = 32
 
 
-# What this process keeps for each job, by thread and key, since Dask may run several of both.
-_kept: dict[str, tuple[contextlib.ExitStack, dict[tuple[int, str], Any]]] = {}
-_at_work = threading.local()  # its `job`
+class _Pool(NamedTuple):
+    submit: Callable[[bytes], Future[bytes]]  # takes a pickled bundle of tasks
+    count_workers: Callable[[], int]  # a cluster's can change at any time
+
+
+@dataclass
+class _JobState:
+    """What this process keeps for one job. A Dask worker may run several jobs and threads."""
+
+    stack: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+    kept: dict[tuple[int, str], Any] = field(default_factory=dict)  # by thread and key
+
+
+_jobs: dict[str, _JobState] = {}
+_this_thread = threading.local()  # its `job` is that of the task which it is running
 _preferring = threading.Lock()
 
 
 def kept_for_the_job(key: str, make: Callable[[contextlib.ExitStack], Kept]) -> Kept:
     """For a task: what `make` gives, made once in each worker. Its stack closes with the job."""
-    stack, kept = _kept.setdefault(_at_work.job, (contextlib.ExitStack(), {}))
-    if (own := (threading.get_ident(), key)) not in kept:
-        kept[own] = make(stack)
-    return kept[own]  # type: ignore[no-any-return]
+    state = _jobs.setdefault(_this_thread.job, _JobState())
+    own_key = threading.get_ident(), key
+    if own_key not in state.kept:
+        state.kept[own_key] = make(state.stack)
+    return state.kept[own_key]  # type: ignore[no-any-return]
 
 
 def _end_job(job: str) -> None:
-    if job in _kept:
-        _kept.pop(job)[0].close()
+    if job in _jobs:
+        _jobs.pop(job).stack.close()
 
 
 def _for_job(job: str, function: Callable[[Task], Result], task: Task) -> Result:
-    _at_work.job = job
+    _this_thread.job = job
     return function(task)
 
 
@@ -94,28 +108,34 @@ def _in_workers(
     job: str,
     warm_ups: Sequence[Task],
 ) -> Generator[Result | None, None, None]:
-    waiting, size = iter(tasks), 1
+    waiting = iter(tasks)
+    bundle_size = 1
     for _ in range(_RESTARTS + 1):
         running: dict[Future[bytes], list[Task]] = {}
-        pool = _cluster(scheduler, job) if scheduler else _processes(workers)
-        with pool as (submit, width):
+        with _cluster(scheduler, job) if scheduler else _processes(workers) as pool:
             try:
-                for task in () if scheduler else warm_ups:
-                    submit(cloudpickle.dumps((function, [task])))
+                if not scheduler:
+                    for task in warm_ups:
+                        pool.submit(cloudpickle.dumps((function, [task])))
                 while True:
-                    room = 2 * width()
-                    while len(running) < room and (bundle := [*islice(waiting, size)]):
+                    room = 2 * pool.count_workers()  # so that none waits for its next bundle
+                    while len(running) < room:
+                        bundle = list(islice(waiting, bundle_size))
+                        if not bundle:
+                            break
                         try:
-                            running[submit(cloudpickle.dumps((function, bundle)))] = bundle
+                            future = pool.submit(cloudpickle.dumps((function, bundle)))
                         except BrokenExecutor:
                             waiting = chain(bundle, waiting)
                             raise
+                        running[future] = bundle
                     if not running:
                         return
+
                     finished, _ = wait(running, _TICK, FIRST_COMPLETED)
                     for future in finished:
                         results, seconds_each = pickle.loads(future.result())
-                        size = max(1, min(2 * size, int(_BUNDLE_SECONDS / seconds_each), 32))
+                        bundle_size = _next_bundle_size(bundle_size, seconds_each)
                         yield from results
                         del running[future]
                     if not finished:
@@ -123,6 +143,12 @@ def _in_workers(
             except BrokenExecutor:
                 waiting = chain(*running.values(), waiting)
     raise PttError("worker processes keep dying, perhaps for want of memory; try fewer --workers")
+
+
+def _next_bundle_size(size: int, seconds_each: float) -> int:
+    """A bundle at most doubles, since the next tasks may be slower than the last."""
+    fitting = int(_BUNDLE_SECONDS / seconds_each)
+    return max(1, min(2 * size, fitting, _LARGEST_BUNDLE))
 
 
 def _run_bundle(pickled: bytes) -> bytes:
@@ -163,16 +189,16 @@ def _processes(workers: int) -> Iterator[_Pool]:
     is_compiling = loky.backend.get_context().Semaphore(0)
     earlier_threads = set(threading.enumerate())
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_serve, initargs=(os.getpid(), is_compiling), env=ONE_THREAD
+        workers, initializer=_start_worker, initargs=(os.getpid(), is_compiling), env=ONE_THREAD
     )
 
-    def width() -> int:
-        if is_compiling.acquire(False):  # this is asked for twice a second
+    def count_workers() -> int:
+        if is_compiling.acquire(False):  # looked at here, since this is called twice a second
             first_run.tell()
         return workers
 
     try:
-        yield functools.partial(pool.submit, _run_bundle), width
+        yield _Pool(functools.partial(pool.submit, _run_bundle), count_workers)
     finally:
         pool.shutdown(kill_workers=True)
         for thread in set(threading.enumerate()) - earlier_threads:
@@ -180,7 +206,7 @@ def _processes(workers: int) -> Iterator[_Pool]:
                 thread.join(0.1)
 
 
-def _serve(parent: int, is_compiling: Any) -> None:
+def _start_worker(parent: int, is_compiling: Any) -> None:
     """Leave Ctrl-C to the parent, and end when it does, however it ends."""
     import psutil
 
@@ -211,7 +237,7 @@ def _cluster(address: str, job: str) -> Iterator[_Pool]:
             raise PttError(f"the Dask scheduler at {address} has no workers") from None
         submit = functools.partial(client.get_executor(pure=False).submit, _run_on_cluster)
         try:
-            yield submit, lambda: max(sum(client.nthreads().values()), 1)
+            yield _Pool(submit, lambda: max(sum(client.nthreads().values()), 1))
         except KilledWorker:
             raise PttError("a task keeps killing its Dask worker; see the workers' logs") from None
         except Exception as error:

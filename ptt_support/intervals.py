@@ -29,7 +29,8 @@ def margin(samples: Floats, skewed: bool = False) -> float | None:
     if len(samples) < 2:
         return None
     mean = RunningMean.of([samples], 0.0)
-    return mean.margin(_IMAGINED_IN_A_TAIL * mean.outlier**2 * skewed)
+    added_variance = _IMAGINED_IN_A_TAIL * mean.outlier**2 if skewed else 0.0
+    return mean.margin(added_variance)
 
 
 class RunningMean:
@@ -42,9 +43,11 @@ class RunningMean:
     """
 
     def __init__(self, event: float) -> None:
-        self.event, self.count = event, 0
+        self.event = event
+        self.count = 0
         self._sums = np.zeros(3)  # of the first three powers of the distance from the origin
-        self._origin, self._changes = 0.0, 0
+        self._origin = 0.0  # the first sample
+        self._changes = 0  # how often a sample differed from the one before it
 
     @classmethod
     def of(cls, parts: Iterable[Floats], event: float) -> "RunningMean":
@@ -74,16 +77,20 @@ class RunningMean:
     @property
     def imagined_variance(self) -> float:
         """What the imagined events add to the variance of the sum."""
-        deviation, rare = math.sqrt(self._central_moments()[0]), 1 + self._changes / 2
-        return _IMAGINED * max(deviation, self.outlier, self.event / rare) ** 2
+        variance, _ = self._central_moments()
+        unseen_event = self.event / (1 + self._changes / 2)
+        return _IMAGINED * max(math.sqrt(variance), self.outlier, unseen_event) ** 2
 
     def margin(self, added_variance: float | None = None) -> float:
         """Half the interval, from two samples on. `added_variance` replaces the imagined one."""
-        count, added = self.count, added_variance
-        variance = self._central_moments()[0] * count * count / (count - 1)
-        variance += self.imagined_variance if added is None else added
-        return critical_value(count) * math.sqrt(variance) / count
+        if added_variance is None:
+            added_variance = self.imagined_variance
+        count = self.count
+        variance, _ = self._central_moments()
+        variance_of_sum = variance * count * count / (count - 1) + added_variance
+        return critical_value(count) * math.sqrt(variance_of_sum) / count
 
     def _central_moments(self) -> tuple[float, float]:
+        """The samples' second and third moments about their mean."""
         first, second, third = (self._sums / self.count).tolist()
         return max(second - first**2, 0.0), third - 3 * first * second + 2 * first**3

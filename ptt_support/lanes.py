@@ -32,7 +32,8 @@ def empty(*shape: int) -> Floats:
 def spread(stacked: Floats) -> Floats:
     """A first axis of up to WIDTH entries becomes the last. Spare lanes repeat the last entry."""
     lanes = empty(*stacked.shape[1:])
-    lanes[...] = np.moveaxis(stacked[np.minimum(np.arange(WIDTH), len(stacked) - 1)], 0, -1)
+    entries = np.minimum(np.arange(WIDTH), len(stacked) - 1)
+    lanes[...] = np.moveaxis(stacked[entries], 0, -1)
     return lanes
 
 
@@ -51,14 +52,22 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
 
 
 def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """A value as a vector: `Lanes` as they are, and a number in every lane."""
     if kind == _LANES:
         return value
-    number, vector = context.cast(builder, value, kind, types.float64), _VECTOR(ir.Undefined)
+    number = context.cast(builder, value, kind, types.float64)
+    vector = _VECTOR(ir.Undefined)
     for lane in range(WIDTH):
         vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
     return vector
 
 
+def _widen_all(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    pairs = zip(signature.args, values, strict=True)
+    return [_widen(context, builder, kind, value) for kind, value in pairs]
+
+
+# Each intrinsic takes its arguments' types, and returns its signature and what generates its code.
 def _load(_: Any, array: Any, at: Any = 0) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=8)
@@ -84,9 +93,7 @@ def _fill(_: Any, number: Any) -> Any:
 
 def _multiply_add(_: Any, factor: Any, lanes: Any, addend: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b, c = (
-            _widen(context, builder, *pair) for pair in zip(signature.args, values, strict=True)
-        )
+        a, b, c = _widen_all(context, builder, signature, values)
         return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
     return _LANES(factor, lanes, addend), generate
@@ -95,8 +102,7 @@ def _multiply_add(_: Any, factor: Any, lanes: Any, addend: Any) -> Any:
 def _binary(name: str, instruction: Any) -> Any:
     def resolve(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            pairs = zip(signature.args, values, strict=True)
-            return instruction(builder, *(_widen(context, builder, *pair) for pair in pairs))
+            return instruction(builder, *_widen_all(context, builder, signature, values))
 
         return _LANES(left, right), generate
 
@@ -106,29 +112,44 @@ def _binary(name: str, instruction: Any) -> Any:
 
 def shuffle(order: Iterable[int]) -> Any:
     """A function of two `Lanes` that picks these of their 2 × WIDTH floats."""
-    picks = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), list(order))
-    name = f"shuffle_{'_'.join(str(pick.constant) for pick in picks.constant)}"
+    places = list(order)
+    picks = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), places)
+    name = "shuffle_" + "_".join(map(str, places))
     return _binary(name, lambda builder, left, right: builder.shuffle_vector(left, right, picks))
 
 
-def _define(symbol: Any, instruction: str) -> None:
+def _define_operator(symbol: Any, instruction: str) -> None:
     apply = _binary(instruction, getattr(ir.IRBuilder, instruction))
 
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+        if _LANES not in (left, right):
+            return None  # numba goes on to the operator's other meanings
+        return lambda left, right: apply(left, right)
 
     overload(symbol, jit_options={"forceinline": True}, strict=False)(choose)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _one_if_at_least(builder: Any, a: Any, b: Any) -> Any:
+    return builder.uitofp(builder.fcmp_ordered(">=", a, b), _VECTOR)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 load = intrinsic(_load)  # load(array, at=0): WIDTH floats of a flat, contiguous array
 store = intrinsic(_store)  # store(array, lanes or float, at=0)
 fill = intrinsic(_fill)  # fill(float): that float in every lane
 multiply_add = intrinsic(_multiply_add)  # a·b + c, in one instruction where there is one
-maximum = _binary("maximum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
-minimum = _binary("minimum", lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
-at_least = _binary("at_least", lambda ir_, a, b: ir_.uitofp(ir_.fcmp_ordered(">=", a, b), _VECTOR))
+maximum = _binary("maximum", _larger)
+minimum = _binary("minimum", _smaller)
+at_least = _binary("at_least", _one_if_at_least)

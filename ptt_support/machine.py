@@ -8,8 +8,18 @@ from pathlib import Path
 
 
 def hardware_in_words() -> str:
-    info, cuda = Path("/proc/cpuinfo"), getattr(sys.modules.get("torch"), "cuda", None)
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    parts = [named[1] if named else platform.processor() or platform.machine()]
-    parts += [f"{os.cpu_count()} cores", platform.system(), f"Python {platform.python_version()}"]
-    return ", ".join(parts + ([cuda.get_device_name()] if cuda and cuda.is_initialized() else []))
+    python = f"Python {platform.python_version()}"
+    parts = [_processor(), f"{os.cpu_count()} cores", platform.system(), python]
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    if cuda and cuda.is_initialized():
+        parts.append(cuda.get_device_name())
+    return ", ".join(parts)
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    if info.exists():
+        model = re.search(r"model name\s*: (.*)", info.read_text())
+        if model:
+            return model[1]
+    return platform.processor() or platform.machine()

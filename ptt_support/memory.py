@@ -9,29 +9,38 @@ from pathlib import Path
 from ptt_support.errors import PttError
 
 _ALWAYS_FITS = 2**28
-_GROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-# For versions 2 and 1 of cgroups: the controller, the file of its limit, and what counts as used.
-_CONTROLS = ("", "memory.max", "anon"), ("memory", "memory.limit_in_bytes", "total_rss")
+_GROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+# By controller, which version 2 of cgroups leaves unnamed: the limit's file, and the count of use.
+_CONTROLLERS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 def free_memory() -> int:
-    """In bytes, and within the limits of a container or of a cluster's job."""
+    """The free bytes, within the limits of a container or of a cluster's job."""
     import psutil
 
     return min([int(psutil.virtual_memory().available), *_room_in_groups()])
 
 
 def _room_in_groups() -> Iterator[int]:
-    """In this process's own control group, and in each that holds that one."""
-    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
-    for _, controllers, path in (line.split(":", 2) for line in lines):
-        for controller, limit, used in (c for c in _CONTROLS if c[0] in controllers.split(",")):
-            own = Path(path.lstrip("/"))
-            for group in (_GROUPS / controller / each for each in (own, *own.parents)):
+    """The free bytes in this process's own control group, and in each that holds that one."""
+    if not _OWN_GROUPS.exists():
+        return
+    for line in _OWN_GROUPS.read_text().splitlines():
+        _, controllers, path = line.split(":", 2)
+        own = Path(path.lstrip("/"))
+        for controller in _CONTROLLERS.keys() & controllers.split(","):
+            for group in (own, *own.parents):
                 with contextlib.suppress(OSError, ValueError, KeyError):  # it has no limit
-                    most = int((group / limit).read_text())
-                    counts = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
-                    yield most - int(counts[used])
+                    yield _room_in_group(controller, group)
+
+
+def _room_in_group(controller: str, group: Path) -> int:
+    folder = _GROUPS / controller / group
+    limit_file, used = _CONTROLLERS[controller]
+    limit = int((folder / limit_file).read_text())
+    counts = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+    return limit - int(counts[used])
 
 
 def memory_of(pid: int) -> int:
@@ -52,7 +61,7 @@ def limit_own_memory(size: int) -> None:
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if not 0 <= soft < size:
+        if soft == resource.RLIM_INFINITY or soft >= size:
             resource.setrlimit(resource.RLIMIT_DATA, (size, hard))
 
 
@@ -63,7 +72,8 @@ def _room_under_cap() -> float:
 
         import psutil
 
-        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        cap, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if cap != resource.RLIM_INFINITY:
             return max(0, cap - int(psutil.Process().memory_info().vms))
     return math.inf
 

@@ -37,11 +37,14 @@ def warming_up() -> Iterator[None]:
 
 def as_label(text: str) -> str:
     """Matplotlib would read `$` as mathematics, and hide a label that starts with `_`."""
-    return " " * text.startswith("_") + text.replace("$", r"\$")
+    if text.startswith("_"):
+        text = " " + text
+    return text.replace("$", r"\$")
 
 
 def as_picture(axes: Any, kind: str = "png") -> bytes:
-    picture, undated = io.BytesIO(), {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+    picture = io.BytesIO()
     axes.figure.savefig(picture, format=kind, dpi=120, metadata=undated.get(kind))
     return picture.getvalue()
 
@@ -51,7 +54,7 @@ def as_data_address(axes: Any) -> str:
 
 
 def save_plot(axes: Any, path: Path) -> None:
-    """In the format that its name ends with, if there is one, and otherwise as PNG."""
+    """Save it in the format that the file's name ends with, or else as PNG."""
     kind = path.suffix[1:].lower()
     is_known = kind in axes.figure.canvas.get_supported_filetypes()
     write_file(path, as_picture(axes, kind if is_known else "png"))
@@ -62,7 +65,10 @@ def _import_matplotlib() -> None:
 
     We need no backend, so the setting is applied afterwards, and only if it is valid.
     """
-    if "matplotlib" in sys.modules or not (backend := os.environ.pop("MPLBACKEND", "")):
+    if "matplotlib" in sys.modules:
+        return
+    backend = os.environ.pop("MPLBACKEND", "")
+    if not backend:
         return
     try:
         import matplotlib

@@ -17,4 +17,10 @@ class Record(dict[str, Any]):
 
 
 def _field(name: str) -> property:
-    return property(lambda row: row.get(name), lambda row, value: row.update({name: value}))
+    def get(row: Record) -> Any:
+        return row.get(name)
+
+    def put(row: Record, value: Any) -> None:
+        row[name] = value
+
+    return property(get, put)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-_LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
+_LATEX_ESCAPES = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -22,6 +22,9 @@ _LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "µ": r"$\mu$",
     "*": "{*}",
 }
+_LATEX = str.maketrans(_LATEX_ESCAPES)
+# Markdown's symbols, what would make an address a link, and what would start a list or a heading.
+_MARKDOWN = re.compile(r"[\\`*_\[\]|~$!@]|(?<=:)/|(?<=www)\.|^[-+#=]")
 
 
 def _inert(value: Any) -> Any:
@@ -30,15 +33,20 @@ def _inert(value: Any) -> Any:
 
 
 def csv_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    text, keys = io.StringIO(), list({key: None for row in rows for key in row})
-    writer = csv.writer(text)
-    writer.writerows(map(_inert, cells) for cells in [keys, *(map(row.get, keys) for row in rows)])
-    return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()  # Excel needs the mark
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(_inert(key) for key in keys)
+    for row in rows:
+        writer.writerow(_inert(row.get(key)) for key in keys)
+    text = file.getvalue()
+    return text if text.isascii() else "\ufeff" + text  # Excel needs that mark to read UTF-8
 
 
 def html_table(headers: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> str:
     def line(tag: str, cells: Iterable[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        inside = "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)
+        return f"<tr>{inside}</tr>"
 
     body = "".join(line("td", row) for row in rows)
     return f"<table><caption>{html.escape(caption)}</caption>{line('th', headers)}{body}</table>"
@@ -46,9 +54,7 @@ def html_table(headers: Sequence[str], rows: Iterable[Sequence[str]], caption: s
 
 def markdown_text(text: str) -> str:
     """Text that Markdown shows as it is."""
-    text = re.sub(
-        r"[\\`*_\[\]|~$!@]|(?<=:)/|(?<=www)\.|^[-+#=]", lambda found: "\\" + found[0], text
-    )
+    text = _MARKDOWN.sub(lambda found: "\\" + found[0], text)
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -64,18 +70,35 @@ def latex_table(rows: list[list[str]], caption: str, left: int = 1) -> str:
 
     To fit an article's text with no package, names wrap, and an interval goes under its figure.
     """
-    escapes, lines = str.maketrans(_LATEX), []
+    lines = []
     for row in rows:
-        names = [re.sub("([/:,=])", r"\1\\allowbreak{}", c.translate(escapes)) for c in row[:left]]
-        figures = [re.split(r" (?=[±(])", cell, maxsplit=1) for cell in row[left:]]
-        lines.append([*names, *(parts[0].translate(escapes) for parts in figures)])
-        if any(parts[1:] for parts in figures):
-            under = ("".join(parts[1:]).translate(escapes) for parts in figures)
-            lines.append([*[""] * left, *(rf"{{\scriptsize {each}}}" for each in under)])
-    head, *body = (" & ".join(line) + r" \\" for line in lines)
+        names = [_breakable(cell.translate(_LATEX)) for cell in row[:left]]
+        figures = []
+        intervals = []
+        for cell in row[left:]:
+            figure, *interval = re.split(r" (?=[±(])", cell, maxsplit=1)
+            figures.append(figure.translate(_LATEX))
+            intervals.append("".join(interval).translate(_LATEX))
+        lines.append(names + figures)
+        if any(intervals):
+            lines.append([""] * left + [rf"{{\scriptsize {each}}}" for each in intervals])
+
+    head, *body = [" & ".join(line) + r" \\" for line in lines]
     columns = "r" * (left - 1) + r"p{0.24\linewidth}" + "r" * (len(rows[0]) - left)
-    opening = r"\begin{table}", r"\centering\small\setlength{\tabcolsep}{3pt}"
-    closing = r"\end{tabular}", rf"\caption{{{caption.translate(escapes)}}}", r"\end{table}"
-    return "\n".join(
-        [*opening, rf"\begin{{tabular}}{{{columns}}}", head, r"\hline", *body, *closing]
-    )
+    table = [
+        r"\begin{table}",
+        r"\centering\small\setlength{\tabcolsep}{3pt}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        head,
+        r"\hline",
+        *body,
+        r"\end{tabular}",
+        rf"\caption{{{caption.translate(_LATEX)}}}",
+        r"\end{table}",
+    ]
+    return "\n".join(table)
+
+
+def _breakable(name: str) -> str:
+    """Let LaTeX wrap a name after its punctuation."""
+    return re.sub("([/:,=])", r"\1\\allowbreak{}", name)

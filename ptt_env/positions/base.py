@@ -109,7 +109,7 @@ class Positions:
         return part
 
     def copy(self, rows: Ints | list[int]) -> "Positions":
-        """The same, as copies that an agent is free to scribble on."""
+        """Some of the positions, as copies that an agent is free to scribble on."""
         part = self.select(rows)
         for name in vars(part).keys() & ARRAYS:
             getattr(part, name).flags.writeable = True
@@ -118,15 +118,22 @@ class Positions:
     def one(self, row: int, rng: np.random.Generator) -> Position:
         """One position, as copies that a function is free to scribble on."""
         grid = self.grid_batch.grids[self.grid_index[row]]
-        arrays = self.board[row], self.legal[row], grid, self.observation[row]
-        board, legal, grid, observation = (array.copy() for array in arrays)
-        return Position(self.game, board, legal, grid, observation, rng)
+        return Position(
+            game=self.game,
+            board=self.board[row].copy(),
+            legal=self.legal[row].copy(),
+            grid=grid.copy(),
+            observation=self.observation[row].copy(),
+            rng=rng,
+        )
 
     def draw(self, row: int = 0) -> Sketch:
         """One position, with each move's value under best play if the game is solved."""
         one = self.select(np.array([row]))
         scene = Scene(self.game, one.state(0), self.grids[one.grid_index[0]])
-        return Sketch(scene, value_notes(one.move_values()[0]) if self.game.solvable else None)
+        if not self.game.solvable:
+            return Sketch(scene)
+        return Sketch(scene, value_notes(one.move_values()[0]))
 
     def _repr_png_(self) -> bytes | None:
         return self.draw()._repr_png_() if len(self) == 1 else None

@@ -32,13 +32,16 @@ def move_values(boards: Any, grids: Any = None, *, game: str | Game = "probabili
     require_solvable(game)
     positions = Positions.from_boards(boards, grids, game=game)
     distinct, numbers = np.unique(positions.grids, axis=0, return_inverse=True)
-    numbers = numbers.ravel()[positions.grid_index]
+    numbers = numbers.ravel()[positions.grid_index]  # [position]: its grid among the distinct ones
+
+    # The grids are solved a part at a time, so that their solutions fit the memory.
     size = min(len(distinct), grids_that_fit(game, _BYTES_HELD))
     held = GridBatch(game, np.empty((size, game.cells, 3)))  # each part takes the last one's place
-    firsts, order = np.arange(0, len(distinct), size), np.argsort(numbers)
-    parts = np.split(order, np.searchsorted(numbers[order], firsts[1:]))
+    firsts = np.arange(0, len(distinct), size)
+    order = np.argsort(numbers)
+    rows_of_parts = np.split(order, np.searchsorted(numbers[order], firsts[1:]))
     values = np.empty((len(positions), game.cells))
-    for first, rows in zip(firsts, parts, strict=True):
+    for first, rows in zip(firsts, rows_of_parts, strict=True):
         part = distinct[first : first + size]
         held.grids[: len(part)] = part
         held.changed(np.arange(size))

@@ -76,10 +76,11 @@ def require_legal(game: Game, state: State, action: int) -> None:
 
 
 def why_illegal(game: Game, state: State, action: int) -> str:
+    board = action // state.board_cells()
     forced = game.forced_board(state)
     if state.result() != LIVE:
         cause = "the game is over"
-    elif state.in_play() >> action // state.board_cells() & 1:
+    elif state.in_play() >> board & 1:
         cause = "it is taken"
     elif forced is not None:
         cause = f"the move must be in board {forced + 1}"

@@ -35,7 +35,8 @@ def transitions(
 ) -> list[Transition]:
     """The possible successors of x's move, on a board given as text or as an array."""
     played = get_game(game, rule)
-    state, action = played.read_board(board), read_action(action, played.cells)
+    state = played.read_board(board)
+    action = read_action(action, played.cells)
     require_legal(played, state, action)
     pool = grid_source(played, grid).pool
     if pool is None or len(pool) != 1:
@@ -43,14 +44,16 @@ def transitions(
     found = []
     for outcome, probability in enumerate(pool[0, action].tolist()):
         if probability > 0:
-            after = state.play(action, outcome)
-            reward = {LOST: 1.0, WON: -1.0}.get(after.result(), 0.0)
-            marks, over, text = (
-                -played.marks(after),
-                after.result() != LIVE,
-                played.write_board(after),
+            after = state.play(action, outcome)  # seen by the opponent
+            transition = Transition(
+                probability=probability,
+                outcome=OUTCOMES[outcome],
+                board=-played.marks(after),
+                reward={LOST: 1.0, WON: -1.0}.get(after.result(), 0.0),
+                terminated=after.result() != LIVE,
+                text=played.write_board(after),
             )
-            found.append(Transition(probability, OUTCOMES[outcome], marks, reward, over, text))
+            found.append(transition)
     return found
 
 
@@ -84,7 +87,8 @@ class Symmetry:
         array = np.asarray(items)
         if array.shape[-len(shape) :] != shape:
             raise PttError(f"expected a shape that ends in {shape}, not {array.shape}")
-        by_cell = array.reshape(-1, len(self.order), int(np.prod(shape)) // len(self.order))
+        cells = len(self.order)
+        by_cell = array.reshape(-1, cells, int(np.prod(shape)) // cells)
         return by_cell[:, self.order].reshape(array.shape)
 
 

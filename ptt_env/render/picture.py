@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,30 @@ from ptt_env.games import Drawing
 from ptt_env.render.scene import Scene
 from ptt_env.rules.base import OUTCOMES
 
-PAPER, CARD, SHADE, INK, FAINT = "#f4f1ea", "#ffffff", "#e6e2d8", "#22262e", "#6b7180"
-IN_PLAY, LAST = "#ffe9a8", "#22262e"
+PAPER = "#f4f1ea"
+CARD = "#ffffff"
+SHADE = "#e6e2d8"
+INK = "#22262e"
+FAINT = "#6b7180"
+IN_PLAY = "#ffe9a8"
+LAST = "#22262e"
 PLAYERS = {"x": "#1f5fbf", "o": "#d9600b"}
 ODDS = ("#2b9d78", "#b9bdc7", "#c9405b")  # good, neutral, bad
 
 _ZOOM = 2  # drawn larger and then reduced, since Pillow does not smooth edges
-_MARGIN, _TOP, _BOTTOM = 16, 56, 72
+_MARGIN = 16
+_TOP = 56
+_BOTTOM = 72
 
-Box = tuple[float, float, float]  # left, top, side
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    side: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.left + self.side / 2, self.top + self.side / 2
 
 
 @functools.cache
@@ -47,9 +62,8 @@ class _Canvas:
     ) -> None:
         x, y, side = box
         corners = [v * _ZOOM for v in (x, y, x + side, y + side)]
-        self.draw.rounded_rectangle(
-            corners, min(side / 9, 12) * _ZOOM, fill, outline, width * _ZOOM
-        )
+        radius = min(side / 9, 12)
+        self.draw.rounded_rectangle(corners, radius * _ZOOM, fill, outline, width * _ZOOM)
 
     def stroke(self, ends: list[tuple[float, float]], width: float, colour: str) -> None:
         points = [(x * _ZOOM, y * _ZOOM) for x, y in ends]
@@ -58,44 +72,47 @@ class _Canvas:
             self.draw.circle(point, width * _ZOOM / 2 - 0.5, colour)
 
     def mark(self, box: Box, player: str) -> None:
-        (x, y), reach, width = _centre(box), box[2] * 0.22, box[2] * 0.095
+        x, y = box.centre
+        reach = box.side * 0.22
+        width = box.side * 0.095
         if player == "o":
-            centre, radius = (x * _ZOOM, y * _ZOOM), (reach * 1.1 + width / 2) * _ZOOM
+            centre = x * _ZOOM, y * _ZOOM
+            radius = (reach * 1.1 + width / 2) * _ZOOM
             self.draw.circle(centre, radius, None, PLAYERS["o"], round(width * _ZOOM))
             return
         for slope in (-reach, reach):
             self.stroke([(x - reach, y - slope), (x + reach, y + slope)], width, PLAYERS["x"])
 
 
-def _centre(box: Box) -> tuple[float, float]:
-    return box[0] + box[2] / 2, box[1] + box[2] / 2
-
-
-def _tiles(corner: tuple[float, float], side: float, gap: float, drawing: Drawing) -> list[Box]:
+def _tiles(left: float, top: float, side: float, gap: float, drawing: Drawing) -> list[Box]:
     places = (divmod(n, drawing.columns) for n in range(drawing.squares))
     step = side + gap
-    return [(corner[0] + column * step, corner[1] + row * step, side) for row, column in places]
+    return [Box(left + column * step, top + row * step, side) for row, column in places]
 
 
 def _small_cells(board: Box, drawing: Drawing) -> list[Box]:
-    gap, padding = 3, 6
-    side = (board[2] - 2 * padding + gap) / max(drawing.rows, drawing.columns) - gap
-    return _tiles((board[0] + padding, board[1] + padding), side, gap, drawing)
+    gap = 3
+    padding = 6
+    side = (board.side - 2 * padding + gap) / max(drawing.rows, drawing.columns) - gap
+    return _tiles(board.left + padding, board.top + padding, side, gap, drawing)
 
 
 def as_picture(scene: Scene, notes: Mapping[int, str] | None = None) -> NDArray[np.uint8]:
     """Shape (height, width, 3). Both are multiples of 16, as video encoders like."""
-    drawing, gap = scene.game.drawing, 8
+    drawing = scene.game.drawing
+    gap = 8
     across = max(drawing.columns, 3)  # the captions need that much room
     width = 32 + 224 * across if drawing.nested else 16 + 144 * across
     side = (width - 2 * _MARGIN + gap) / across - gap
     bottom = _TOP + round(drawing.rows * (side + gap) - gap)
     canvas = _Canvas(width, math.ceil((bottom + _BOTTOM) / 16) * 16)
-    cells = squares = _tiles((_MARGIN, _TOP), side, gap, drawing)
+
+    squares = _tiles(_MARGIN, _TOP, side, gap, drawing)
     if drawing.nested:
         cells = [cell for board in squares for cell in _small_cells(board, drawing)]
         _draw_boards(canvas, scene, squares, cells)
     else:
+        cells = squares
         _draw_cells(canvas, scene, cells)
         for cell, note in (notes or {}).items():
             x, y, _ = cells[cell]
@@ -103,24 +120,27 @@ def as_picture(scene: Scene, notes: Mapping[int, str] | None = None) -> NDArray[
             canvas.text(x + side - 8, y + 8, note, 15, colour, "ra")
     if scene.moves:
         _flag_last_move(canvas, scene, cells[scene.moves[-1].action])
-    if line := scene.winning_line:
-        canvas.stroke([_centre(squares[line[0]]), _centre(squares[line[-1]])], 8, INK)
+    line = scene.winning_line
+    if line:
+        canvas.stroke([squares[line[0]].centre, squares[line[-1]].centre], 8, INK)
     _draw_captions(canvas, scene, width, bottom)
     return np.array(canvas.image.reduce(_ZOOM))
 
 
 def _draw_boards(canvas: _Canvas, scene: Scene, boards: list[Box], cells: list[Box]) -> None:
     for box, legal in zip(boards, scene.legal.reshape(len(boards), -1), strict=True):
-        in_play = legal.any()
-        canvas.square(box, IN_PLAY if in_play else SHADE, "#d19a00" if in_play else None)
+        if legal.any():
+            canvas.square(box, IN_PLAY, "#d19a00")
+        else:
+            canvas.square(box, SHADE)
     _draw_cells(canvas, scene, cells)
     for box, owner in zip(boards, scene.owners, strict=True):
         if owner != ".":
-            canvas.square(box, SHADE + "d0")
+            canvas.square(box, SHADE + "d0")  # nearly opaque
         if owner in PLAYERS:
             canvas.mark(box, owner)
         elif owner == "-":
-            canvas.text(*_centre(box), "drawn", 30, FAINT)
+            canvas.text(*box.centre, "drawn", 30, FAINT)
 
 
 def _draw_cells(canvas: _Canvas, scene: Scene, cells: list[Box]) -> None:
@@ -130,14 +150,16 @@ def _draw_cells(canvas: _Canvas, scene: Scene, cells: list[Box]) -> None:
             canvas.mark(box, mark)
             continue
         if not scene.game.drawing.nested:
-            canvas.text(box[0] + 10, box[1] + 8, str(action + 1), 14, FAINT, "la")
+            canvas.text(box.left + 10, box.top + 8, str(action + 1), 14, FAINT, "la")
         if scene.game.has_odds:
             _draw_odds(canvas, scene, action, box)
 
 
 def _draw_odds(canvas: _Canvas, scene: Scene, action: int, box: Box) -> None:
-    (x, y, side), (good, neutral, bad) = box, scene.percents(action)
-    middle, left = x + side / 2, x + side * 0.12
+    x, y, side = box
+    good, neutral, bad = scene.percents(action)
+    middle = x + side / 2
+    left = x + side * 0.12
     canvas.text(middle, y + side * 0.36, f"{good}%", round(side * 0.25))
     for chance, colour in zip(scene.grid[action], ODDS, strict=True):
         if chance > 0:
@@ -150,7 +172,8 @@ def _flag_last_move(canvas: _Canvas, scene: Scene, box: Box) -> None:
     canvas.square(box, None, LAST, 3)
     outcome = scene.moves[-1].outcome
     if scene.game.has_odds and outcome >= 0:
-        x, y = _centre(box)[0], box[1] + 1
+        x, _ = box.centre
+        y = box.top + 1
         canvas.stroke([(x - 17, y), (x + 17, y)], 16, LAST)
         canvas.text(x, y, OUTCOMES[outcome], 12, CARD)
 

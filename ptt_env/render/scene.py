@@ -60,8 +60,10 @@ class Scene:
         return "".join(map(self._owner, self.game.split_boards(self.marks)))
 
     def _owner(self, marks: str) -> str:
-        holders = (player for player in "xo" if self.game.line_of(player, marks))
-        return next(holders, "." if "." in marks else "-")
+        for player in "xo":
+            if self.game.line_of(player, marks):
+                return player
+        return "." if "." in marks else "-"
 
     @property
     def winning_line(self) -> tuple[int, ...]:

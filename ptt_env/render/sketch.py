@@ -32,7 +32,9 @@ class Sketch:
 def value_notes(values: Floats) -> dict[int, str]:
     """Each legal move's value, with a star on those that are best to the places shown."""
     best = np.nanmax(values).round(4)
-    legal = np.flatnonzero(~np.isnan(values)).tolist()
-    return {
-        cell: f"{values[cell]:.4f}" + " *" * bool(values[cell].round(4) == best) for cell in legal
-    }
+    notes = {}
+    for cell in np.flatnonzero(~np.isnan(values)).tolist():
+        notes[cell] = f"{values[cell]:.4f}"
+        if values[cell].round(4) == best:
+            notes[cell] += " *"
+    return notes

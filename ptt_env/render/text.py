@@ -18,28 +18,34 @@ def as_text(scene: Scene, notes: Mapping[int, str] | None = None) -> str:
         shown = "good/bad" if scene.game.drawing.nested else "good/neutral/bad"
         lines.append(f"odds in %: {shown}")
     lines += [move.describe(scene.game) for move in scene.moves]
-    line = "-".join(str(square + 1) for square in scene.winning_line)
-    unit = "boards" if scene.game.drawing.nested else "cells"
-    return "\n".join([*lines, scene.status + (f" with {unit} {line}" if line else "")])
+    status = scene.status
+    if scene.winning_line:
+        unit = "boards" if scene.game.drawing.nested else "cells"
+        line = "-".join(str(square + 1) for square in scene.winning_line)
+        status += f" with {unit} {line}"
+    return "\n".join([*lines, status])
 
 
 def board_as_text(scene: Scene, notes: Mapping[int, str] | None = None) -> str:
     drawing = scene.game.drawing
-    squares = [
+    squares = [  # each as a list of lines
         _small_board(scene, square) if drawing.nested else _cell(scene, square, notes)
         for square in range(drawing.squares)
     ]
-    width = 2 + max(8 * scene.game.has_odds, 3, *(len(line) for lines in squares for line in lines))
+    longest = max(len(line) for lines in squares for line in lines)
+    width = 2 + max(longest, 8 if scene.game.has_odds else 3)
+    rows = [_side_by_side(row, width) for row in _in_rows(squares, drawing)]
     bars = ["─" * width] * drawing.columns
-    rows = [
-        "\n".join(
-            f"│{'│'.join(text.center(width) for text in across)}│"
-            for across in zip(*row, strict=True)
-        )
-        for row in _in_rows(squares, drawing)
-    ]
     inside = f"\n├{'┼'.join(bars)}┤\n".join(rows)
     return f"┌{'┬'.join(bars)}┐\n{inside}\n└{'┴'.join(bars)}┘"
+
+
+def _side_by_side(squares: list[list[str]], width: int) -> str:
+    lines = []
+    for across in zip(*squares, strict=True):
+        inside = "│".join(text.center(width) for text in across)
+        lines.append(f"│{inside}│")
+    return "\n".join(lines)
 
 
 def _in_rows(items: list[Item], drawing: Drawing) -> list[list[Item]]:
@@ -51,18 +57,24 @@ def _cell(scene: Scene, cell: int, notes: Mapping[int, str] | None) -> list[str]
     lines = [str(cell + 1) if mark == "." else mark.upper()]
     if scene.game.has_odds:
         lines.append("/".join(scene.percents(cell)) if mark == "." else "")
-    return [*lines, notes.get(cell, "")] if notes else lines
+    if notes:
+        lines.append(notes.get(cell, ""))
+    return lines
 
 
 def _small_board(scene: Scene, board: int) -> list[str]:
-    marks, legal, owner = scene.marks, scene.legal, scene.owners[board]
-    drawing, cells = scene.game.drawing, []
+    marks = scene.marks
+    legal = scene.legal
+    owner = scene.owners[board]
+    drawing = scene.game.drawing
     actions = range(drawing.squares * board, drawing.squares * (board + 1))
+    cells = []
     for number, action in enumerate(actions, 1):
         if marks[action] != ".":
             text = marks[action].upper()
         elif scene.game.has_odds and owner == ".":
-            text = "/".join(scene.percents(action)[::2])
+            good, _, bad = scene.percents(action)
+            text = f"{good}/{bad}"
         else:
             text = str(number) if legal[action] else "·"
         cells.append(text.center(6 if scene.game.has_odds else 2))

@@ -20,10 +20,10 @@ MOST_BOARD_CELLS = 18  # a larger board's sets are looked up in the tables below
 _SETS = np.arange(FULL + 1)
 BITS = _SETS[:, None] >> np.arange(9) & 1  # [cells, cell]: 1 if the set holds it
 LINE_SETS = np.array([sum(1 << cell for cell in line) for line in LINES])
-HAS_LINE = (_SETS[:, None] & LINE_SETS == LINE_SETS).any(axis=1)
-COUNT = BITS.sum(axis=1)
+HAS_LINE = ((_SETS[:, None] & LINE_SETS) == LINE_SETS).any(axis=1)
+COUNT = BITS.sum(axis=1)  # [cells]: how many the set holds
 NTH = np.argsort(-BITS, axis=1, kind="stable")  # [cells, n]: the set's nth cell
-TERNARY = BITS @ 3 ** np.arange(9)
+TERNARY = BITS @ 3 ** np.arange(9)  # [cells]: the set's bits, read as digits in base 3
 
 
 class State(Protocol):

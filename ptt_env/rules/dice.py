@@ -31,7 +31,7 @@ def scramble(seed: SupportsInt) -> int:
 
 
 def seed_globals(seed: int) -> None:
-    """For users' code that draws from the global generators."""
+    """Seed the global generators, which users' code may draw from."""
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
     if "torch" in sys.modules:
@@ -98,4 +98,6 @@ def below(stream: Stream, limit: int) -> int:
 def draw_outcome(stream: Stream, odds: Floats) -> int:
     """GOOD, NEUTRAL or BAD, for one cell's three odds."""
     draw = uniform(stream)
-    return int(draw >= odds[0]) + int((draw >= odds[0] + odds[1]) & (odds[2] > 0))
+    is_not_good = draw >= odds[0]
+    is_bad = (draw >= odds[0] + odds[1]) & (odds[2] > 0)  # rounding can leave the sum below 1
+    return int(is_not_good) + int(is_bad)

@@ -12,7 +12,8 @@ from ptt_support.compiled import inline, inline_from
 FEATURES = 6  # of a cell in an observation: mine, theirs, legal, good, neutral, bad
 
 # The tables as bytes, which leave room in the processor's cache.
-_BYTE_BITS, _NTH = BITS.astype(np.int8), NTH.astype(np.uint8)
+_BYTE_BITS = BITS.astype(np.int8)
+_NTH = NTH.astype(np.uint8)
 
 
 @inline
@@ -24,7 +25,8 @@ def store(state: State, row: Ints) -> None:
 @inline
 def empty_cells(state: State, board: int) -> int:
     mine, theirs = state.marks(board)
-    return (1 << state.board_cells()) - 1 & ~(mine | theirs)
+    all_cells = (1 << state.board_cells()) - 1
+    return all_cells & ~(mine | theirs)
 
 
 @inline
@@ -42,7 +44,8 @@ def legal_cells(state: State, board: int) -> int:
 def is_open(state: State, action: int) -> bool:
     """Whether an action is legal if the game is live."""
     board = action // state.board_cells() if state.boards() > 1 else 0
-    return open_cells(state, board) >> action - board * state.board_cells() & 1 == 1
+    cell = action - board * state.board_cells()
+    return (open_cells(state, board) >> cell & 1) == 1
 
 
 @inline
@@ -67,17 +70,19 @@ def count_moves(state: State) -> int:
     """How many moves a live state has."""
     if state.boards() == 1:
         return count_cells(empty_cells(state, 0))
-    boards, total = state.in_play(), 0
+    boards = state.in_play()
+    total = 0
     while boards:
         total += count_cells(empty_cells(state, NTH[boards, 0]))
-        boards &= boards - 1
+        boards &= boards - 1  # without its first board
     return total
 
 
 @inline
 def nth_move(state: State, n: int) -> int:
     """A live state's nth legal move, in the order of the actions."""
-    boards, size = state.in_play(), state.board_cells()
+    boards = state.in_play()
+    size = state.board_cells()
     while True:
         board = NTH[boards, 0]
         cells = empty_cells(state, board)
@@ -98,7 +103,8 @@ def board_index(state: State) -> int:
     """A single board as a base-3 number: digit i is cell i, with 0 empty, 1 mine and 2 theirs."""
     mine, theirs = state.marks(0)
     low = TERNARY[mine & FULL] + 2 * TERNARY[theirs & FULL]
-    return int(low + 3**9 * (TERNARY[mine >> 9] + 2 * TERNARY[theirs >> 9]))
+    high = TERNARY[mine >> 9] + 2 * TERNARY[theirs >> 9]
+    return int(low + 3**9 * high)
 
 
 @inline

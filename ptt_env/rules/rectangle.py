@@ -38,19 +38,21 @@ class Rectangle(NamedTuple):
 
     def play(self, action: int, outcome: int) -> "Rectangle":
         good, bad = int(outcome == GOOD), int(outcome == BAD)
-        mine, theirs = self.mine | good << action, self.theirs | bad << action
+        mine = self.mine | good << action
+        theirs = self.theirs | bad << action
         made = _has_line(mine if good else theirs, self.shape, self.starts)
         lines = self.lines | made * (_MY_LINE if good else _THEIR_LINE)
         return Rectangle(mine, theirs, lines, self.shape, self.starts).turned()
 
     def turned(self) -> "Rectangle":
-        lines = self.lines >> 1 | (self.lines & 1) << 1
+        lines = self.lines >> 1 | (self.lines & 1) << 1  # the two bits change places
         return Rectangle(self.theirs, self.mine, lines, self.shape, self.starts)
 
     def result(self) -> int:
         if self.lines:
             return WON if self.lines & _MY_LINE else LOST
-        return TIED if self.mine | self.theirs == (1 << self.board_cells()) - 1 else LIVE
+        all_cells = (1 << self.board_cells()) - 1
+        return TIED if self.mine | self.theirs == all_cells else LIVE
 
 
 @inline
@@ -63,18 +65,27 @@ def _strides(columns: int) -> tuple[int, int, int, int]:
 def _has_line(marks: int, shape: int, starts: int) -> int:
     """Shifting the marks back along a direction, step by step, leaves the starts of its lines."""
     across, down, falling, rising = _strides(shape >> 8 & 0xFF)
-    a, b, c, d = marks & starts, marks & starts >> 16, marks & starts >> 32, marks & starts >> 48
+    starts_across = marks & starts
+    starts_down = marks & (starts >> 16)
+    starts_falling = marks & (starts >> 32)
+    starts_rising = marks & (starts >> 48)
     for step in range(1, shape >> 16):
-        a, b = a & marks >> step * across, b & marks >> step * down
-        c, d = c & marks >> step * falling, d & marks >> step * rising
-    return int(a | b | c | d != 0)
+        starts_across &= marks >> (step * across)
+        starts_down &= marks >> (step * down)
+        starts_falling &= marks >> (step * falling)
+        starts_rising &= marks >> (step * rising)
+    return int((starts_across | starts_down | starts_falling | starts_rising) != 0)
 
 
 def empty_rectangle(rows: int, columns: int, length: int) -> Rectangle:
+    cells = rows * columns
     starts = 0
     for direction, (down, across) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
-        for cell in range(rows * columns):
+        for cell in range(cells):
             row, column = divmod(cell, columns)
-            if row + (length - 1) * down < rows and 0 <= column + (length - 1) * across < columns:
-                starts |= 1 << 16 * direction + cell
-    return Rectangle(0, 0, 0, rows * columns | columns << 8 | length << 16, starts)
+            last_row = row + (length - 1) * down
+            last_column = column + (length - 1) * across
+            if last_row < rows and 0 <= last_column < columns:
+                starts |= 1 << (16 * direction + cell)
+    shape = cells | columns << 8 | length << 16
+    return Rectangle(0, 0, 0, shape, starts)

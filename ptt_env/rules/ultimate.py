@@ -32,23 +32,36 @@ class Ultimate(NamedTuple):
         first = 9 * board
         if first < LOW:
             return self.mine_low >> first & FULL, self.theirs_low >> first & FULL
-        return self.mine_high >> first - LOW & FULL, self.theirs_high >> first - LOW & FULL
+        first -= LOW
+        return self.mine_high >> first & FULL, self.theirs_high >> first & FULL
 
     def in_play(self) -> int:
         still_open = FULL & ~self.closed
-        return self.sent_to & still_open or still_open
+        return (self.sent_to & still_open) or still_open
 
     def sent(self, boards: int) -> "Ultimate":
-        a, b, c, d, e, f, closed, _, sends = self
-        return Ultimate(a, b, c, d, e, f, closed, boards * sends, sends)
+        return Ultimate(
+            self.mine_low,
+            self.mine_high,
+            self.theirs_low,
+            self.theirs_high,
+            self.my_boards,
+            self.their_boards,
+            self.closed,
+            boards * self.sends,
+            self.sends,
+        )
 
     def play(self, action: int, outcome: int) -> "Ultimate":
         board, cell = action // 9, action % 9
         good, bad = int(outcome == GOOD), int(outcome == BAD)
-        low, high = (1 << action, 0) if action < LOW else (0, 1 << action - LOW)
+        low, high = (1 << action, 0) if action < LOW else (0, 1 << (action - LOW))
         mine, theirs = self.marks(board)
-        mine, theirs = mine | good << cell, theirs | bad << cell
-        won, lost, full = int(HAS_LINE[mine]), int(HAS_LINE[theirs]), int(mine | theirs == FULL)
+        mine |= good << cell
+        theirs |= bad << cell
+        won = int(HAS_LINE[mine])
+        lost = int(HAS_LINE[theirs])
+        full = int(mine | theirs == FULL)
         return Ultimate(
             self.mine_low | good * low,
             self.mine_high | good * high,

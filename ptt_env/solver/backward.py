@@ -32,6 +32,7 @@ from ptt_support.compiled import inline, kernel
 from ptt_support.lanes import WIDTH, Lanes, fill, load, maximum, minimum, store
 from ptt_support.threads import for_each
 
+_STRIP = 256  # boards that are copied out together, so that they stay in the nearest cache
 _ROWS_A_TASK = 128
 _ROWS_A_SHARED_TASK = 16  # few, so that the threads end together
 _VALUES_A_THREAD = 2**18  # a millisecond's work, beside which waking a thread costs little
@@ -51,13 +52,18 @@ class GraphSolver(Solver):
     def solve(self, grids: Floats, rows: Ints, tables: Floats, workers: int = 1) -> None:
         def solve_part(part: Ints) -> None:
             cells = self.game.cells
-            shapes = (cells, 3), (self.table_size,), (cells, cells), (cells,)
-            _solve_rows(self.graph, grids, part, tables, *(lanes.empty(*s) for s in shapes))
+            odds = lanes.empty(cells, 3)
+            values = lanes.empty(self.table_size)
+            scale = lanes.empty(cells, cells)
+            work = lanes.empty(cells)
+            _solve_rows(self.graph, grids, part, tables, odds, values, scale, work)
 
-        threads = max(1, min(workers, len(rows) * self.table_size // _VALUES_A_THREAD))
+        threads_worth_waking = len(rows) * self.table_size // _VALUES_A_THREAD
+        threads = max(1, min(workers, threads_worth_waking))
         most = _ROWS_A_TASK if threads == 1 else _ROWS_A_SHARED_TASK
         size = min(most, WIDTH * math.ceil(len(rows) / threads / WIDTH))
-        for_each(solve_part, np.split(rows, range(size, len(rows), size)), threads)
+        parts = np.split(rows, range(size, len(rows), size))
+        for_each(solve_part, parts, threads)
 
     def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:
         return move_values(self.game, states, grids, grid_index, tables)
@@ -88,9 +94,12 @@ def _solve(graph: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats)
             store(b[move[CELL]], 1.0 - marked_value(move, odds, values))
         x = y = fill(-np.inf)
         for row in rows:
-            move, worst = graph.moves[row], fill(np.inf)
+            move = graph.moves[row]
             i = move[CELL]
-            a, n, scales = 1.0 - marked_value(move, odds, values), load(odds[i, NEUTRAL]), scale[i]
+            a = 1.0 - marked_value(move, odds, values)
+            n = load(odds[i, NEUTRAL])
+            scales = scale[i]
+            worst = fill(np.inf)
             for reply in rows:
                 j = graph.moves[reply, CELL]
                 worst = minimum(worst, (a - n * load(b[j])) * load(scales[j]))
@@ -104,7 +113,8 @@ def _solve(graph: Graph, odds: Floats, values: Floats, scale: Floats, b: Floats)
 
 def solve_in_lanes(graph: Graph, odds: Floats) -> Floats:
     """Values of shape (boards, WIDTH), for grids of shape (cells, 3, WIDTH)."""
-    values, cells = lanes.empty(graph.boards), len(odds)
+    cells = len(odds)
+    values = lanes.empty(graph.boards)
     _solve(graph, odds, values, lanes.empty(cells, cells), lanes.empty(cells))
     return values
 
@@ -127,8 +137,9 @@ def _solve_rows(
                 for outcome in range(3):
                     odds[cell, outcome, lane] = grids[rows[first + lane % used], cell, outcome]
         _solve(graph, odds, values, scale, work)
-        for start in range(0, len(values), 256):  # in strips that stay in the nearest cache
+        for start in range(0, len(values), _STRIP):
+            end = min(start + _STRIP, len(values))
             for lane in range(used):
                 out = tables[rows[first + lane]]
-                for board in range(np.uint64(start), np.uint64(min(start + 256, len(values)))):
+                for board in range(np.uint64(start), np.uint64(end)):
                     out[board] = values[board, lane]

@@ -55,9 +55,10 @@ def best_moves(scores: Floats) -> Floats:
 def _share_among_best(scores: Floats, columns: tuple[int, ...]) -> None:
     """A tuple's length is part of its type, so `columns` lets the compiler unroll the loops."""
     for row in range(len(scores)):
-        best, tied = -np.inf, 0
+        best = -np.inf
         for action in range(len(columns)):
             best = scores[row, action] if scores[row, action] > best else best
+        tied = 0
         for action in range(len(columns)):
             tied += scores[row, action] >= best - TIE_TOLERANCE
         share = 1.0 / tied

@@ -56,13 +56,19 @@ def graph_of(game: Game) -> Graph:
     if game.cells > MOST_GRAPH_CELLS:
         raise PttError(f"{game} has too many boards to list; the limit is {MOST_GRAPH_CELLS} cells")
     digits = np.indices((3,) * game.cells, np.int8).reshape(game.cells, -1)[::-1]  # [cell, index]
-    states, results = states_of(game, np.array([0, 1, -1], np.int8)[digits].T.copy())
-    empty, live = (digits == 0).sum(axis=0, dtype=np.int8), np.flatnonzero(results == LIVE)
-    live = live[np.argsort(empty[live], kind="stable")]
-    number = (len(live) + results - 1).astype(np.uint16 if len(results) < 2**16 else np.uint32)
+    marks = np.array([0, 1, -1], np.int8)[digits].T.copy()  # [index, cell]
+    states, results = states_of(game, marks)
+    empty_cells = (digits == 0).sum(axis=0, dtype=np.int8)
+
+    live = np.flatnonzero(results == LIVE)
+    live = live[np.argsort(empty_cells[live], kind="stable")]
+    number_type = np.uint16 if len(results) < 2**16 else np.uint32
+    number = (len(live) + results - 1).astype(number_type)  # right for the finished boards
     number[live] = np.arange(len(live))
-    first = np.concatenate([[0], empty[live].cumsum()]).astype(np.uint32)
-    graph = Graph(len(live), number, first, np.empty((first[-1], 4), number.dtype), states[live])
+
+    first = np.concatenate([[0], empty_cells[live].cumsum()]).astype(np.uint32)
+    moves = np.empty((first[-1], 4), number_type)
+    graph = Graph(len(live), number, first, moves, states[live])
     _list_moves(game.start, graph)
     return graph
 
@@ -72,7 +78,8 @@ def _list_moves(start: State, graph: Graph) -> None:
     for board in range(graph.live):
         state = start.load(graph.states[board])
         for n in range(count_moves(state)):
-            move, cell = graph.moves[graph.first[board] + n], nth_move(state, n)
+            move = graph.moves[graph.first[board] + n]
+            cell = nth_move(state, n)
             move[CELL] = cell
             for outcome in range(3):
                 move[outcome] = graph.number[board_index(state.play(cell, outcome))]
@@ -85,7 +92,8 @@ def rows_of(graph: Graph, board: int) -> range:
 
 @inline
 def random_row(graph: Graph, board: int, stream: Stream) -> int:
-    first, end = np.int64(graph.first[board]), np.int64(graph.first[board + 1])
+    first = np.int64(graph.first[board])
+    end = np.int64(graph.first[board + 1])
     return int(first + below(stream, int(end - first)))
 
 
@@ -127,7 +135,8 @@ def _value_moves(
     values: Floats,
 ) -> None:
     for position in range(len(states)):
-        state, index = start.load(states[position]), np.uint64(grid_index[position])
+        state = start.load(states[position])
+        index = np.uint64(grid_index[position])
         table = tables[index if len(tables) > 1 else np.uint64(0)]
         write_move_values(state, number, grids[index], table, values[position])
 
@@ -137,11 +146,13 @@ def write_move_values(
     state: State, number: Indices, grid: Floats, table: Floats, values: Floats
 ) -> None:
     """Valuing taken cells too, as NaN, is quicker than a loop whose length cannot be foreseen."""
-    twin, legal = board_index(state.turned()), legal_cells(state, 0)
+    twin = board_index(state.turned())
+    legal = legal_cells(state, 0)
     passed = table[number[np.uint64(twin)]]
     for cell in range(state.board_cells()):
         is_legal = legal >> cell & 1
-        digit, odds = _POWERS[cell] * is_legal, grid[cell]
+        digit = _POWERS[cell] * is_legal  # 0 for a taken cell, which keeps the index in range
+        odds = grid[cell]
         good = table[number[np.uint64(twin + 2 * digit)]]
         bad = table[number[np.uint64(twin + digit)]]
         theirs = odds[GOOD] * good + odds[NEUTRAL] * passed + odds[BAD] * bad

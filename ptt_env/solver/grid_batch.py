@@ -28,7 +28,9 @@ class GridBatch:
     """
 
     def __init__(self, game: Game, grids: Floats, workers: int | None = 1) -> None:
-        self.game, self.grids, self.workers = game, grids, workers
+        self.game = game
+        self.grids = grids
+        self.workers = workers
         self._solved = np.zeros(len(grids), np.bool_)
         self._tables: Floats | None = None
 

@@ -28,27 +28,29 @@ _MOST_GROUPS = 16  # one for each cell
 _ALL_LANES = 0xFF
 _STRIP = 128  # boards that go through each step together, so that the inner loops stay simple
 
-# [byte]: 1.0 in each lane whose bit is set
-_LANE_BITS = BITS[:256, :WIDTH].astype(np.float64).ravel()
-_MIRRORED = BITS[:256, :WIDTH] @ (1 << np.arange(WIDTH)[::-1])  # [byte]: its bits in reverse
-# [occupied, marks], a byte of each: the marks with the unoccupied cells squeezed out
-_PACKED = ((BITS[:256, :8] << BITS[:256, :8].cumsum(axis=1) >> 1) @ BITS[:256, :8].T).astype(
-    np.uint8
-)
-# [bits]: as a set, the numbers below 64 that have all these bits
-_SUPERSETS = (
-    np.packbits(np.arange(64)[:, None] & ~np.arange(64) == 0, axis=1, bitorder="little")
-    .view(np.int64)[:, 0]
-    .copy()
-)
+_BYTE_BITS = BITS[:256, :8]  # [byte, bit]
+_LANE_BITS = _BYTE_BITS.astype(np.float64).ravel()  # [byte]: 1.0 in each lane whose bit is set
+_MIRRORED = _BYTE_BITS @ (1 << np.arange(WIDTH)[::-1])  # [byte]: its bits in reverse
 
+# [occupied, cell]: the cell's bit in a board's place, or 0 if it is empty
+_PLACE_BITS = (_BYTE_BITS << _BYTE_BITS.cumsum(axis=1)) >> 1
+# [occupied, marks], a byte of each: the marks with the unoccupied cells squeezed out
+_PACKED = (_PLACE_BITS @ _BYTE_BITS.T).astype(np.uint8)
+
+_HAS_ALL = (np.arange(64)[:, None] & ~np.arange(64)) == 0  # [bits, number]
+# [bits]: as a set, the numbers below 64 that have all these bits
+_SUPERSETS = np.packbits(_HAS_ALL, axis=1, bitorder="little").view(np.int64).ravel()
+
+
+def _picking(bit: int, value: int) -> Any:
+    """A function that picks, of 16 neighbours, those whose place has this value in this bit."""
+    return lanes.shuffle(place for place in range(2 * WIDTH) if (place >> bit & 1) == value)
+
+
+_zero_0, _one_0 = _picking(0, 0), _picking(0, 1)
+_zero_1, _one_1 = _picking(1, 0), _picking(1, 1)
+_zero_2, _one_2 = _picking(2, 0), _picking(2, 1)
 _backwards = lanes.shuffle(reversed(range(WIDTH)))
-# Of 16 neighbours, those whose place has a 0 or a 1 in bit 0, 1 or 2.
-_zero_0, _one_0, _zero_1, _one_1, _zero_2, _one_2 = (
-    lanes.shuffle(place for place in range(2 * WIDTH) if place >> bit & 1 == value)
-    for bit in range(3)
-    for value in range(2)
-)
 
 
 class Layout(NamedTuple):
@@ -84,7 +86,8 @@ class PackedSolver(Solver):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        sizes = 1 << np.maximum(np.bitwise_count(np.arange(2**game.cells)), _LEAST_BITS, dtype=int)
+        marks = np.bitwise_count(np.arange(2**game.cells))
+        sizes = 1 << np.maximum(marks, _LEAST_BITS, dtype=int)
         lines = np.array([sum(1 << cell for cell in line) for line in game.lines], np.int64)
         self._layout = Layout(sizes.cumsum() - sizes, lines)
         self.table_size = int(sizes.sum())
@@ -104,7 +107,8 @@ class PackedSolver(Solver):
         # Spans with equally many of the shared cells occupied do not depend on each other.
         for marks in range(shared, -1, -1):
             firsts = [high * size for high in range(2**shared) if high.bit_count() == marks]
-            for_each(solve_span, [(row, at, at + size) for row in rows for at in firsts], workers)
+            spans = [(row, first, first + size) for row in rows for first in firsts]
+            for_each(solve_span, spans, workers)
 
     def _work(self) -> Work:
         cells = self.game.cells
@@ -132,7 +136,8 @@ class PackedSolver(Solver):
 @inline
 def _packed(occupied: int, marks: int) -> int:
     low = np.int64(_PACKED[occupied & 0xFF, marks & 0xFF])
-    return int(low | np.int64(_PACKED[occupied >> 8, marks >> 8]) << COUNT[occupied & 0xFF])
+    high = np.int64(_PACKED[occupied >> 8, marks >> 8])
+    return int(low | high << COUNT[occupied & 0xFF])
 
 
 @inline
@@ -146,9 +151,11 @@ def _solve_pages(
 ) -> None:
     """A larger set of cells is a larger number, so falling order meets successors first."""
     for occupied in range(end - 1, first - 1, -1):
-        groups, size = _list_moves(layout, grid, order, occupied, work), _page_size(occupied)
+        groups = _list_moves(layout, grid, order, occupied, work)
+        size = _page_size(occupied)
         _find_lines(layout, occupied, size, work)
-        page, place = layout.offsets[occupied], 0
+        page = layout.offsets[occupied]
+        place = 0
         while place < size // 2:
             count = 0
             while place < size // 2 and count < _STRIP // WIDTH:
@@ -171,7 +178,8 @@ def _solve_pages(
 def _lines_at(place: int, size: int, work: Work) -> tuple[int, int]:
     """For a row of lanes, a bit for each board where the mover has a line, and the other player."""
     mirror = size - WIDTH - place
-    won, lost = work.won_bytes[np.uint64(place >> 3)], work.won_bytes[np.uint64(mirror >> 3)]
+    won = work.won_bytes[np.uint64(place >> 3)]
+    lost = work.won_bytes[np.uint64(mirror >> 3)]
     return int(np.int64(won)), _MIRRORED[lost]
 
 
@@ -197,9 +205,10 @@ def _list_moves(layout: Layout, grid: Floats, order: Ints, occupied: int, work: 
             work.neutrals[groups] = grid[cell, NEUTRAL]
             groups += 1
         work.moves[moves, _SUCCESSOR] = layout.offsets[occupied | 1 << cell]
-        work.moves[moves, _RANK] = count_cells(occupied & (1 << cell) - 1)
+        work.moves[moves, _RANK] = count_cells(occupied & ((1 << cell) - 1))
         work.moves[moves, _WRAP] = _page_size(occupied | 1 << cell) - 1
-        work.odds[moves, 0], work.odds[moves, 1] = grid[cell, GOOD], grid[cell, BAD]
+        work.odds[moves, 0] = grid[cell, GOOD]
+        work.odds[moves, 1] = grid[cell, BAD]
         moves += 1
         work.ends[groups - 1] = moves
     for i in range(groups):
@@ -221,16 +230,17 @@ def _find_lines(layout: Layout, occupied: int, size: int, work: Work) -> None:
             word = bits >> 6
             while word < words:  # through the numbers that have all of the line's higher bits
                 work.won[word] |= _SUPERSETS[bits & 63]
-                word = word + 1 | bits >> 6
+                word = (word + 1) | (bits >> 6)
 
 
 @inline
 def _successors(table: Floats, page: int, rank: int, wrap: int, place: int) -> tuple[Lanes, Lanes]:
     """The next player's values after a good and a bad draw, where that player sees `place` now."""
     if rank >= 3:
-        at = page + (place + (place >> rank << rank) & wrap)
+        high_bits = place >> rank << rank  # adding them again moves them up, to make room
+        at = page + ((place + high_bits) & wrap)
         return load(table, at), load(table, at + (1 << rank))
-    at = page + (2 * place & wrap)
+    at = page + ((2 * place) & wrap)
     left, right = load(table, at), load(table, at + WIDTH)
     if rank == 2:
         return _zero_2(left, right), _one_2(left, right)
@@ -244,14 +254,13 @@ def _try_move(
     table: Floats, size: int, move: int, at: int, is_first: bool, count: int, work: Work
 ) -> None:
     """Let a move compete in the group whose working values start `at`."""
-    page, rank, wrap = (
-        work.moves[move, _SUCCESSOR],
-        work.moves[move, _RANK],
-        work.moves[move, _WRAP],
-    )
+    page = work.moves[move, _SUCCESSOR]
+    rank = work.moves[move, _RANK]
+    wrap = work.moves[move, _WRAP]
     good, bad = fill(work.odds[move, 0]), fill(work.odds[move, 1])
     for row in range(count):
-        place, here = work.rows[row], at + row * WIDTH
+        place = work.rows[row]
+        here = at + row * WIDTH
         if_good, if_bad = _successors(table, page, rank, wrap, size - WIDTH - place)
         ours = multiply_add(good, if_good, bad * if_bad)
         if_good, if_bad = _successors(table, page, rank, wrap, place)
@@ -286,8 +295,10 @@ def _settle(table: Floats, page: int, size: int, groups: int, count: int, work: 
     for row in range(count):
         x = y = fill(0.0 if groups else 0.5)
         for i in range(groups):
-            left, n = load(work.ours, i * _STRIP + row * WIDTH), fill(work.neutrals[i])
-            rest, worst = 1.0 - n - _backwards(left, left), fill(1.0)
+            ours = load(work.ours, i * _STRIP + row * WIDTH)
+            n = fill(work.neutrals[i])
+            rest = 1.0 - n - _backwards(ours, ours)
+            worst = fill(1.0)
             for j in range(groups):
                 theirs = load(work.theirs, j * _STRIP + row * WIDTH)
                 value = multiply_add(n, theirs, rest) * work.scales[i * _MOST_GROUPS + j]
@@ -298,7 +309,8 @@ def _settle(table: Floats, page: int, size: int, groups: int, count: int, work: 
             y = maximum(y, 1.0 - multiply_add(work.neutrals[j], x, theirs))
         won, lost = _lines_at(work.rows[row], size, work)
         live = _lanes_of(_ALL_LANES ^ (won | lost))
-        x, y = multiply_add(live, x, _lanes_of(won)), multiply_add(live, y, _lanes_of(lost))
+        x = multiply_add(live, x, _lanes_of(won))
+        y = multiply_add(live, y, _lanes_of(lost))
         _write(table, page, size, work.rows[row], x, y)
 
 
@@ -313,10 +325,12 @@ def _value_moves(
     values: Floats,
 ) -> None:
     for row in range(len(states)):
-        state, grid = start.load(states[row]), grids[grid_index[row]]
+        state = start.load(states[row])
+        grid = grids[grid_index[row]]
         table = tables[grid_index[row] if len(tables) > 1 else 0]
         for n in range(count_moves(state)):
-            cell, left = nth_move(state, n), 0.0
+            cell = nth_move(state, n)
+            left = 0.0  # to the other player
             for outcome in range(3):
                 mine, theirs = state.play(cell, outcome).marks(0)
                 place = offsets[mine | theirs] + _packed(mine | theirs, mine)

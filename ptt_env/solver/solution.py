@@ -26,7 +26,8 @@ class Solution:
     """
 
     def __init__(self, game: Game, grids: Floats, workers: int) -> None:
-        self._game, self._shape = game, grids.shape[:-2]
+        self._game = game
+        self._pool_shape = grids.shape[:-2]  # empty for a single grid
         self._batch = GridBatch(game, grids.reshape(-1, game.cells, 3), workers)
         self._batch.tables(np.arange(len(self._batch)))
 
@@ -37,13 +38,18 @@ class Solution:
 
     def moves(self, board: Any = None) -> Floats:
         """x's score after each action; NaN where the cell is taken."""
-        game, grids = self._game, len(self._batch)
-        many = is_batch(game, board)
-        states = read_boards(game, board) if many else np.array([self._read(board)])
-        shape = (*self._shape, *states.shape[:many], game.cells)
+        game = self._game
+        if is_batch(game, board):
+            states = read_boards(game, board)
+            shape = (*self._pool_shape, len(states), game.cells)
+        else:
+            states = np.array([self._read(board)])
+            shape = (*self._pool_shape, game.cells)
+        grids = len(self._batch)
         require_memory(grids * len(states) * 8 * (game.cells + 8), f"values of shape {shape}")
-        tiled, grid_index = np.tile(states, (grids, 1)), np.arange(grids).repeat(len(states))
-        return self._batch.move_values(tiled, grid_index).reshape(shape)
+        states_on_each_grid = np.tile(states, (grids, 1))
+        grid_index = np.arange(grids).repeat(len(states))
+        return self._batch.move_values(states_on_each_grid, grid_index).reshape(shape)
 
     def policy(self, board: Any = None) -> Floats:
         """Equal probabilities for the best actions."""
@@ -67,6 +73,7 @@ class Solution:
 
 def solve(grids: Any, *, workers: int = 1, game: str = "probabilistic") -> Solution:
     """Solve one grid, shape (cells, 3), or a pool, shape (k, cells, 3), on `workers` threads."""
-    workers, solved = read_count(workers, "workers", low=1), get_game(game)
+    workers = read_count(workers, "workers", low=1)
+    solved = get_game(game)
     require_solvable(solved)
     return Solution(solved, check_grids(grids, cells=solved.cells), workers)
