@@ -4,7 +4,9 @@ import contextlib
 import io
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 
@@ -12,8 +14,13 @@ from ptt_support import first_run
 from ptt_support.errors import PttError, describe, one_line
 from ptt_support.storage import Unwritten, collecting_unwritten
 
-INTERRUPTED = 130
+INTERRUPTED = 128 + signal.SIGINT  # the shell's exit statuses
+TERMINATED = 128 + signal.SIGTERM
 _HUGE_WORD = re.compile(r"(\S{60})\S{400,}(\S{20})")  # longer than any real path
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, which stops a command as Ctrl-C does."""
 
 
 @contextlib.contextmanager
@@ -28,10 +35,12 @@ def command() -> Iterator[None]:
     first_run.tell_by(lambda: note(first_run.NOTICE))
     unwritten: Unwritten = {}
     try:
-        with warnings.catch_warnings(), collecting_unwritten(unwritten):
+        with warnings.catch_warnings(), collecting_unwritten(unwritten), _tidying_on_sigterm():
             warnings.showwarning = lambda message, *_: note(f"warning: {message}")
             yield
         sys.stdout.flush()
+    except _Terminated:
+        raise SystemExit(TERMINATED) from None
     except KeyboardInterrupt:
         raise SystemExit(INTERRUPTED) from None
     except BrokenPipeError:  # as in `ptt agents | head`
@@ -49,6 +58,24 @@ def command() -> Iterator[None]:
             note(f"error: {message}")
     if unwritten:
         raise SystemExit(2)
+
+
+@contextlib.contextmanager
+def _tidying_on_sigterm() -> Iterator[None]:
+    """By default SIGTERM ends Python on the spot, which leaves temporary files behind."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # so that a second one does end it at once
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def note(text: str) -> None:

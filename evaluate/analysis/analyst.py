@@ -16,6 +16,7 @@ from evaluate.analysis.pool import ThreadPool
 from evaluate.analysis.reach import TooManyBoards, measure_reachable_boards
 from evaluate.analysis.result import SEATS, Result
 from evaluate.arena.duels import Block
+from evaluate.arena.summary import MOST_REGRET, as_score
 from ptt_env.agent.base import PERFECT, UNIFORM, Agent
 from ptt_env.agent.baselines import Optimal
 from ptt_env.agent.in_process import as_player
@@ -258,8 +259,12 @@ class Analyst:
         count = len(self.grids)
         rates, gaps = np.broadcast_arrays(played.figures, judged.figures)
         samples = np.concatenate([rates[..., :-2], gaps[..., -2:]], axis=-1)
+        either_seat = summarise(samples.mean(axis=2))
+        # In an estimate's few games, the moves can give away more than there was to lose.
+        either_seat["score"] = as_score(either_seat["score"])
+        either_seat["regret"] = min(either_seat["regret"], MOST_REGRET)
         return Analysis(
-            **summarise(samples.mean(axis=2)),
+            **either_seat,
             agent=str(agent),
             against=str(against),
             details={str(each): each.detail for each in (agent, against) if each.detail},

@@ -13,7 +13,9 @@ from ptt_env.positions.base import Positions, boards_of
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.arrays import Floats, Ints
 
-NO_MOVE, TO_BE_ASKED = -1, -2  # in place of a move
+# These two stand in place of a move.
+NO_MOVE = -1
+TO_BE_ASKED = -2
 KEPT_BOARDS = 250_000  # all that 3×4 has; on larger boards the cheapest are forgotten
 VALUED_BOARDS = 64  # of each batch of grids
 

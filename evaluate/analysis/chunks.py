@@ -44,7 +44,9 @@ class Chunk:
     """Up to eight grids. Each agent is asked about them once, whoever it meets."""
 
     def __init__(self, game: Game, grids: Floats) -> None:
-        self.game, self.grids, self.graph = game, grids, graph_of(game)
+        self.game = game
+        self.grids = grids
+        self.graph = graph_of(game)
         self._odds = lanes.spread(grids)
         self._values = solve_in_lanes(self.graph, self._odds)
         self._policies: dict[object, Policy] = {}
@@ -53,7 +55,8 @@ class Chunk:
         self, agent: Player, opponent: Player, with_costs: bool, with_worst: bool
     ) -> Result:
         """Costs are those against `optimal`, which must then be the opponent."""
-        ours, theirs = self._policy(agent), self._policy(opponent)
+        ours = self._policy(agent)
+        theirs = self._policy(opponent)
         if ours.illegal or theirs.illegal:  # which the passes cannot count
             grids = GridBatch(self.game, np.array(self.grids))
             result = measure_reachable_boards(agent, opponent, grids, with_costs)

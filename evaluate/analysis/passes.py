@@ -32,7 +32,8 @@ def gather(graph: Graph, probabilities: Floats, policy: Floats) -> None:
 def best_moves(graph: Graph, odds: Floats, values: Floats, policy: Floats) -> None:
     """The policy of `optimal`, which every analysis needs, far quicker than by asking it."""
     for board in range(graph.live):
-        least, twin = fill(np.inf), load(values[twin_of(graph, board)])
+        least = fill(np.inf)
+        twin = load(values[twin_of(graph, board)])
         for row in rows_of(graph, board):
             move = graph.moves[row]
             theirs = marked_value(move, odds, values) + load(odds[move[CELL], NEUTRAL]) * twin
@@ -58,9 +59,11 @@ def _expect(
     graph: Graph, odds: Floats, policy: Floats, board: int, after: Floats
 ) -> tuple[Lanes, Lanes]:
     """What the draws that mark a cell contribute, and the chance of a neutral draw."""
-    marked, neutral = fill(0.0), fill(0.0)
+    marked = fill(0.0)
+    neutral = fill(0.0)
     for row in rows_of(graph, board):
-        move, chance = graph.moves[row], load(policy[row])
+        move = graph.moves[row]
+        chance = load(policy[row])
         marked = marked + chance * marked_value(move, odds, after)
         neutral = neutral + chance * load(odds[move[CELL], NEUTRAL])
     return marked, neutral
@@ -119,8 +122,11 @@ def _pass_on(
     graph: Graph, odds: Floats, policy: Floats, board: int, visits: Lanes, arrivals: Floats
 ) -> None:
     for row in rows_of(graph, board):
-        move, flow = graph.moves[row], visits * load(policy[row])
-        good, bad, cell = arrivals[move[GOOD]], arrivals[move[BAD]], odds[move[CELL]]
+        move = graph.moves[row]
+        flow = visits * load(policy[row])
+        good = arrivals[move[GOOD]]
+        bad = arrivals[move[BAD]]
+        cell = odds[move[CELL]]
         store(good, load(good) + flow * load(cell[GOOD]))
         store(bad, load(bad) + flow * load(cell[BAD]))
 

@@ -38,7 +38,8 @@ class Layer(NamedTuple):
     arrivals: Floats  # [mover, board, seat]: the chance that a marking draw leads there
 
     def first(self, count: int) -> "Layer":
-        states, arrivals = self.states[:, :count].copy(), self.arrivals[:, :count].copy()
+        states = self.states[:, :count].copy()
+        arrivals = self.arrivals[:, :count].copy()
         return Layer(states, self.grid_index[:count].copy(), arrivals)
 
 
@@ -158,7 +159,8 @@ def _spread(
     for board in range(len(layer.grid_index)):
         grid = layer.grid_index[board]
         for mover in range(2):
-            state, policy = start.load(layer.states[mover, board]), policies[mover][board]
+            state = start.load(layer.states[mover, board])
+            policy = policies[mover][board]
             for cell in range(len(policy)):
                 for outcome in (GOOD, BAD):
                     chance = policy[cell] * grids[grid, cell, outcome]
@@ -189,7 +191,9 @@ def _find_or_add(
         if keys[table[at]] == key:
             return int(np.int64(table[at]))
         at = at + 1 & len(table) - 1
-    table[at], keys[used], layer.grid_index[used] = used, key, grid
+    table[at] = used
+    keys[used] = key
+    layer.grid_index[used] = grid
     store(state, layer.states[AGENT, used])
     store(state.turned(), layer.states[OPPONENT, used])
     for mover in range(2):

@@ -28,7 +28,8 @@ def play_games(
     games: int | None,
     tutoring: bool,
 ) -> None:
-    has_human, tally = None in players.values(), collections.Counter[str | None]()
+    has_human = None in players.values()
+    tally = collections.Counter[str | None]()
     print(f"x is {name_of(players['x'])} and o is {name_of(players['o'])}.")
     if has_human:
         print(f"Type {_how_to_move(game)}, or hint, undo or quit.")
@@ -66,7 +67,9 @@ def _show(session: Session, with_values: bool) -> None:
     notes = None
     if with_values and not session.winner:
         found = tutor.hint(session)
-        notes = {a: f"{value:.1%}" + " *" * (a in found.best) for a, value in found.values.items()}
+        notes = {action: f"{value:.1%}" for action, value in found.values.items()}
+    for action in notes.keys() & found.best:
+        notes[action] += " *"
     print(f"\n{as_text(session.match.scene, notes)}")
 
 
@@ -106,10 +109,12 @@ def _how_to_move(game: Game) -> str:
 
 
 def _read_move(typed: str, session: Session) -> int:
-    game, size = session.match.game, session.match.game.drawing.squares
+    game = session.match.game
+    size = session.match.game.drawing.squares
     board = game.forced_board(session.match.state) if game.drawing.nested else 0
     pattern = r"(?:([1-9])[\s,.-]*)?([1-9])" if game.drawing.nested else r"()([1-9][0-9]?)"
-    if found := re.fullmatch(pattern, typed):
+    found = re.fullmatch(pattern, typed)
+    if found:
         board = int(found[1]) - 1 if found[1] else board  # it may be left out where it is forced
         if board is not None and board < size and int(found[2]) <= size:
             return size * board + int(found[2]) - 1

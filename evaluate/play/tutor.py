@@ -30,7 +30,8 @@ def _move_values(match: Match) -> dict[int, float]:
 
 
 def hint(session: Session) -> Hint:
-    match, rng = session.match, session.rng("hint")
+    match = session.match
+    rng = session.rng("hint")
     if not match.game.solvable:
         has_network = match.game.name in TDNet.games
         tutor = TDNet(positions=HINT_POSITIONS) if has_network else MCTS(HINT_SIMULATIONS)
@@ -75,7 +76,9 @@ class Review:
 
 def review(session: Session, side: str = "x") -> Review:
     """Of a finished game that can be solved, following the expected score of `side`."""
-    moves, worth, bests = session.match.moves, [], []
+    moves = session.match.moves
+    worth = []
+    bests = []
     for match, move in zip(session.history, moves, strict=False):
         values = _move_values(match)
         bests.append(max(values, key=lambda action: values[action]))

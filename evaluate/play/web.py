@@ -109,7 +109,8 @@ class _AgentFailed(PttError):
 def _replay(
     body: dict[str, Any], game: Game, source: GridSource, agents: dict[str, Player]
 ) -> Session:
-    seed, moves = body.get("seed"), body.get("moves", [])
+    seed = body.get("seed")
+    moves = body.get("moves", [])
     if type(seed) is not int or not 0 <= seed < 2**53:
         raise PttError(f"the seed must be a whole number from 0 to 2^53 − 1, not {brief(seed)}")
     if not isinstance(moves, list) or len(moves) > MOST_MOVES:
@@ -149,7 +150,8 @@ def _obey(session: Session, order: str, action: Any) -> None:
 
 def _view(session: Session, with_hint: bool) -> dict[str, Any]:
     """All that the page draws, so that it needs no rules of its own."""
-    match, scene = session.match, session.match.scene
+    match = session.match
+    scene = session.match.scene
     view = {
         "moves": [move.action for move in match.moves],
         "log": [

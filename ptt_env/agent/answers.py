@@ -165,7 +165,9 @@ def _judge_rows(probabilities: Floats, legal: Bools, verdicts: Bytes) -> int:
     """Returns how many are not sound."""
     unsound = 0
     for row in range(len(probabilities)):
-        total, negative, strays = 0.0, False, False
+        total = 0.0
+        negative = False
+        strays = False
         for action in range(probabilities.shape[1]):
             chance = probabilities[row, action]
             total += chance
@@ -191,7 +193,8 @@ def draw_actions(probabilities: Floats, rng: np.random.Generator) -> Ints:
 @kernel
 def _draw_actions(probabilities: Floats, draws: Floats, actions: Ints) -> None:
     for row in range(len(actions)):
-        passed, chosen = 0.0, 0
+        passed = 0.0
+        chosen = 0
         for action in range(probabilities.shape[1]):
             chance = probabilities[row, action]
             chosen = action if (chance > 0) & (passed <= draws[row]) else chosen

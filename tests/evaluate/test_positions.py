@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from ptt_env import Positions, move_values, sample_grids
 from ptt_env.text import prompt
 from ptt_support.storage import read_arrays
-from tests.support import ROOT
+from tests.support import ROOT, start, wait_until
 
 TEST_BOARDS = {
     "probabilistic": "acdffab0e1842d16",
@@ -102,3 +103,13 @@ def test_refusals_lose_nothing_and_leave_nothing(words, cause, refused):
         "mine.jsonl",
     }
     assert Path("mine.jsonl").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["many.npz", "many.jsonl"])
+def test_sigterm_leaves_nothing_behind(name):
+    process = start("positions", "--count", 10**8, "--out", f"data/{name}", "--quiet")
+    wait_until(lambda: any(file.stat().st_size for file in Path().glob("data/**/*.*")))
+    process.terminate()
+    process.communicate()
+    assert list(Path("data").iterdir()) == []
+    assert process.returncode == 128 + signal.SIGTERM
