@@ -23,6 +23,7 @@ SUITES = (
     "zoo",
     "tournaments",
     "grading",
+    "release",  # the manual has no table of it
 )
 SUMMARIES = "summaries"  # measures nothing
 
@@ -42,7 +43,7 @@ def measure(suite: str) -> list[Measurement]:
 def report(suite: str, write: bool) -> None:
     """The goals are for those who work on ptt, so they are printed, and kept out of the manual."""
     rows = measure(suite)
-    judged = ([*row[:2], row.target + " (missed)" * (not row.met)] for row in rows)
+    judged = ([*row[:2], row.target if row.met else f"{row.target} (missed)"] for row in rows)
     print(manual.table(["What", "Measured", "Goal"], judged), end="\n\n", flush=True)
     if write:
         manual.rewrite("hardware", hardware())

@@ -16,7 +16,9 @@ from typing import NamedTuple
 import psutil
 
 ROOT = Path(__file__).parent.parent
-FIRST_RELEASE, SECOND_RELEASE = "491ced9", "6a9b8ff"
+FIRST_RELEASE = "491ced9"
+SECOND_RELEASE = "6a9b8ff"
+LAST_RELEASE = "67f3907"
 PTT = [str(Path(sys.executable).with_name("ptt"))]
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 

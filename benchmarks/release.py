@@ -1,0 +1,71 @@
+"""The paths that users wait for, beside the last release, so that none gets slower unnoticed."""
+
+import functools
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import (
+    LAST_RELEASE,
+    PTT,
+    ROOT,
+    beside,
+    figure,
+    since,
+    source_of,
+    step_rates,
+)
+
+NO_SLOWER = 0.95  # which allows for the noise between two runs
+COMPILING = 0.857  # it may take a sixth longer
+ENV = "ptt/ProbabilisticTicTacToe-v1"
+VECTOR_ENVS = {
+    "3×3 against `random`": (ENV,),
+    "3×3 against `td`": (ENV, "--opponent", "td"),
+    "3×3 against `optimal`": (ENV, "--count", "64", "--opponent", "optimal"),
+    "4×4": ("ptt/ProbabilisticTicTacToe4x4-v1",),
+    "Ultimate": ("ptt/ProbabilisticUltimateTicTacToe-v1",),
+}
+COMMANDS = (
+    "train td --quiet",
+    "exact td ppo --no-exploitability",
+    "positions --count 100000 --out rows.npz --quiet",
+    "solve --game probabilistic-4x4",
+    "tournament --games 200 --quiet",
+    "tournament td random --games 2e6 --quiet",
+    "tournament alphabeta mcts --game ultimate --games 40 --quiet",
+)
+ONE_ENV = f"""
+import sys, gymnasium
+env = gymnasium.make("ptt_env:{ENV}")
+_, info = env.reset(seed=0)
+for _ in range(int(sys.argv[1])):
+    _, _, over, _, info = env.step(info["action_mask"].argmax())
+    if over:
+        _, info = env.reset()
+"""
+PLAIN_AGENT = "def agent(position):\n    return position.legal * position.grid[:, 0]\n"
+
+
+def timed(release, what, command, goal=NO_SLOWER, cold=False):
+    now, then = beside(release, *command, cold=cold)
+    return since(LAST_RELEASE, what, f"{figure(now)} s", then / now, goal)
+
+
+def rows():
+    with source_of(LAST_RELEASE) as release, tempfile.TemporaryDirectory() as folder:
+        for what, job in VECTOR_ENVS.items():
+            now, then = step_rates((ROOT, *job), (release, *job), rounds=9)
+            title = f"A vector env, {what}, steps a second"
+            yield since(LAST_RELEASE, title, figure(now), now / then, NO_SLOWER)
+        compare = functools.partial(timed, release)
+        one_env = sys.executable, "-P", "-c", ONE_ENV
+        yield compare("400,000 steps of one env", (*one_env, "400000"))
+        for words in COMMANDS:
+            yield compare(f"`ptt {words}`", (*PTT, *words.split()))
+        mine = Path(folder, "mine.py")
+        mine.write_text(PLAIN_AGENT)
+        yield compare("A file against `td`", (*PTT, "tournament", mine, "td", "--quiet"))
+        yield compare("One step, with compiling", (*one_env, "1"), COMPILING, cold=True)
+        training = *PTT, "train", "td", "--quiet"
+        yield compare("`ptt train td`, with compiling", training, COMPILING, cold=True)
