@@ -40,6 +40,7 @@ class FolderFlags(Checked):
     def stored(self) -> dict[str, Any]:
         """The settings that describe the work, as opposed to this one call."""
         passing = {field.name for field in dataclasses.fields(FolderFlags)}
+        passing.add("unconfined")  # which a resumed call must never inherit
         return {key: value for key, value in vars(self).items() if key not in passing}
 
 
@@ -128,8 +129,9 @@ class Job:
         found = {}
         for name, value in work.settings.items():
             before = stored.settings.get(name)
-            if not _is_same_setting(name, before, value):
-                found[name] = f"it was started with {name} = {before!r}, not {value!r}"
+            now = list(value) if isinstance(value, tuple) else value  # as JSON stores it
+            if before != now and not _is_grid_file(name, now):
+                found[name] = f"it was started with {name} = {before!r}, not {now!r}"
         for name in {**stored.inputs, **work.inputs}:
             if stored.inputs.get(name) != work.inputs.get(name):
                 found[name] = f"its {name} has changed"
@@ -167,12 +169,9 @@ class Job:
         return True
 
 
-def _is_same_setting(name: str, before: Any, now: Any) -> bool:
-    if name == "grid" and os.path.isfile(now or ""):  # noqa: PTH113 (Path raises on odd names)
-        return True  # a file may have moved, and its content is among the inputs
-    if isinstance(now, tuple):
-        now = list(now)  # as JSON stores it
-    return bool(before == now)
+def _is_grid_file(name: str, value: Any) -> bool:
+    """Such a file may have moved, since its content is among the inputs."""
+    return name == "grid" and os.path.isfile(value or "")  # noqa: PTH113 (Path raises on odd names)
 
 
 @contextlib.contextmanager
@@ -243,28 +242,6 @@ def _clear(path: Path, force: bool, job: Job, inputs: Collection[Path]) -> None:
         for folder in file.relative_to(path).parents[:-1]:
             with contextlib.suppress(OSError):  # it stays if it holds anything else
                 (path / folder).rmdir()
-
-
-def refuse_changes(
-    path: Path,
-    stored: dict[str, Any],
-    given: dict[str, Any],
-    *,
-    free: Collection[str] = (),
-    files: Collection[str] = (),
-) -> None:
-    """A resumed run must be the same run, but for the settings in `free`.
-
-    Those in `files` may name a file by another path, since the caller compares its content.
-    """
-    moved = (key for key in files if os.path.isfile(given.get(key) or ""))  # noqa: PTH113 (Path raises on odd names)
-    free = (*free, *moved)
-    for key, value in given.items():
-        before = stored.get(key, value)
-        if key not in free and (tuple(before) if isinstance(before, list) else before) != value:
-            raise PttError(
-                f"{path} was started with {key} = {before!r}, so it cannot resume with {value!r}"
-            )
 
 
 def file_name(label: str, any_script: bool = False) -> str:

@@ -13,6 +13,12 @@ from ptt_support import upgrade_gradings
 
 FORMAT_VERSION = 2
 OBSOLETE = "obsolete"  # the key under which such a record has the version that it was stored in
+_HAD_A_BENCHMARK = (
+    "probabilistic",
+    "probabilistic-3x4",
+    "probabilistic-4x4",
+    "probabilistic-4x4-4",
+)
 
 Json = dict[str, Any]
 Arrays = dict[str, np.ndarray[Any, Any]]
@@ -49,6 +55,31 @@ def _sweep(record: Json) -> Json:
     return {"config": {}} | record | {OBSOLETE: 1}
 
 
+def _tournament(record: Json) -> Json:
+    """Its agents had other fingerprints, and it played on the grids that training met first."""
+    config = {"openings": 0} | record["config"]  # the earliest had no openings
+    return record | {"config": config, OBSOLETE: 1}
+
+
+def _tournament_part(record: Json) -> Json:
+    """Its games are kept under keys that no tournament asks for."""
+    entries = [[f"format 1 {key}", *rest] for key, *rest in record["entries"]]
+    return record | {"entries": entries}
+
+
+def _report(record: Json) -> Json:
+    """Its one fingerprint cannot show that the agents are the same. The earliest had no config."""
+    return {"config": {}} | record | {OBSOLETE: 1}
+
+
+def _entry(record: Json) -> Json:
+    """On a game with odds and no benchmark, it was measured on grids that are for training."""
+    game = record["game"]
+    if game in _HAD_A_BENCHMARK or game.startswith("classic") or record["config"].get("validation"):
+        return record
+    return record | {"versions": record["versions"] | {"test_sets": 0}, OBSOLETE: 1}
+
+
 _FROM_VERSION_1: dict[str, Callable[[Json], Json]] = {
     "run": _run,
     "td weights": _run,
@@ -56,5 +87,9 @@ _FROM_VERSION_1: dict[str, Callable[[Json], Json]] = {
     "td-net checkpoint": _checkpoint,
     "ppo checkpoint": _checkpoint,
     "sweep": _sweep,
+    "tournament": _tournament,
+    "tournament part": _tournament_part,
+    "report": _report,
+    "entry": _entry,
     **upgrade_gradings.FROM_VERSION_1,
 }

@@ -12,7 +12,6 @@ from ptt_env.grids.source import (
     Purpose,
     grid_source,
     grids_for,
-    grids_key,
 )
 from ptt_env.loading.run_files import RUN_FILE, WEIGHTS_FILE
 from ptt_env.solver.base import require_solvable
@@ -56,20 +55,8 @@ def grids_to_analyse(
     return pool[:most]
 
 
-def choose_grids(
-    game: Game, grid: Any = None, count: Any = None, key: int = grids_key(0), most: Any = None
-) -> Floats:
-    """`count` grids, or up to `most`, of a sampler under `key` or of a pool: the benchmark's."""
-    require_solvable(game)
-    has_benchmark = game.has_odds and game.benchmark
-    source = grid_source(game, BENCHMARK if grid is None and has_benchmark else grid)
-    if count is not None:
-        count = read_count(count, "grids", low=1)
-    elif source.pool is None:
-        count = most or usual_count(game)
-    pool = source.limited(count, key).pool
-    assert pool is not None
-    return pool[:most]
+def choose_grids(game: Game) -> Floats:
+    return grids_to_analyse("test", game)
 
 
 def grids_by_test(game: Game, most: int | None = None) -> dict[str, Floats]:

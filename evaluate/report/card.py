@@ -13,6 +13,7 @@ from evaluate.analysis.analysing import warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
 from evaluate.analysis.figures import Analysis, basis
+from evaluate.arena.summary import MOST_REGRET
 from ptt_env.agent.base import Agent
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
@@ -53,8 +54,7 @@ class Test(Record):
     grids: int
     digest: str
     regrets: dict[str, Regret]  # by agent
-    # The first test set's are the card's own. An earlier ptt stored none for the others.
-    details: dict[str, Details] | None = None
+    details: dict[str, Details] | None = None  # the first test set's are the card's own
 
 
 class Card(Record):
@@ -72,9 +72,13 @@ def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -
         "test_sets": TEST_SET_VERSION,
         "references": {str(agent): agent.version for agent in references},
     }
-    names, others = [*map(str, agents)], [*map(str, references)]
     return Card(
-        game=game.name, versions=versions, agents=names, references=others, tests=[], details={}
+        game=game.name,
+        versions=versions,
+        agents=[str(agent) for agent in agents],
+        references=[str(agent) for agent in references],
+        tests=[],
+        details={},
     )
 
 
@@ -88,8 +92,9 @@ def fill_in(
     workers: int | None = None,
 ) -> Iterator[None]:
     """Measure each test that the card lacks, and pause after each so that it can be saved."""
-    order, done = [*tests], {test["name"] for test in card.tests}
-    tasks = [(n, tests[n], n == order[0]) for n in order if n not in done]
+    order = list(tests)
+    done = {test["name"] for test in card.tests}
+    tasks = [(name, tests[name], name == order[0]) for name in order if name not in done]
     shown_here = shown and not scheduler
     measure = functools.partial(_measure, game, players, card.agents, shown_here, workers)
     working = run_tasks(measure, tasks, 1, scheduler)
@@ -120,27 +125,30 @@ def _measure(
         )
         for each in found
     }
-    for each in (each for each in found if each.illegal):
-        regrets[each.agent].illegal = each.illegal
-        if is_first:  # once is enough
+    for each in found:
+        if each.illegal:
+            regrets[each.agent].illegal = each.illegal
+        if each.illegal and is_first:  # once is enough
             warn_of_illegal_moves(each.agent, each.illegal, each.illegal_reason)
     details = {each.agent: _details(each, grids) for each in found if each.agent in detailed}
     test = Test(name=name, grids=len(grids), digest=found[0].grids_digest, regrets=regrets)
     if not is_first:
         test.details = details
         return test, {}
-    for agent in (agent for agent in players if str(agent) in details):
-        details[str(agent)].curve = _curve_beside(agent.files)
+    for agent in players:
+        if str(agent) in details:
+            details[str(agent)].curve = _curve_beside(agent.files)
     return test, details
 
 
 def _details(analysis: Analysis, grids: Floats) -> Details:
     by_grid = analysis.by_grid["regret"]
     worst = np.argsort(-by_grid, kind="stable")[:WORST_GRIDS].tolist()
+    capped = np.minimum(by_grid, MOST_REGRET)  # which an estimate from a few games can pass
     return Details(
         by_grid=by_grid.tolist(),
         worst_grids=[
-            WorstGrid(number=n + 1, regret=float(by_grid[n]), grid=grids[n].tolist()) for n in worst
+            WorstGrid(number=n + 1, regret=float(capped[n]), grid=grids[n].tolist()) for n in worst
         ],
         regret_by_marks=list(analysis.regret_by_marks),
         blunders=[dataclasses.asdict(blunder) for blunder in analysis.blunders],
@@ -165,22 +173,23 @@ def regret_table(card: Card) -> list[list[str]]:
 
 def caption(card: Card) -> str:
     """All that defines the table's figures."""
+    text = f"Regret on {card.game}"
+    if get_game(card.game).has_odds:
+        fewest = min(test["grids"] for test in card.tests)
+        means = basis(fewest).replace(f"{fewest:,} grids", "each set's grids")
+        sets = ", ".join(f"{test['name']} {test['grids']:,}" for test in card.tests)
+        text += f" ({means}). Grids: {sets}"
     versions = card.versions
-    sets = ", ".join(f"{test['name']} {test['grids']:,}" for test in card.tests)
-    found = (each for test in card.tests for each in test["regrets"].values())
-    estimates = " * marks a luck-free estimate." * any(each["estimated"] for each in found)
+    text += f". ptt {versions['ptt']}, test sets version {versions['test_sets']}"
+    if versions["references"]:
+        listed = (f"{name} {version}" for name, version in versions["references"].items())
+        text += f", agent versions {', '.join(listed)}"
+    text += "."
+    if any(each["estimated"] for test in card.tests for each in test["regrets"].values()):
+        text += " * marks a luck-free estimate."
     first = card.tests[0]
-    illegal = "".join(
-        f" {name} loses {each['illegal']:.2%} of its games on {first['name']} by an illegal move."
-        for name, each in first["regrets"].items()
-        if "illegal" in each
-    )
-    references = ", ".join(f"{name} {version}" for name, version in versions["references"].items())
-    means = basis(fewest := min(test["grids"] for test in card.tests))
-    means = means.replace(f"{fewest:,} grids", "each set's grids")
-    grids = f" ({means}). Grids: {sets}" * get_game(card.game).has_odds
-    return (
-        f"Regret on {card.game}{grids}. "
-        f"ptt {versions['ptt']}, test sets version {versions['test_sets']}"
-        f"{f', agent versions {references}' * bool(references)}.{estimates}{illegal}"
-    )
+    for name, each in first["regrets"].items():
+        if "illegal" in each:
+            share = f"{each['illegal']:.2%}"
+            text += f" {name} loses {share} of its games on {first['name']} by an illegal move."
+    return text

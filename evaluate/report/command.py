@@ -1,12 +1,11 @@
 """Write a report card: regret on the benchmark and on shifted odds, beside reference agents."""
 
 import dataclasses
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from evaluate.analysis.analysing import Cores
 from evaluate.analysis.grids import grids_by_test
@@ -15,20 +14,21 @@ from evaluate.arena.trial import tried
 from evaluate.flags import GameFlags, GameName
 from evaluate.report.card import Card, caption, fill_in, new_card, regret_table
 from evaluate.report.page import as_html
-from ptt_env.agent.base import Agent
-from ptt_env.agent.origins import digest
+from ptt_env.agent.in_process import as_player
+from ptt_env.agent.player import Player
 from ptt_env.games import Game, get_game
 from ptt_env.loading.registry import build, names_for, parse_spec
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, Scheduler, read_flags
-from ptt_support.folders import FolderFlags, Job, claim_folder
+from ptt_support.folders import FolderFlags, Job, Work, claim_folder
 from ptt_support.settings import Option
-from ptt_support.storage import read_record, reading, side_file, write_file, write_record
+from ptt_support.storage import reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table
 
-FILES = ("report.json", "report.html")
-JOB = Job("report", FILES, "report")
+RECORD, PAGE = "report.json", "report.html"
+JOB = Job("report", (RECORD, PAGE), "report")
+_FIXED = ("game", "agents", "grids", "declare_exact")  # on resuming
 _NAMESAKE = " (reference)"  # added to the name of a reference if that is taken
 REFERENCES = ("ppo", "td", "best-odds", "random")
 
@@ -49,39 +49,38 @@ class Flags(FolderFlags):
     json: Json = False
 
 
-def _players(flags: Flags, game: Game) -> tuple[list[Agent], list[Agent]]:
+def _players(flags: Flags, game: Game) -> tuple[list[Player], list[Player]]:
     """The agents to report on, and the references. One that is given twice is shown once."""
     usual = [name for name in REFERENCES if name in names_for(game)]
-    specs = [*map(parse_spec, flags.agents)]
+    specs = [parse_spec(agent) for agent in flags.agents]
     names = [spec.label for spec in specs]
     if len(set(names)) < len(names):
         raise PttError("two agents have one name; name one otherwise, as in label=AGENT")
-    references = [*map(parse_spec, flags.references or usual)]
-    for number, spec in enumerate(references):
-        if spec not in (*specs[: len(flags.agents)], *references[:number]):
-            label = spec.label
-            while label in names:
-                label += _NAMESAKE
-            names.append(label)
-            specs.append(dataclasses.replace(spec, label=label))
-    players = [build(spec, flags.quiet) for spec in specs]
+    seen = list(specs)
+    for spec in map(parse_spec, flags.references or usual):
+        if spec in seen:
+            continue
+        seen.append(spec)
+        label = spec.label
+        while label in names:
+            label += _NAMESAKE
+        names.append(label)
+        specs.append(dataclasses.replace(spec, label=label))
+    players = [as_player(build(spec, flags.quiet)) for spec in specs]
     for agent in players:
         agent.prepare(game)
     return players[: len(flags.agents)], players[len(flags.agents) :]
 
 
-def _fingerprint(flags: Flags, players: Sequence[Agent]) -> str:
-    code = [(str(each), each.version, [*map(digest, each.files)]) for each in players]
-    code = [each for each in code if not each[0].endswith(_NAMESAKE)]  # as stored reports have it
-    settings = flags.game, flags.agents, flags.grids, flags.declare_exact
-    return hashlib.sha256(repr((code, settings)).encode()).hexdigest()[:16]
+def _work_of(flags: Flags, players: Sequence[Player]) -> Work:
+    settings = {key: getattr(flags, key) for key in _FIXED}
+    inputs = {f"agent {player}": player.fingerprint() for player in players}
+    return Work(settings, inputs)
 
 
-def _stored_card(path: Path, fingerprint: str) -> Card:
-    with reading(path):
-        record: dict[str, Any] = read_record(path, "report")
-        if record["fingerprint"] != fingerprint:
-            raise PttError(f"{path.parent} was started with other agents or settings")
+def _stored_card(folder: Path) -> Card:
+    with reading(folder / RECORD):
+        record = JOB.read(folder)
         return Card(**{key: record[key] for key in Card.__annotations__})
 
 
@@ -93,22 +92,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     game = get_game(flags.game)
     tests = grids_by_test(game, flags.grids)
     agents, references = _players(flags, game)
-    stamp = {"fingerprint": _fingerprint(flags, [*agents, *references]), "config": flags.stored()}
+    work = _work_of(flags, [*agents, *references])
+    setup = {"config": flags.stored(), "inputs": work.inputs}
     with claim_folder(flags, JOB) as folder:
-        file, page = (folder / name for name in FILES)
-        card = (
-            _stored_card(file, str(stamp["fingerprint"]))
-            if flags.resume
-            else new_card(game, agents, references)
-        )
-        write_record(file, "report", stamp | card)
+        if flags.resume and JOB.can_continue(folder, work):
+            card = _stored_card(folder)
+        else:
+            card = new_card(game, agents, references)
+        write_record(folder / RECORD, "report", setup | card)
         players = [tried(agent, game, flags.declare_exact) for agent in agents]
-        players += [tried(agent, game) for agent in references if str(agent) in card.references]
-        for _ in fill_in(
-            card, game, tests, players, not flags.quiet, flags.scheduler, flags.workers
-        ):
-            write_record(file, "report", stamp | card)
-        with side_file(page):
+        players += [tried(agent, game) for agent in references]
+        shown = not flags.quiet
+        for _ in fill_in(card, game, tests, players, shown, flags.scheduler, flags.workers):
+            write_record(folder / RECORD, "report", setup | card)
+        with side_file(folder / PAGE) as page:
             write_file(page, as_html(card))
     if flags.json:
         print(json.dumps(card, indent=2))

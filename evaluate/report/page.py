@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from evaluate.analysis.curves import draw_curve
+from evaluate.arena.summary import MOST_REGRET
 from evaluate.pages import render_page
 from evaluate.report.card import Card, Details, caption, regret_table
 from ptt_env.games import get_game
@@ -13,7 +14,8 @@ from ptt_support.tables import latex_table, markdown_table, markdown_text
 
 
 def as_html(card: Card) -> str:
-    table, words = regret_table(card), caption(card)
+    table = regret_table(card)
+    words = caption(card)
     return render_page(
         "report",
         card=card,
@@ -28,7 +30,9 @@ def as_html(card: Card) -> str:
 
 def _plots(details: Details, test: str) -> list[tuple[str, str]]:
     """Each plot's title, and the plot as a data address."""
-    plots = [_spread(np.array(details["by_grid"]), test)] if details["by_grid"][1:] else []
+    plots = []
+    if len(details["by_grid"]) > 1:
+        plots.append(_spread(np.minimum(details["by_grid"], MOST_REGRET), test))
     if details["curve"]:
         plots.append(draw_curve(details["curve"], "The learning curve"))
     for axes in plots:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from evaluate.arena.summary import RATES
+from evaluate.arena.summary import MOST_REGRET, RATES
 from evaluate.tournament.results import LUCK_FREE, AgentResult, Results
 from ptt_env.agent.answers import KINDS
 from ptt_env.games import get_game
@@ -44,13 +44,30 @@ class Column(NamedTuple):
         return "" if self.value(agent) is None else self.format(agent)
 
 
+def _gap_with_margin(value: float, margin: float | None, digits: int) -> str:
+    """An interval that would leave the scale of regret shows its ends instead."""
+    if margin is None or margin <= value <= MOST_REGRET - margin:
+        return with_margin(value, margin, digits)
+    low = max(value - margin, 0)
+    high = min(value + margin, MOST_REGRET)
+    return f"{with_margin(value, None, digits)} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+_SHOWN_BY: dict[str, Callable[[float, float | None, int], str]] = {
+    "rating": with_margin,
+    "regret": _gap_with_margin,
+    "exploitability": _gap_with_margin,
+}
+
+
 def _figure(header: str, key: str, digits: int, within: str = "") -> Column:
     def part(agent: AgentResult) -> dict[str, Any]:
         return agent.get(within, {}) if within else agent
 
+    show = _SHOWN_BY.get(key, share_with_margin)
+
     def text(agent: AgentResult) -> str:
         margin = part(agent).get(f"{key.removesuffix('_score')}_margin")
-        show = with_margin if key == "rating" else share_with_margin
         return show(part(agent)[key], margin, digits)
 
     return Column(header, lambda agent: part(agent).get(key), text, within in ("", "exact"))
@@ -65,7 +82,7 @@ def _rank(agent: AgentResult) -> str:
 
 
 def columns(results: Results) -> list[Column]:
-    """Those for which some agent has something to show."""
+    """The columns in which some agent has something to show."""
     has_faults = any(agent.reasons for agent in results.agents)
     every = [
         Column("#", lambda agent: agent.rank, _rank),
@@ -92,7 +109,7 @@ def leaves_out_the_dice(results: Results) -> bool:
 def cross_caption(results: Results, exact: bool) -> str:
     if exact:
         return "The row's expected score against the column, computed exactly"
-    luck = ", with the luck of the dice taken out" * leaves_out_the_dice(results)
+    luck = ", with the luck of the dice taken out" if leaves_out_the_dice(results) else ""
     return f"The row's score against the column in the games played{luck}"
 
 
@@ -103,8 +120,10 @@ def cross_table(results: Results, exact: bool) -> list[list[float | None]]:
     """
     scores = {}
     for pairing in results.pairings:
-        if figures := pairing.exact if exact else pairing:
+        figures = pairing.exact if exact else pairing
+        if figures:
             score = figures.get("luck_free_score", figures.score)
-            scores[pairing.a, pairing.b], scores[pairing.b, pairing.a] = score, 1 - score
+            scores[pairing.a, pairing.b] = score
+            scores[pairing.b, pairing.a] = 1 - score
     names = [agent.name for agent in results.agents] if scores else []
     return [[scores.get((row, column)) for column in names] for row in names]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from evaluate.analysis.figures import basis
 from evaluate.arena.duels import TRACED_GRIDS
 from evaluate.tournament.columns import leaves_out_the_dice
-from evaluate.tournament.results import LUCK_FREE, PLAIN, Results
+from evaluate.tournament.results import LUCK_FREE, Results
 from ptt_env.agent.answers import KINDS
 from ptt_env.games import get_game
 
@@ -21,38 +21,41 @@ def notes(results: Results) -> list[str]:
 def _on_the_figures(results: Results) -> Iterator[str]:
     agents, config = results.agents, results.config
     yield "Intervals are 95%."
-    if tied := next((agent.rank for agent in agents if agent.tied_with_next), None):
+    tied = next((agent.rank for agent in agents if agent.tied_with_next), None)
+    if tied:
         yield f"{tied} ≈ {tied + 1} means that these games do not tell those two ranks apart."
     if leaves_out_the_dice(results):
         yield "Ratings and the cross table use luck-free scores, which leave out the dice."
-    if results.scoring == PLAIN:
-        yield (
-            "An earlier ptt began this tournament, so it keeps its plain ratings and intervals. "
-            "Those can be too narrow for few games or rare events."
-        )
     if results.pool and get_game(config["game"]).has_odds and results.pool < config["games"] // 2:
         grids = f"these {results.pool:,} grids" if results.pool > 1 else "this one grid"
         yield f"Grids repeat, so the games' intervals are about {grids}, and not about any others."
     if config["openings"] and any(agent.regret or agent.exact for agent in agents):
         yield "Regret is counted after the random openings, and any exact figure without them."
-    if name := results.challenger:
+    name = results.challenger
+    if name:
         yield f"The others met only {name}, so compare its rating with theirs, not its score."
-    if (count := max(agent.exact.grids if agent.exact else 0 for agent in agents)) > 1:
-        yield f"Exact figures are {basis(count)}."
-    if config["exact"] and (names := [a.name for a in agents if not (a.exact or a.exact_failure)]):
-        yield f"No exact figures for {', '.join(names)}, whose probabilities are not known."
+    exact_grids = max(agent.exact.grids if agent.exact else 0 for agent in agents)
+    if exact_grids > 1:
+        yield f"Exact figures are {basis(exact_grids)}."
+    inexact = [agent.name for agent in agents if not (agent.exact or agent.exact_failure)]
+    if config["exact"] and inexact:
+        yield f"No exact figures for {', '.join(inexact)}, whose probabilities are not known."
 
 
 def _on_optimal(results: Results) -> Iterator[str]:
-    agents, specs = results.agents, [*results.config["agents"], results.config["challenger"]]
+    agents = results.agents
+    specs = [*results.config["agents"], results.config["challenger"]]
     if results.scoring == LUCK_FREE:  # whatever its label, only its regret is beyond doubt
-        found = (agent for agent in agents if agent.regret == agent.regret_margin == 0)
+        found = (agent for agent in agents if (agent.regret, agent.regret_margin) == (0, 0))
     else:
         found = (agent for agent in agents if agent.name == "optimal" and "optimal" in specs)
-    if not (optimal := next(found, None)):
+    optimal = next(found, None)
+    if optimal is None:
         return
-    if above := [agent.name for agent in agents[: optimal.rank - 1]]:
-        who = f"{', '.join(above[:-1])} and {above[-1]} rank" if above[1:] else f"{above[0]} ranks"
+    above = [agent.name for agent in agents[: optimal.rank - 1]]
+    if above:
+        *others, last = above
+        who = f"{', '.join(others)} and {last} rank" if others else f"{last} ranks"
         yield (
             f"{who} above {optimal.name}, which no agent can expect to beat. {optimal.name} "
             "assumes a perfect reply and does not play for mistakes, so another agent can win "
@@ -72,7 +75,7 @@ def _on_repeats(results: Results) -> Iterator[str]:
     if repeating:
         repeating.sort(key=lambda pairing: pairing.distinct_games or 0)
         named = [f"{p.a} v {p.b} has {p.distinct_games}" for p in repeating[:_PAIRINGS_NAMED]]
-        which = f"{len(repeating)} pairings" if repeating[1:] else "one pairing"
+        which = f"{len(repeating)} pairings" if len(repeating) > 1 else "one pairing"
         yield (
             f"The games of {which} mostly repeat: {named[0]} different games in {games:,}"
             f"{''.join(f', {text}' for text in named[1:])}. Their scores describe those few games; "
@@ -82,17 +85,18 @@ def _on_repeats(results: Results) -> Iterator[str]:
 
 def _on_the_agents(results: Results) -> Iterator[str]:
     agents = results.agents
-    if names := results.not_entered:
-        yield f"Not entered, since no agent was found there: {', '.join(names)}."
+    if results.not_entered:
+        yield f"Not entered, since no agent was found there: {', '.join(results.not_entered)}."
     by_detail = defaultdict(list)
     for agent in agents:
         by_detail[agent.detail].append(agent.name)
-    yield from (
-        f"Played with {key}: {', '.join(names)}." for key, names in by_detail.items() if key
-    )
+    for detail, names in by_detail.items():
+        if detail:
+            yield f"Played with {detail}: {', '.join(names)}."
     for agent in agents:
         yield from (f"{agent.name} {caution}." for caution in agent.cautions)
-        if forfeits := sum(agent[kind] for kind in KINDS):
+        forfeits = sum(agent[kind] for kind in KINDS)
+        if forfeits:
             yield f"{agent.name} forfeited {forfeits:,} games: {agent.reasons[0]}"
         if agent.exact_failure:
             yield f"Exact analysis failed: {agent.exact_failure}"

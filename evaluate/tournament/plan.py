@@ -3,23 +3,33 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from evaluate.analysis.analyst import has_few_boards, wants_exploitability
-from evaluate.analysis.grids import choose_grids
+from evaluate.analysis.grids import grids_to_analyse
 from evaluate.arena.duels import block_ranges, largest_block
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.workers import Deal
 from evaluate.tournament.config import Config
-from evaluate.tournament.results import COUNTED, LUCK_FREE, PLAIN
+from evaluate.tournament.results import COUNTED, LUCK_FREE
 from evaluate.tournament.tasks import DuelTask, ExactTask, Pairing, exact_key
-from ptt_env.grids.source import GridSource, grids_key
+from ptt_env.grids.source import GridSource
 from ptt_env.loading.limits import most_live
 
 GRIDS_AN_EXACT_TASK = 40
-BOUTS_A_TASK = 100  # on one large grid; more would be saved too seldom
-
-Bout = tuple[range, list[Pairing]]  # a block, and who is to play on it
+BLOCKS_A_TASK = 100  # on one large grid; more would be saved too seldom
 LARGEST_TEAM = 5  # more would make tasks too long to share out
+
+
+class Duels(NamedTuple):
+    """A block of grids, and who is to play on it."""
+
+    block: range
+    pairings: list[Pairing]
+
+    @property
+    def games(self) -> int:
+        return 2 * len(self.block) * len(self.pairings)
 
 
 class Plan:
@@ -30,34 +40,34 @@ class Plan:
         entrants: Sequence[Entrant],
         challenger: Entrant | None,
         optimal: Entrant,
-        plain: bool = False,
     ) -> None:
-        """`optimal` is played for the regret column even where it is not among the entrants.
-
-        A `plain` tournament was begun before luck-free scores, and keeps the figures that it had.
-        """
-        self.config, self.source = config, source
+        """`optimal` is played for the regret column even where it is not among the entrants."""
+        self.config = config
+        self.source = source
         self.entrants = sorted(entrants, key=lambda entrant: entrant.label)
         self.challenger = challenger
         self.game = game = config.get_game()
         self.blocks = list(block_ranges(game, config.games // 2))
+
         self._optimal = next((e for e in self.entrants if e.is_optimal), optimal)
         self._judging = config.regret and game.solvable
-        self.scoring = PLAIN if plain else LUCK_FREE if self._judging else COUNTED
+        self.scoring = LUCK_FREE if self._judging else COUNTED
         pairs = itertools.combinations(self.entrants, 2)
-        self.ranked = [self._pair(*pair) for pair in pairs if challenger in (None, *pair)]
+        if challenger is None:
+            self.ranked = [self._pair(*pair) for pair in pairs]
+        else:
+            self.ranked = [self._pair(*pair) for pair in pairs if challenger in pair]
         rated = [e for e in self.entrants if self._judging and e is not self._optimal]
         self.for_regret = {e.label: self._pair(e, self._optimal) for e in rated}
-        self.exact_ranges: list[range] = []
+
         self.exploitability = config.exact and wants_exploitability(game, config.exploitability)
+        self.exact_ranges: list[range] = []
         if config.exact:
-            self._exact_grids = choose_grids(
-                game, config.grid, config.grids, grids_key(config.seed)
+            self._exact_grids = grids_to_analyse(
+                "test", game, config.grid, config.grids, config.seed
             )
-            every, size = (
-                range(len(self._exact_grids)),
-                min(GRIDS_AN_EXACT_TASK, largest_block(game)),
-            )
+            every = range(len(self._exact_grids))
+            size = min(GRIDS_AN_EXACT_TASK, largest_block(game))
             self.exact_ranges = [every[first : first + size] for first in every[::size]]
         # On a larger board, following every pairing exactly would take far longer than the rest.
         crossed = self.ranked if config.exact and has_few_boards(game) else []
@@ -65,33 +75,40 @@ class Plan:
 
     def _pair(self, *pair: Entrant) -> Pairing:
         a, b = sorted(pair, key=lambda entrant: entrant.label)
-        judged = 0 if b is self._optimal else 1 if a is self._optimal else None
-        return Pairing(a, b, judged if self._judging else None, self.scoring == LUCK_FREE)
+        if not self._judging:
+            return Pairing(a, b)
+        judged = None  # the side that plays against `optimal`
+        if b is self._optimal:
+            judged = 0
+        elif a is self._optimal:
+            judged = 1
+        return Pairing(a, b, judged, luck_free=True)
 
-    def missing_duels(self, stored: Container[str]) -> list[list[Bout]]:
-        """The bouts of each task. A large grid is slow to solve, so all its bouts go together."""
-        every = {p.key(range(0)): p for p in (*self.ranked, *self.for_regret.values())}
-        wanted = itertools.product(self._groups(list(every.values())), self.blocks)
-        left = (
-            (block, [p for p in group if p.key(block) not in stored]) for group, block in wanted
-        )
-        bouts = [bout for bout in left if bout[1]]
+    def missing_duels(self, stored: Container[str]) -> list[list[Duels]]:
+        """The duels of each task. A large grid is slow to solve, so all its duels go together."""
+        distinct = {p.key(range(0)): p for p in (*self.ranked, *self.for_regret.values())}
+        missing = []
+        for group in self._groups(list(distinct.values())):
+            for block in self.blocks:
+                pairings = [pairing for pairing in group if pairing.key(block) not in stored]
+                if pairings:
+                    missing.append(Duels(block, pairings))
         if largest_block(self.game) > 1:
-            return [[bout] for bout in bouts]
-        by_grid, pool = defaultdict(list), self.source.pool
-        for block, pairings in bouts:
-            by_grid[block.start if pool is None else block.start % len(pool)].append(
-                (block, pairings)
-            )
+            return [[duels] for duels in missing]
+        pool = self.source.pool
+        by_grid = defaultdict(list)
+        for duels in missing:
+            grid = duels.block.start if pool is None else duels.block.start % len(pool)
+            by_grid[grid].append(duels)
         return [
-            same[first : first + BOUTS_A_TASK]
+            same[first : first + BLOCKS_A_TASK]
             for same in by_grid.values()
-            for first in range(0, len(same), BOUTS_A_TASK)
+            for first in range(0, len(same), BLOCKS_A_TASK)
         ]
 
-    def duel_task(self, bouts: list[Bout]) -> DuelTask:
+    def duel_task(self, duels: list[Duels]) -> DuelTask:
         return DuelTask(
-            [(Deal.of(self.config, self.source, block), pairings) for block, pairings in bouts]
+            [(Deal.of(self.config, self.source, block), pairings) for block, pairings in duels]
         )
 
     def _groups(self, pairings: list[Pairing]) -> list[list[Pairing]]:

@@ -22,7 +22,8 @@ def fit_ratings(
     `doubt[i, j]` is further variance in a pairing's points, which its games did not show.
     """
     met = (games > 0).astype(np.float64)
-    points, games = points + met / 2, games + met
+    points = points + met / 2
+    games = games + met
     strengths = np.zeros(len(points))
     for _ in range(500):  # Newton's method, with short steps so that it cannot overshoot
         expected = 1 / (1 + np.exp(strengths - strengths[:, None]))

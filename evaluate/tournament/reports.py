@@ -53,12 +53,14 @@ class Leaderboard:
 
 
 def as_markdown(results: Results) -> str:
-    shown, agents = columns(results), results.agents
+    shown = columns(results)
+    agents = results.agents
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
     parts = [f"# {markdown_text(title(results.config))}", markdown_table(ranking, left=2)]
     parts.append("\n".join(f"- {markdown_text(line)}" for line in notes(results)))
     for exact in (False, True):
-        if table := cross_table(results, exact):
+        table = cross_table(results, exact)
+        if table:
             rows = [["", *(str(agent.rank) for agent in agents)]]
             for agent, scores in zip(agents, table, strict=True):
                 cells = ("" if score is None else f"{score:.3f}" for score in scores)

@@ -4,8 +4,7 @@ from typing import Any
 
 from ptt_support.records import Record
 
-# What the ratings rest on. PLAIN is COUNTED with the intervals that the first release gave.
-LUCK_FREE, COUNTED, PLAIN = "luck-free", "counted", "plain"
+LUCK_FREE, COUNTED = "luck-free", "counted"  # the scores that the ratings rest on
 
 
 class SeatResult(Record):
@@ -75,8 +74,8 @@ class PairingResult(Record):
     ties: int
     score: float
     score_margin: float
-    score_low: float | None = None
-    score_high: float | None = None
+    score_low: float
+    score_high: float
     luck_free_score: float | None = None
     luck_free_margin: float | None = None
     distinct_games: int | None = None  # among the first thousand

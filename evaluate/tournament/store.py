@@ -17,17 +17,23 @@ def parts_in(folder: Path) -> list[Path]:
     return sorted((folder / PARTS).glob("[0-9a-f]" * 32 + ".npz"))
 
 
-class Entry(NamedTuple):
+def log_file(folder: Path, label: str) -> Path:
+    return folder / LOGS / f"{file_name(label)}.log"
+
+
+class StoredResult(NamedTuple):
+    """A duel, or the exact figures on a few grids, in the form that a part holds."""
+
     facts: dict[str, Any]
     arrays: Arrays
 
 
 class Store:
-    """Entries by key. A key names the agents' fingerprints, so a changed agent finds nothing."""
+    """Results by key. A key names the agents' fingerprints, so a changed agent finds nothing."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.entries: dict[str, Entry] = {}
+        self.results: dict[str, StoredResult] = {}
         self._unsaved: list[str] = []
         self._saved_at = 0.0
         (folder / PARTS).mkdir(exist_ok=True)
@@ -35,11 +41,12 @@ class Store:
             record, arrays = read_arrays(path, "tournament part")
             with reading(path):
                 for number, (key, facts, names) in enumerate(record["entries"]):
-                    self.entries[key] = Entry(facts, {n: arrays[f"{number}-{n}"] for n in names})
+                    own = {name: arrays[f"{number}-{name}"] for name in names}
+                    self.results[key] = StoredResult(facts, own)
 
-    def add(self, entries: dict[str, Entry]) -> None:
-        self.entries |= entries
-        self._unsaved += entries
+    def add(self, results: dict[str, StoredResult]) -> None:
+        self.results.update(results)
+        self._unsaved.extend(results)
         if time.monotonic() - self._saved_at > _SECONDS_A_PART:
             self.save()
 
@@ -49,15 +56,16 @@ class Store:
         listed: list[Any] = []
         arrays: Arrays = {}
         for number, key in enumerate(self._unsaved):
-            facts, own = self.entries[key]
+            facts, own = self.results[key]
             listed.append([key, facts, list(own)])
             arrays |= {f"{number}-{name}": array for name, array in own.items()}
         path = self.folder / PARTS / f"{uuid.uuid4().hex}.npz"
         write_arrays(path, "tournament part", {"entries": listed}, arrays)
-        self._unsaved, self._saved_at = [], time.monotonic()
+        self._unsaved = []
+        self._saved_at = time.monotonic()
 
     def log(self, label: str, text: bytes) -> None:
-        path = self.folder / LOGS / f"{file_name(label)}.log"
+        path = log_file(self.folder, label)
         room = LOG_LIMIT - (path.stat().st_size if path.exists() else 0)
         if text and room > 0:
             path.parent.mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from evaluate.arena.summary import ONE_GAME, Summary, as_score
-from evaluate.tournament.ratings import TIE_VARIANCE, fit_ratings
+from evaluate.tournament.ratings import fit_ratings
 from ptt_support.arrays import Floats
 from ptt_support.intervals import RunningMean, critical_value
 
@@ -14,22 +14,30 @@ Pair = tuple[int, int]  # two agents by their numbers, the lower first
 _CLEAR_MARGINS = 1.5  # three standard errors, so that this second test adds few false alarms
 
 
+def _with_margin(score: RunningMean) -> tuple[float, float]:
+    return as_score(score.mean), score.margin()
+
+
 class Tally:
     """It goes a block at a time, so that memory does not grow with the games."""
 
-    def __init__(self, summaries: Mapping[Pair, Summary], luck_free: bool, plain: bool) -> None:
-        self._summaries, self._luck_free, self._is_plain = summaries, luck_free, plain
-        self._opponents = np.bincount(np.ravel([*summaries]))
+    def __init__(self, summaries: Mapping[Pair, Summary], luck_free: bool) -> None:
+        self._summaries = summaries
+        self._luck_free = luck_free
         self._pairings = {pair: summary.score(luck_free) for pair, summary in summaries.items()}
-        size, self._grids = len(self._opponents), next(iter(self._pairings.values())).count
+        self._grids = next(iter(self._pairings.values())).count
+        opponents = np.bincount(np.ravel(list(summaries)))  # how many each agent has
+        size = len(opponents)
         self._agents = [RunningMean(ONE_GAME) for _ in range(size)]
-        products, sums = np.zeros((size, size)), np.zeros(size)
+        products = np.zeros((size, size))
+        sums = np.zeros(size)
         for block in zip(*(summary.duels for summary in summaries.values()), strict=True):
             totals = np.zeros((size, len(block[0].outcomes)))
             for (a, b), duel in zip(summaries, block, strict=True):
-                totals[a] += (scores := duel.scores(luck_free))
+                scores = duel.scores(luck_free)
+                totals[a] += scores
                 totals[b] += 1 - scores
-            for agent, total, count in zip(self._agents, totals, self._opponents, strict=True):
+            for agent, total, count in zip(self._agents, totals, opponents, strict=True):
                 agent.add(total / count)
             products += totals @ totals.T
             sums += totals.sum(axis=1)
@@ -38,7 +46,7 @@ class Tally:
 
     def of_pairing(self, a: int, b: int) -> tuple[float, float]:
         """The score of `a`, and its margin."""
-        return self._figure(self._pairings[a, b], 1)
+        return _with_margin(self._pairings[a, b])
 
     def clearly_beats(self, a: int, b: int) -> bool:
         """Whether the games between the two leave no doubt that `a` scores more than half."""
@@ -46,14 +54,11 @@ class Tally:
         if pair not in self._pairings:
             return False
         score, margin = self.of_pairing(*pair)
-        return (score - 0.5 if a < b else 0.5 - score) > _CLEAR_MARGINS * margin
+        lead = score - 0.5 if a < b else 0.5 - score
+        return lead > _CLEAR_MARGINS * margin
 
     def of_agent(self, agent: int) -> tuple[float, float]:
-        return self._figure(self._agents[agent], int(self._opponents[agent]))
-
-    def _figure(self, mean: RunningMean, opponents: int) -> tuple[float, float]:
-        one_tie = TIE_VARIANCE / (2 * opponents) ** 2
-        return as_score(mean.mean), mean.margin(one_tie if self._is_plain else None)
+        return _with_margin(self._agents[agent])
 
     def ratings(self, sound: list[int]) -> tuple[Floats, Floats]:
         """Ratings and their covariance. The `sound` agents are rated as if no others had played.
@@ -64,7 +69,7 @@ class Tally:
         pairs = [pair for pair in self._summaries if {*pair} <= {*sound}]
         if pairs and len(pairs) < len(self._summaries):
             among = {(sound.index(a), sound.index(b)): self._summaries[a, b] for a, b in pairs}
-            own, own_spread = Tally(among, self._luck_free, self._is_plain)._fit()
+            own, own_spread = Tally(among, self._luck_free)._fit()
             ratings += own.mean() - ratings[sound].mean()
             shift = np.eye(len(ratings))  # from the mean of all to the mean of the sound
             shift[:, sound] -= 1 / len(sound)
@@ -79,7 +84,7 @@ class Tally:
             games[a, b] = games[b, a] = 2 * self._grids
             points[a, b] = as_score(mean.mean) * games[a, b]
             points[b, a] = games[a, b] - points[a, b]
-            doubt[a, b] = doubt[b, a] = 0 if self._is_plain else 4 * mean.imagined_variance
+            doubt[a, b] = doubt[b, a] = 4 * mean.imagined_variance
         return fit_ratings(points, games, 4 * self._covariance, doubt)
 
     def margin(self, variance: float) -> float:

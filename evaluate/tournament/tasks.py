@@ -11,7 +11,7 @@ from evaluate.arena.blunder import BLUNDERS
 from evaluate.arena.duels import Block, Conduct, Duel, play_duel
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.workers import Deal, referee_of, warm_up
-from evaluate.tournament.store import Entry
+from evaluate.tournament.store import StoredResult
 from ptt_env.agent.player import Player
 from ptt_env.games import Game
 from ptt_env.loading.process import LOG_LIMIT
@@ -27,7 +27,8 @@ class Pairing(NamedTuple):
     luck_free: bool = False  # whether both have
 
     def key(self, grids: range, kind: str = "duel") -> str:
-        kind = "luck-free " * self.luck_free + kind
+        if self.luck_free:
+            kind = f"luck-free {kind}"
         return repr((kind, self.a.identity, self.b.identity, self.judged, grids.start, grids.stop))
 
 
@@ -36,22 +37,22 @@ def exact_key(entrant: Entrant, grids: range, exploitability: bool) -> str:
     return repr((kind, entrant.identity, grids.start, grids.stop))
 
 
-def as_entry(duel: Duel) -> Entry:
+def as_stored(duel: Duel) -> StoredResult:
     arrays = {name: each for name, each in vars(duel).items() if isinstance(each, np.ndarray)}
-    return Entry({"conduct": [vars(conduct) for conduct in duel.conduct]}, arrays)
+    return StoredResult({"conduct": [vars(conduct) for conduct in duel.conduct]}, arrays)
 
 
-def as_duel(entry: Entry) -> Duel:
-    first, second = (Conduct(**conduct) for conduct in entry.facts["conduct"])
-    return Duel(conduct=(first, second), **entry.arrays)
+def as_duel(result: StoredResult) -> Duel:
+    first, second = (Conduct(**conduct) for conduct in result.facts["conduct"])
+    return Duel(conduct=(first, second), **result.arrays)
 
 
 @dataclass
-class Done:
+class TaskResult:
     """A task's results, by key, and what its agents printed, by label."""
 
     work: int = 0  # in games, or in grids
-    entries: dict[str, Entry] = field(default_factory=dict)
+    stored: dict[str, StoredResult] = field(default_factory=dict)
     logs: dict[str, bytes] = field(default_factory=dict)
 
 
@@ -62,25 +63,27 @@ class LoadTask:
     entrant: Entrant
     game: Game
 
-    def __call__(self) -> Done:
+    def __call__(self) -> TaskResult:
         warm_up(self.entrant, self.game)
-        return Done()
+        return TaskResult()
 
 
 @dataclass(frozen=True)
 class DuelTask:
     """Blocks with their pairings. Several blocks have the same grids, which are solved once."""
 
-    bouts: list[tuple[Deal, list[Pairing]]]
+    blocks: list[tuple[Deal, list[Pairing]]]
 
-    def __call__(self) -> Done:
-        done, grid_batch = Done(), self.bouts[0][0].block().grid_batch
-        for deal, pairings in self.bouts:
+    def __call__(self) -> TaskResult:
+        first_deal, _ = self.blocks[0]
+        grid_batch = first_deal.block().grid_batch
+        done = TaskResult()
+        for deal, pairings in self.blocks:
             block = Block(deal.seed, deal.numbers.start, grid_batch, deal.openings)
             for pairing in pairings:
                 sides = referee_of(pairing.a), referee_of(pairing.b)
                 duel = play_duel(block, sides, pairing.judged, pairing.luck_free)
-                done.entries[pairing.key(deal.numbers)] = as_entry(duel)
+                done.stored[pairing.key(deal.numbers)] = as_stored(duel)
                 done.work += duel.outcomes.size
                 for player in (side.player for side in sides):
                     printed = done.logs.get(str(player), b"") + player.take_log()
@@ -99,7 +102,7 @@ class ExactTask:
     entrants: list[Entrant]
     pairings: list[Pairing]
 
-    def __call__(self) -> Done:
+    def __call__(self) -> TaskResult:
         def agent(entrant: Entrant) -> Player:
             return referee_of(entrant).player
 
@@ -107,16 +110,17 @@ class ExactTask:
         paired = [Totals(agent(pairing.a), agent(pairing.b)) for pairing in self.pairings]
         analyst = Analyst(self.game, self.grids, exploitability=self.exploitability, games=0)
         analyst.fill_in(alone + paired)
-        done = Done(len(self.numbers))
+        done = TaskResult(len(self.numbers))
         for entrant, totals in zip(self.entrants, alone, strict=True):
-            done.entries[exact_key(entrant, self.numbers, self.exploitability)] = self._of(totals)
+            key = exact_key(entrant, self.numbers, self.exploitability)
+            done.stored[key] = self._as_stored(totals)
         for pairing, totals in zip(self.pairings, paired, strict=True):
             rates: dict[str, Any] = {} if totals.failure else {"rates": totals.by_grid[:, :3]}
-            done.entries[pairing.key(self.numbers, "exact")] = Entry({}, rates)
+            done.stored[pairing.key(self.numbers, "exact")] = StoredResult({}, rates)
         return done
 
-    def _of(self, totals: Totals) -> Entry:
+    def _as_stored(self, totals: Totals) -> StoredResult:
         if totals.failure or not totals.search:
-            return Entry({"failure": totals.failure}, {})
+            return StoredResult({"failure": totals.failure}, {})
         blunders = [vars(each) for each in totals.search.worst(totals.agent, self.grids, BLUNDERS)]
-        return Entry({"blunders": blunders}, {"gaps": totals.by_grid[:, -2:]})
+        return StoredResult({"blunders": blunders}, {"gaps": totals.by_grid[:, -2:]})

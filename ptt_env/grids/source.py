@@ -41,34 +41,22 @@ class GridSource:
 
     def take(self, first: int, count: int) -> Floats:
         """The grids numbered from `first`. A pool goes round in order."""
-        return self.numbered(self.key, first, count)
-
-    def numbered(self, key: int, first: int, count: int) -> Floats:
-        """The grids numbered from `first`. A pool goes round in order."""
         require_memory(count * self.cells * 24, f"{count:,} grids")
         if self.pool is not None:
             return self.pool[np.arange(first, first + count) % len(self.pool)]
         grids = np.empty((count, self.cells, 3))
         if self.sampler:
-            sample_numbered(np.empty(1, np.uint64), key, first, self.sampler, grids)
+            sample_numbered(np.empty(1, np.uint64), self.key, first, self.sampler, grids)
         else:
             for row in range(count):
-                grids[row] = self._call(np.random.default_rng([key, first + row]))
+                grids[row] = self._call(np.random.default_rng([self.key, first + row]))
         return grids
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """Grids at random."""
         if self.pool is not None:
             return self.pool[rng.integers(len(self.pool), size=count)]
-        return self.numbered(int(rng.integers(2**63)), 0, count)
-
-    def limited(self, count: int | None, key: int) -> "GridSource":
-        """A pool of the first `count` grids; the source itself if there is no count."""
-        if count is None:
-            return self
-        if self.pool is not None and count > len(self.pool):
-            raise PttError(f"{count:,} grids are asked for, but {self.name} has {len(self.pool):,}")
-        return GridSource(self.name, self.cells, pool=self.numbered(key, 0, count))
+        return dataclasses.replace(self, key=int(rng.integers(2**63))).take(0, count)
 
     def _call(self, rng: np.random.Generator) -> Floats:
         assert self.function
@@ -86,13 +74,17 @@ def grids_for(
     A sampler draws each purpose's grids from a stream of its own, so the three never meet, whatever
     their seeds. Only a pool that the user names is the same for all three.
     """
-    source = grid_source(game, grid)
     keys = {
         "training": dice.key(seed, "grids"),
         "validation": dice.key("validation"),  # all seeds of a learner are compared on these
         "test": dice.key(seed, "test grids"),
     }
-    return dataclasses.replace(source.limited(count, keys[purpose]), key=keys[purpose])
+    source = dataclasses.replace(grid_source(game, grid), key=keys[purpose])
+    if count is None:
+        return source
+    if source.pool is not None and count > len(source.pool):
+        raise PttError(f"{count:,} grids are asked for, but {source.name} has {len(source.pool):,}")
+    return GridSource(source.name, source.cells, pool=source.take(0, count))
 
 
 def grid_source(game: Game, grid: Any = None) -> GridSource:
@@ -144,13 +136,9 @@ def sample_grids(
     """`count` grids, shape (count, cells, 3). A larger count starts with the same grids.
 
     `sampler` is the name of a sampler or of a test set, or anything else that `grid=` takes.
+    A sampler gives the grids that ptt's trainers meet with this seed, and no test's.
     """
     count = read_count(count, "count", low=0)
     played = get_game(game)
-    source = grid_source(played, sampler if played.has_odds else None)
-    return source.numbered(grids_key(read_count(seed, "seed")), 0, count)
-
-
-def grids_key(seed: int) -> int:
-    """The key under which a seed means the same grids in every command."""
-    return dice.key(seed, "grids")
+    grid = sampler if played.has_odds else None
+    return grids_for("training", played, grid, seed=read_count(seed, "seed")).take(0, count)

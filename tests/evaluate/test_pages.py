@@ -77,9 +77,9 @@ def feedback(game="probabilistic", rule="standard"):
 
 
 def report():
-    """Its last test sets have no details, as when an earlier ptt measured them."""
     card = Card(**stored("report/report.json"))
-    card.tests[1]["details"] = card.details
+    for test in card.tests[1:]:
+        test["details"] = card.details
     return report_page.as_html(card)
 
 

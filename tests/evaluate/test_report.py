@@ -96,7 +96,7 @@ def test_a_stopped_report_goes_on_where_it_was(ptt, refused, monkeypatch):
         ptt(*words, "--out", "cut")
     assert ptt(*words, "--out", "cut", "--resume") == whole
     assert titles[3:] == ["sticky", "sharp", "wild"]
-    assert "other agents or settings" in refused("report", "td", "--out", "cut", "--resume")
+    assert "agents = ['sun'], not ['td']" in refused("report", "td", "--out", "cut", "--resume")
 
 
 def test_a_cluster_gives_the_same_card(ptt):
@@ -121,3 +121,17 @@ def test_a_cluster_gives_the_same_card(ptt):
 def test_mistakes_store_nothing(words, cause, refused):
     assert cause in refused("report", *words)
     assert not Path("runs").exists()
+
+
+def test_no_grids_estimate_is_shown_above_the_most_regret_that_there_is(ptt):
+    Path("worst.py").write_text(
+        "import numpy as np\n"
+        "def agent(position):\n"
+        "    gain = position.grid[:, 0] - position.grid[:, 2]\n"
+        "    return np.where(position.legal, gain, 9).argmin()\n"
+    )
+    words = ("report", "worst.py", "--references", "random", "--grids", 200, "--json")
+    card = json.loads(ptt(*words))
+    found = [card["details"]["worst"], *(test["details"]["worst"] for test in card["tests"][1:])]
+    assert max(max(details["by_grid"]) for details in found) > 0.5
+    assert max(details["worst_grids"][0]["regret"] for details in found) == 0.5

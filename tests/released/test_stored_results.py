@@ -1,140 +1,140 @@
-"""The tournaments, gradings and reports in `stored` open whole, and resume without replaying."""
+"""The tournaments, reports and entries in `stored` open whole and resume, and nothing is lost.
 
-import csv
+Those of format 1 cannot serve today's figures, so they are done again beside the old files.
+"""
+
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.released.folders import assert_holds, copy, snapshot
+from evaluate.tournament.store import Store
+from ptt_support.storage import read_record
+from tests.released.folders import STORED, assert_holds, copy, snapshot
+from tests.support import ROOT
 
-REPORT = "--references best-odds optimal:epsilon=0.2 --grids 2 --resume --out"
+TOURNAMENTS = [
+    "491ced9/tournament",
+    "491ced9/tournament-ultimate/tournament",
+    "6a9b8ff/luck-free",
+    "6a9b8ff/exact-tournaments/finished",
+    "6a9b8ff/exact-tournaments/unfinished",
+    "6a9b8ff/exact-tournaments/declared-exact",
+    "67f3907/from-a-zip/tournament",
+]
 
 
-def by_name(rows):
-    return {row["name"]: row for row in rows}
+def top_files(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).glob("[!.]*.*")}
 
 
-def copy_exact_tournaments():
-    copy("6a9b8ff/exact-tournaments", ".")
+def assert_kept(folder, files):
+    for name, content in files.items():
+        assert Path(folder, name.replace(".", ".format-1.")).read_bytes() == content
+
+
+def test_every_stored_record_opens():
+    records = {file: json.loads(file.read_bytes()) for file in STORED.rglob("*.json")}
+    kinds = set()
+    for file, record in records.items():
+        if isinstance(record, dict) and record.get("format") not in (None, "grading", "grade"):
+            assert record.keys() <= read_record(file, record["format"]).keys()
+            kinds.add(record["format"])
+    assert kinds == {"run", "sweep", "tournament", "results", "report", "entry", "scoreboard"}
+
+
+@pytest.mark.parametrize("stored", TOURNAMENTS)
+def test_a_tournament_is_played_anew_beside_its_old_games_and_results(stored, ptt_json, read):
+    copy(Path(stored).parent, ".")  # with its agents
     copy("6a9b8ff/td-odds")
+    folder = Path(stored).name
+    setup = read(f"{folder}/tournament.json")
+    files = top_files(folder)
+    parts = snapshot(f"{folder}/parts")
+    old_games = len(Store(Path(folder)).results)
+
+    found = ptt_json("tournament --resume --workers 1 --out", folder)
+    assert {row["name"] for row in found["agents"]} == set(setup["entrants"])
+    assert_holds(found["config"], {"openings": 0} | setup["config"] | {"workers": 1, "json": True})
+    assert found["scoring"] in ("luck-free", "counted")
+    assert_kept(folder, files)
+    assert parts.items() < snapshot(f"{folder}/parts").items()
+    assert len(Store(Path(folder)).results) >= 2 * old_games > 0
 
 
-def assert_resumes_without_playing(folder, ptt_json, read):
-    """The rows hold `seconds_a_move`, which no second playing would repeat."""
-    recorded, parts = read(f"{folder}/results.json"), snapshot(f"{folder}/parts")
-    found = ptt_json("tournament --resume --out", folder)
-    assert snapshot(f"{folder}/parts") == parts
-    assert_holds(found, {key: recorded[key] for key in ("agents", "pairings")})
-    return found
+def test_a_tournament_is_played_anew_only_once_and_equals_a_new_one(ptt_json):
+    def untimed(results):
+        return [row | {"seconds_a_move": None} for row in results["agents"]]
+
+    copy("67f3907/from-a-zip", ".")
+    files = top_files("tournament")
+    resumed = ptt_json("tournament --resume --workers 1 --out tournament")
+    parts = snapshot("tournament/parts")
+    assert ptt_json("tournament --resume --workers 1 --out tournament") == resumed
+    assert snapshot("tournament/parts") == parts
+    assert_kept("tournament", files)
+    new = ptt_json("tournament --submissions class.zip --games 8 --workers 1")
+    assert untimed(resumed) == untimed(new)
 
 
 @pytest.mark.parametrize(
-    ("stored", "to", "scoring", "openings"),
+    ("stored", "line"),
     [
-        ("491ced9", ".", "plain", 0),
-        ("491ced9/tournament-ultimate", ".", "plain", 0),
-        ("6a9b8ff/luck-free", "tournament", "luck-free", 1),
+        ("report", "sun --references random"),
+        ("unfinished-reports/report", "declared.py --references best-odds"),
+        ("unfinished-reports/declared-exact", "plain.py --declare-exact --references best-odds"),
     ],
 )
-def test_a_finished_tournament(stored, to, scoring, openings, ptt_json, read):
-    copy(stored, to)
-    found = assert_resumes_without_playing("tournament", ptt_json, read)
-    assert (found["scoring"], found["config"]["openings"]) == (scoring, openings)
+def test_a_report_is_measured_anew_beside_the_old_one(stored, line, ptt_json, read):
+    copy(Path("6a9b8ff", stored).parent, ".")
+    folder = Path(stored).name
+    files = top_files(folder)
+    before = read(f"{folder}/report.json")
+    found = ptt_json(f"report {line} --grids 2 --resume --out", folder)
+    assert_kept(folder, files)
+    assert len(found["tests"]) == 5
+    (agent,) = found["agents"]
+    assert_holds(found["tests"][0]["regrets"][agent], before["tests"][0]["regrets"][agent])
+    assert ptt_json("report --resume --out", folder) == found
 
 
-def test_a_tournament_of_the_first_release_stays_plain_when_it_grows(ptt_json):
-    copy("491ced9", ".")
-    for games in (10, 12):
-        found = ptt_json("tournament --resume --out tournament --workers 1 --games", games)
-        assert (found["scoring"], found["config"]["openings"]) == ("plain", 0)
-        assert {pairing["games"] for pairing in found["pairings"]} == {games}
+def test_an_entry_keeps_its_runs_and_gains_more(ptt_json, read):
+    copy("67f3907/entries", ".")
+    before = read("cells/entry.json")["runs"]
+    found = ptt_json("bench --resume --seeds 2 --workers 1 --out cells")
+    assert found["runs"][:-1] == before
+    assert found["runs"][-1]["seed"] == 2
 
 
-@pytest.mark.parametrize("folder", ["finished", "declared-exact"])
-def test_a_finished_exact_tournament_of_every_kind_of_agent(folder, ptt_json, read):
-    copy_exact_tournaments()
-    assert_resumes_without_playing(folder, ptt_json, read)
+def test_an_entry_is_verified_by_todays_code(ptt_json):
+    copy("67f3907/entries", ".")
+    found = ptt_json("bench --verify td")
+    assert found["found"] == pytest.approx(found["stated"], abs=1e-6)
 
 
-def test_an_unfinished_tournament_plays_only_what_is_missing(ptt_json, read):
-    """100 of each pairing's 104 games are stored, and `remembers` prints a line as each begins."""
-
-    def resume():
-        found = ptt_json("tournament --resume --out unfinished")
-        return found, Path("unfinished/logs/remembers.log").read_text().count("a game begins")
-
-    copy_exact_tournaments()
-    expected = read("uninterrupted.json")
-    for row in expected["agents"]:
-        del row["seconds_a_move"]
-    (found, once), (_, twice) = resume(), resume()
-    assert_holds(found, {key: expected[key] for key in ("agents", "pairings")})
-    in_the_trial = twice - once
-    assert 0 < once - in_the_trial < 100
+def test_an_entry_on_a_shape_without_a_benchmark_is_marked_and_run_again(ptt, ptt_json, read):
+    """Its grids were some that training meets."""
+    copy("67f3907/entries", ".")
+    text = Path("td/entry.json").read_text().replace('"probabilistic"', '"probabilistic-2x3-2"')
+    Path("td/entry.json").write_text(text)
+    assert "td‡" in ptt("scoreboard td")
+    found = ptt_json("bench --resume --workers 1 --out td")
+    assert Path("td/entry.format-1.json").read_text() == text
+    assert found["runs"][0]["regret"] != json.loads(text)["runs"][0]["regret"]
+    assert "‡" not in ptt("scoreboard td")
 
 
-def test_a_finished_grading(ptt):
-    def table():
-        with Path("grading/grades.csv").open(encoding="utf-8-sig", newline="") as file:
-            return list(csv.DictReader(file))
-
-    copy("6a9b8ff/grading", ".")
-    recorded, records = table(), snapshot("grading/records")
-    Path("grading/grades.csv").unlink()
-    ptt("grade --resume --out grading")
-    assert snapshot("grading/records") == records
-    assert_holds(table(), recorded)
-    assert "blunder" in Path("grading/feedback/lowest.html").read_text("utf-8").lower()
+def test_a_scoreboard_is_written_again_with_the_same_rows(ptt_json, read):
+    copy("67f3907/entries", ".")
+    rows = read("scoreboard/scoreboard.json")["rows"]
+    assert_holds(ptt_json("scoreboard cells td --force --out scoreboard"), rows)
 
 
-def test_an_unfinished_grading_grades_only_who_is_missing(ptt_json, read):
-    copy("6a9b8ff/unfinished-grading", ".")
-    records = snapshot("grading/records")
-    found = ptt_json("grade --resume --out grading")
-    assert records.items() < snapshot("grading/records").items()
-    assert_holds(found, read("uninterrupted.json"))
-    assert {page.stem for page in Path("grading/feedback").iterdir()} == set(by_name(found))
-
-
-def marked(file, read):
-    """Put a figure in a stored report that only reading it, and no measuring, gives back."""
-    stored = read(file)
-    stored["tests"][0]["regrets"][stored["agents"][0]]["regret"] = 0.123
-    Path(file).write_text(json.dumps(stored))
-    return stored
-
-
-def test_a_finished_report(ptt_json, read):
-    copy("6a9b8ff/report")
-    stored = marked("report/report.json", read)
-    found = ptt_json("report sun --references random --grids 2 --resume --out report")
-    assert_holds(found, {key: stored[key] for key in ("agents", "references", "tests", "details")})
-    assert "0.123" in Path("report/report.html").read_text("utf-8")
-
-
-def test_an_unfinished_report_measures_only_what_is_missing(ptt_json, read):
-    copy("6a9b8ff/unfinished-reports", ".")
-    stored, expected = marked("report/report.json", read), read("uninterrupted.json")["tests"][3:]
-    found = ptt_json(f"report declared.py plain.py {REPORT} report")
-    assert_holds(found["tests"][:3], stored["tests"])
-    assert_holds(found["details"], stored["details"])
-    for test in expected:  # an estimate may come from other games
-        test["regrets"]["plain"]["regret"] = pytest.approx(
-            test["regrets"]["plain"]["regret"], abs=0.03
-        )
-    assert_holds(found["tests"][3:], expected)
-
-
-def test_an_unfinished_report_with_declare_exact(ptt_json, read):
-    """It lacks its last test set. The three before that are estimates, and need not be kept."""
-    copy("6a9b8ff/unfinished-reports", ".")
-    stored = marked("declared-exact/report.json", read)
-    found = ptt_json(f"report plain.py --declare-exact {REPORT} declared-exact")
-    assert_holds(found["tests"][0], stored["tests"][0])
-    (exact,) = ptt_json(
-        "exact plain.py --declare-exact --no-exploitability --grid benchmark-wild --grids 2"
-    )
-    assert_holds(
-        found["tests"][4]["regrets"]["plain"], {"regret": exact["regret"], "estimated": False}
-    )
+def test_the_published_entries_resume_with_all_their_runs(ptt_json, read):
+    shutil.copytree(ROOT / "docs/scoreboard/entries", "entries")
+    for file in Path("entries").rglob("entry.json"):
+        entry = read(file)
+        learner = file.parent / "learner" / entry["code"] if entry["files"] else entry["code"]
+        found = ptt_json(f"bench {entry['learner']}={learner} --resume --out", file.parent)
+        assert found["runs"] == entry["runs"]

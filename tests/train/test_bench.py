@@ -146,7 +146,7 @@ def test_the_entry_is_the_same_by_any_workers_and_after_a_kill(ptt, refused, min
     assert untimed("far") == untimed("one")
 
     Path("work/helper.py").write_text("MOVES = 20\n")
-    assert "before a change" in refused("bench", "--resume", "--out", "one", "--seeds", 3)
+    assert "its learner has changed" in refused("bench", "--resume", "--out", "one", "--seeds", 3)
     assert untimed("far") == untimed("one")
 
 

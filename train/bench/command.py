@@ -27,29 +27,34 @@ def main(argv: Sequence[str] | None = None) -> None:
     if "verify" in given:
         _verify(Path(given.pop("verify")).expanduser(), given)
         return
-    benched = fill_entry(given)
+    saved = fill_entry(given)
+    entry = saved.entry
     if given.get("json"):
-        print(json.dumps(benched.entry, indent=2))
-    elif benched.entry.runs:
-        headers, *rows = entry_table(benched.entry)
+        print(json.dumps(entry, indent=2))
+    elif entry.runs:
+        headers, *rows = entry_table(entry)
         print_table(headers, rows)
-        print("", *legend([rows]), *remarks(benched.entry), sep="\n")
-    for failure in benched.entry.failures[1:]:
+        print("", *legend([rows]), *remarks(entry), sep="\n")
+    for failure in entry.failures[1:]:  # the first is in the error
         note(f"At budget {failure.budget:,} with seed {failure.seed}: {failure.reason}")
-    folder = shlex.quote(str(benched.require_success().folder))
-    copies = f", with a copy of {', '.join(benched.entry.files)}" * bool(benched.entry.files)
-    note(f"Saved in {benched.folder}{copies}. To rank it:  ptt scoreboard {folder}")
+    saved.require_success()
+    copies = f", with a copy of {', '.join(entry.files)}" if entry.files else ""
+    quoted = shlex.quote(str(saved.folder))
+    note(f"Saved in {saved.folder}{copies}. To rank it:  ptt scoreboard {quoted}")
 
 
 def _verify(path: Path, given: dict[str, Any]) -> None:
     """Another processor rounds differently, which training amplifies as it does another seed."""
-    if others := given.keys() - _WITH_VERIFY:
+    others = given.keys() - _WITH_VERIFY
+    if others:
         raise PttError(f"--verify takes its settings from the entry, so leave out {min(others)}")
-    entry, copies = read_entry(path), (path if path.is_dir() else path.parent) / COPIES
+    entry = read_entry(path)
+    copies = (path if path.is_dir() else path.parent) / COPIES
     if not (entry.runs and entry.code):
         raise PttError(f"{path} has no run from a file or a trainer, so nothing can be run again")
-    for name in (name for name in entry.files if digest(copies / name) != entry.files[name]):
-        raise PttError(f"{copies / name} is not the file that made this entry")
+    for name, stated_digest in entry.files.items():
+        if digest(copies / name) != stated_digest:
+            raise PttError(f"{copies / name} is not the file that made this entry")
     budget = entry.budgets()[0]
     stated = [run.regret for run in entry.at(budget)]
     given |= {"game": entry.game, "track": entry.track, "budgets": budget, "shifts": False}
@@ -58,7 +63,8 @@ def _verify(path: Path, given: dict[str, Any]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         code = str(copies / entry.code) if entry.files else entry.code
         again = fill_entry(given | {"out": scratch}, code).entry
-    for failure in again.failures:
+    if again.failures:
+        failure = again.failures[0]
         raise PttError(f"its run with seed {failure.seed} failed: {failure.reason}")
     before, now = entry.mean_regret(budget), again.mean_regret(budget)
     allowed = max(max(stated) - min(stated), AGREEMENT * before, 1e-9)
@@ -68,7 +74,8 @@ def _verify(path: Path, given: dict[str, Any]) -> None:
     else:
         print(f"At {budget:,} samples the entry has a mean regret of {before:.4f}.")
         print(f"The rerun has {now:.4f}, and may differ by {allowed:.4f}.")
-        print(*(f"It loads ptt's {part}.\n" for part in again.uses), end="", sep="")
+        for part in again.uses:
+            print(f"It loads ptt's {part}.")
         print("They agree." if agrees else "They do not agree.")
     if not agrees:
         raise SystemExit(1)

@@ -64,7 +64,9 @@ def as_learner(given: Any, game: str) -> Learner:
     if not spec.code.endswith(".py") or spec.options:
         trainers = ", ".join(ALGORITHMS)
         raise PttError(f"{given} is not a learner: give a file with learn(task), or {trainers}")
-    file, member, about = Path(spec.code), "learn" if spec.member == "agent" else spec.member, ""
+    file = Path(spec.code)
+    member = "learn" if spec.member == "agent" else spec.member
+    about = ""
     with contextlib.suppress(SyntaxError, ValueError):  # which its runs will report
         about = ast.get_docstring(ast.parse(code_in(file))) or ""
     code = f"{file.name}:{member}"
@@ -73,8 +75,9 @@ def as_learner(given: Any, game: str) -> Learner:
 
 
 def _files_of(main: Path) -> dict[str, bytes]:
-    """It, the code in its folder that it imports, and the files there that any of these name."""
-    found, folder = [main], main.parent
+    """The main file, the code in its folder that it imports, and the files there that they name."""
+    folder = main.parent
+    found = [main]
     for file in found:  # which grows
         code = code_in(file) if file.suffix == ".py" else ""
         named = [folder / text for text in _QUOTED_NAME.findall(code)]
@@ -86,7 +89,8 @@ def _files_of(main: Path) -> dict[str, bytes]:
 
 def _our_trainer(name: str, cls: type[RunConfig], options: dict[str, str], game: str) -> Learner:
     settings = read_settings(cls, options, cls.algorithm)
-    if taken := {"game", "seed", "samples", cls.unit, *settings_of(FolderFlags)} & {*settings}:
+    taken = {"game", "seed", "samples", cls.unit, *settings_of(FolderFlags)} & set(settings)
+    if taken:
         raise PttError(f"{cls.algorithm}: `ptt bench` itself sets {min(taken)} for each run")
     config = cls(game=game, **settings)
     config.source()  # which refuses a test set
@@ -104,7 +108,7 @@ def _our_trainer(name: str, cls: type[RunConfig], options: dict[str, str], game:
 
 def _train(cls: type[RunConfig], settings: dict[str, Any], task: Task) -> Agent:
     Batch.refusal = ""  # a trainer counts for itself
-    # The run's own seed would deal the test grids of a game that has no benchmark.
+    # As in a task's envs, the run's seed is mixed first. Entries are verified with this very seed.
     seed = dice.key("task", task.seed) % 2**31
     trainer = cls(**settings, seed=seed, samples=task.budget).trainer()
     if trainer.config.grid:

@@ -11,20 +11,19 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from evaluate.analysis.grids import choose_grids, grids_by_test
+from evaluate.analysis.grids import grids_by_test, grids_to_analyse
 from evaluate.scoreboard.entries import ENTRY_FILE, Entry, Failure, read_entry
 from evaluate.scoreboard.tables import entry_in_markdown
 from ptt_env.bench.tasks import Training
 from ptt_env.bench.tracks import PROTOCOL_VERSION
 from ptt_env.games import get_game
-from ptt_env.grids.source import TEST_SET_VERSION, grid_source
-from ptt_env.rules import dice
+from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.solver.graph import has_graph
 from ptt_support.arrays import Floats
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
-from ptt_support.folders import Job, claim_folder, refuse_changes
+from ptt_support.folders import Job, Work, claim_folder
 from ptt_support.settings import known_keys, settings_of
 from ptt_support.storage import write_file, write_record
 from ptt_support.terminal import progress
@@ -42,11 +41,26 @@ def _copies_and_logs(folder: Path) -> list[Path]:
     return [*copies, *(folder / LOGS).glob("budget-*-seed-*/**/*")]
 
 
-JOB = Job("entry", (ENTRY_FILE, COPIES, LOGS), "bench", _copies_and_logs)
+def _work_of(entry: Entry) -> Work:
+    settings = {
+        "game": entry.measured_on,
+        "track": entry.track,
+        "protocol": entry.versions["protocol"],
+        "test_sets": entry.versions["test_sets"],
+    }
+    return Work(settings, {"learner": entry.fingerprint})
+
+
+class _EntryJob(Job):
+    def work_in(self, record: dict[str, Any]) -> Work:
+        return _work_of(Entry(**record))
+
+
+JOB = _EntryJob("entry", (ENTRY_FILE, COPIES, LOGS), "bench", _copies_and_logs)
 
 
 @dataclass(frozen=True, repr=False)
-class Benched:
+class SavedEntry:
     """`entry` is the content of `entry.json`. It prints as a table, in notebooks too."""
 
     entry: Entry
@@ -58,9 +72,11 @@ class Benched:
     def _repr_markdown_(self) -> str:
         return repr(self)
 
-    def require_success(self) -> "Benched":
-        if failures := self.entry.failures:
-            first, runs = failures[0], len(failures) + len(self.entry.runs)
+    def require_success(self) -> "SavedEntry":
+        failures = self.entry.failures
+        if failures:
+            first = failures[0]
+            runs = len(failures) + len(self.entry.runs)
             raise PttError(
                 f"{len(failures)} of {runs} runs failed, and the others are kept in {self.folder}; "
                 f"at budget {first.budget:,} with seed {first.seed}: {first.reason}"
@@ -68,7 +84,7 @@ class Benched:
         return self
 
 
-def bench(learner: Any, **settings: Any) -> Benched:
+def bench(learner: Any, **settings: Any) -> SavedEntry:
     """Train and measure `learn(task)`, given as a function or a file, or one of ptt's trainers.
 
     The settings are the flags of `ptt bench`, such as `budgets`, `seeds`, `game` and `out`.
@@ -77,9 +93,10 @@ def bench(learner: Any, **settings: Any) -> Benched:
     return fill_entry(known_keys(settings, sorted(names), "setting"), learner).require_success()
 
 
-def fill_entry(settings: dict[str, Any], given: Any = None) -> Benched:
+def fill_entry(settings: dict[str, Any], given: Any = None) -> SavedEntry:
     config = Config(**JOB.resumed(Config, settings))
-    if (given := given or config.learner) is None:
+    given = given or config.learner
+    if given is None:
         raise PttError("name a learner, as in `ptt bench examples/dqn.py`")
     learner = as_learner(given, config.game)
     entry = _new_entry(learner, config, None if callable(given) else str(given))
@@ -91,21 +108,20 @@ def fill_entry(settings: dict[str, Any], given: Any = None) -> Benched:
         for outcome in _run_missing(entry, learner, config):
             _add(outcome, entry, learner, folder)
             _save(entry, folder)
-    return Benched(entry, folder)
+    return SavedEntry(entry, folder)
 
 
 def _new_entry(learner: Learner, config: Config, given: str | None) -> Entry:
     track = choose_track(learner, config.track)
     files = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(learner.files.items())}
     versions = {"protocol": PROTOCOL_VERSION, "test_sets": TEST_SET_VERSION}
+    recipe_and_files = repr((learner.recipe, list(files.items())))
     return Entry(
         learner=printable(learner.name),
         track=track,
         game=get_game(config.game).name,
         description=printable((config.description or learner.about).strip().partition("\n")[0]),
-        fingerprint=hashlib.sha256(repr((learner.recipe, [*files.items()])).encode()).hexdigest()[
-            :16
-        ],
+        fingerprint=hashlib.sha256(recipe_and_files.encode()).hexdigest()[:16],
         code=learner.code,
         files=files,
         uses=[],
@@ -121,14 +137,10 @@ def _take_over(stored: Entry, entry: Entry, folder: Path) -> None:
     """Finished runs are kept, so the learner must be the one that made them."""
     if not stored.runs:
         return
-    terms = [{"game": e.measured_on, "track": e.track} | e.versions for e in (stored, entry)]
-    refuse_changes(folder, *terms, free=["ptt"])
-    if entry.fingerprint != stored.fingerprint:
-        raise PttError(
-            f"{folder} holds runs of {stored.learner} as it was before a change; "
-            "choose another --out, or replace them with --force"
-        )
-    entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
+    work = _work_of(entry)
+    JOB.require_same(folder, Work({}, work.inputs))  # even obsolete runs keep their learner's copy
+    if JOB.can_continue(folder, work):
+        entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
     for key in ("budgets", "seeds"):  # none is dropped, or a failed run could be hidden
         entry.config[key] = sorted({*stored.config[key], *entry.config[key]})
 
@@ -148,9 +160,13 @@ def _write_files(folder: Path, files: dict[str, bytes]) -> None:
 def _tests(config: Config, is_largest: bool) -> dict[str, Floats]:
     game = get_game(config.game)
     if config.validation:
-        return {"validation": choose_grids(game, grid_source(game), key=dice.key("validation"))}
-    with_shifts = is_largest and (has_graph(game) if config.shifts is None else config.shifts)
-    return dict(itertools.islice(grids_by_test(game).items(), None if with_shifts else 1))
+        return {"validation": grids_to_analyse("validation", game)}
+    tests = grids_by_test(game)
+    wants_shifts = has_graph(game) if config.shifts is None else config.shifts
+    if is_largest and wants_shifts:
+        return tests
+    main = next(iter(tests))
+    return {main: tests[main]}
 
 
 def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Outcome]:
@@ -158,11 +174,13 @@ def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Out
     budgets = entry.config["budgets"]
     wanted = {*itertools.product(budgets, entry.config["seeds"])}
     missing = sorted(wanted - {(run.budget, run.seed) for run in entry.runs}, reverse=True)
-    workers, total = config.workers or cores(), sum(budget for budget, _ in missing)
     if not missing:
         return
+    workers = config.workers or cores()
+    total = sum(budget for budget, _ in missing)
     with tempfile.TemporaryDirectory() as notes:
-        tasks, done = [], {}
+        tasks = []
+        done = {}
         for budget, seed in missing:
             file = "" if config.scheduler else str(Path(notes, f"{budget}-{seed}"))
             training = Training(entry.game, seed, budget, entry.track, file)
@@ -174,7 +192,7 @@ def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Out
                 if outcome:
                     done[outcome.training] = outcome.training.budget
                     yield outcome
-                samples = sum(done.get(each) or _noted(each) for _, _, each, _ in tasks)
+                samples = sum(done.get(task.training) or _noted(task.training) for task in tasks)
                 report(min(samples, total), f"samples; {len(done)} of {len(tasks)} runs measured")
 
 
@@ -185,7 +203,8 @@ def _noted(training: Training) -> int:
 
 
 def _add(outcome: Outcome, entry: Entry, learner: Learner, folder: Path) -> None:
-    budget, seed, result = outcome.training.budget, outcome.training.seed, outcome.result
+    budget, seed = outcome.training.budget, outcome.training.seed
+    result = outcome.result
     _write_files(folder / LOGS / f"budget-{budget}-seed-{seed}", outcome.written)
     for file in outcome.elsewhere:
         warnings.warn(

@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from evaluate import run_tournament
+from evaluate.tournament.columns import columns
 from evaluate.tournament.notes import notes
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "a|b *c* [d](e) &lt;", "[red]Zoë"]
@@ -96,3 +97,10 @@ def test_regret_needs_no_scrolling_on_a_laptop(page):
     page.goto((board.folder / "leaderboard.html").resolve().as_uri())
     heading = page.get_by_role("button", name="regret").bounding_box()
     assert heading["x"] + heading["width"] < 1024
+
+
+def test_no_regret_is_shown_above_the_most_that_there_is():
+    board = run_tournament(["random", "sun"], games=4, workers=1)
+    (regret,) = (column for column in columns(board.results) if column.header == "regret")
+    assert all(agent.regret + agent.regret_margin > 0.5 for agent in board.agents)
+    assert all(regret.text(agent).endswith(" to 0.5000)") for agent in board.agents)

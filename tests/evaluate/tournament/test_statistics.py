@@ -16,7 +16,7 @@ from evaluate.tournament.ratings import fit_ratings
 from evaluate.tournament.standings import standings
 from ptt_env import sample_grids
 from ptt_env.games import get_game
-from ptt_env.grids.source import grid_source
+from ptt_env.grids.source import grid_source, grids_for
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.executors import run_tasks
 from ptt_support.intervals import RunningMean
@@ -45,10 +45,16 @@ def coverage(game, games):
     entrants, covered = [e for e, _ in admit(players, Config(game=game))], Counter()
     for seed in range(200):
         config, entries = Config(game=game, games=games, seed=seed), {}
-        plan = Plan(config, source, entrants, None, entrants[0])
+        plan = Plan(
+            config,
+            grids_for("test", config.get_game(), source, seed=seed),
+            entrants,
+            None,
+            entrants[0],
+        )
         with run_tasks(operator.call, map(plan.duel_task, plan.missing_duels({})), 1) as results:
             for done in results:
-                entries |= done.entries
+                entries |= done.stored
         ranked, pairings = standings(plan, entries)
         td = next(agent for agent in ranked if agent.name == "td")
         covered["rating"] += abs(td.rating - ratings[2]) <= td.rating_margin
