@@ -25,7 +25,7 @@ RUNS = Path("runs")
 _LOCK = ".lock"
 _MARKER = ".in-use"  # stands in for the lock on a file system that has none
 _NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP)
-_FOR_ONE_CALL = ("workers", "scheduler", "json")
+_FOR_ONE_CALL = ("workers", "scheduler", "json", "unconfined")
 
 
 @dataclass(frozen=True, kw_only=True)

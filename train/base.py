@@ -14,6 +14,8 @@ import numpy as np
 from evaluate.analysis.curves import SAMPLES, Point
 from evaluate.flags import GameFlags
 from ptt_env.agent.base import Agent
+from ptt_env.agent.in_process import as_player
+from ptt_env.agent.memory import has_memory
 from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.grids.source import TEST_SETS, GridSource, grids_for
 from ptt_env.loading.registry import make_agent
@@ -73,7 +75,13 @@ class RunConfig(FolderFlags, GameFlags):
         specs = [given] if isinstance(given, str) else given
         agents = [None if spec == "self" else make_agent(spec) for spec in specs]
         for agent in filter(None, agents):
-            agent.prepare(self.get_game())
+            player = as_player(agent)
+            player.prepare(self.get_game())
+            if has_memory(player, self.get_game()):
+                raise PttError(
+                    f"the opponent {agent} remembers its game, but training plays many at once; "
+                    "give one that looks only at the position"
+                )
         return agents
 
 

@@ -14,7 +14,7 @@ from ptt_support.errors import PttError, brief
 from ptt_support.intervals import margin
 from ptt_support.plots import as_label, new_axes, save_plot
 from ptt_support.storage import holds, read_record, reading, side_file, write_file
-from ptt_support.textfiles import read_text
+from ptt_support.textfiles import read_utf8
 
 CURVE_FILES = ("curve.csv", "curve.png")
 ESTIMATED = "estimated"  # the key that marks a point as an estimate
@@ -38,7 +38,7 @@ def write_curve(folder: Path, curve: Curve) -> None:
 def read_curve(folder: Path) -> Curve:
     path = folder / CURVE_FILES[0]
     with reading(path):
-        rows = csv.DictReader(read_text(path, limit_mb=64).splitlines())
+        rows = csv.DictReader(read_utf8(path, limit_mb=64).splitlines())
         return [{name: float(value) for name, value in row.items() if value} for row in rows]
 
 

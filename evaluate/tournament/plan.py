@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evaluate.analysis.analyst import has_few_boards, wants_exploitability
 from evaluate.analysis.grids import grids_to_analyse
 from evaluate.arena.duels import block_ranges, largest_block
-from evaluate.arena.entrants import Entrant
+from evaluate.arena.entrants import Entrant, admit, player_for
 from evaluate.arena.workers import Deal
 from evaluate.tournament.config import Config
 from evaluate.tournament.results import COUNTED, LUCK_FREE
@@ -39,9 +39,7 @@ class Plan:
         source: GridSource,
         entrants: Sequence[Entrant],
         challenger: Entrant | None,
-        optimal: Entrant,
     ) -> None:
-        """`optimal` is played for the regret column even where it is not among the entrants."""
         self.config = config
         self.source = source
         self.entrants = sorted(entrants, key=lambda entrant: entrant.label)
@@ -49,16 +47,18 @@ class Plan:
         self.game = game = config.get_game()
         self.blocks = list(block_ranges(game, config.games // 2))
 
-        self._optimal = next((e for e in self.entrants if e.is_optimal), optimal)
         self._judging = config.regret and game.solvable
+        self._optimal = self._find_optimal() if self._judging else None
         self.scoring = LUCK_FREE if self._judging else COUNTED
         pairs = itertools.combinations(self.entrants, 2)
         if challenger is None:
             self.ranked = [self._pair(*pair) for pair in pairs]
         else:
             self.ranked = [self._pair(*pair) for pair in pairs if challenger in pair]
-        rated = [e for e in self.entrants if self._judging and e is not self._optimal]
-        self.for_regret = {e.label: self._pair(e, self._optimal) for e in rated}
+        self.for_regret: dict[str, Pairing] = {}
+        if self._optimal:
+            rated = [e for e in self.entrants if e is not self._optimal]
+            self.for_regret = {e.label: self._pair(e, self._optimal) for e in rated}
 
         self.exploitability = config.exact and wants_exploitability(game, config.exploitability)
         self.exact_ranges: list[range] = []
@@ -72,6 +72,14 @@ class Plan:
         # On a larger board, following every pairing exactly would take far longer than the rest.
         crossed = self.ranked if config.exact and has_few_boards(game) else []
         self.exact_pairings = [Pairing(p.a, p.b) for p in crossed if p.a.exact and p.b.exact]
+
+    def _find_optimal(self) -> Entrant:
+        """It is played for the regret column even where it is not among the entrants."""
+        for entrant in self.entrants:
+            if entrant.is_optimal:
+                return entrant
+        ((optimal, _),) = admit([player_for("optimal", self.config)], self.config)
+        return optimal
 
     def _pair(self, *pair: Entrant) -> Pairing:
         a, b = sorted(pair, key=lambda entrant: entrant.label)

@@ -11,7 +11,7 @@ from evaluate.arena.classes.submissions import player_of, read_class, require_an
 from evaluate.arena.entrants import player_for
 from evaluate.tournament.config import Config
 from ptt_env.agent.player import Player
-from ptt_env.loading.registry import Spec, make_agent, parse_spec, zoo_for
+from ptt_env.loading.registry import make_agent, parse_spec, zoo_for
 from ptt_support.commands import note
 from ptt_support.errors import PttError
 
@@ -89,13 +89,15 @@ def _submitted(
     found = read_class(str(config.submissions), scratch, config.agent_file, taken=taken)
     require_an_agent(found, config.submissions)
     players = []
+    not_entered = [each.name for each in found if not each.agent and not each.name.startswith("_")]
     for each in found:
         file = str(each.files[each.agent].resolve()) if each.agent else None
         if file and file not in named:
             try:
                 players.append(player_of(each, scratch, config))
-            except Ungradable:  # too large or unreadable, so that it cannot be copied
-                players.append(player_for(Spec(each.name, code=file, member="agent"), config))
+            except Ungradable as cause:  # too large or unreadable, so that it cannot be copied
+                note(f"{each.name}: {cause}")
+                not_entered.append(each.name)
         if each.note or (each.problem and each.problem.status in ("archive", "too large")):
             note(f"{each.name}: {each.note or each.problem}")
-    return players, [each.name for each in found if not each.agent and each.name[0] != "_"]
+    return players, not_entered

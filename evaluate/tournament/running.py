@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluate.analysis.analyst import wants_exploitability
 from evaluate.analysis.grids import WAS_TRAINED_HERE, was_trained_on
-from evaluate.arena.entrants import Entrant, admit, player_for
+from evaluate.arena.entrants import Entrant, admit
 from evaluate.arena.workers import count_workers
 from evaluate.tournament.config import Config
 from evaluate.tournament.folder import JOB, Fingerprints, read_fingerprints, work_of, write_setup
@@ -76,8 +76,7 @@ def hold_tournament(
         entrants = _admit(players, config, workers, store, before)
         write_setup(folder, stored_settings, work, {e.label: e.fingerprint for e in entrants})
 
-        ((optimal, _),) = admit([player_for("optimal", config)], config)
-        plan = Plan(config, source, entrants, None if challenger is None else entrants[-1], optimal)
+        plan = Plan(config, source, entrants, None if challenger is None else entrants[-1])
         _play(plan, store, workers)
         agents, pairings = standings(plan, store.results)
         results = Results(

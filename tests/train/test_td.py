@@ -10,7 +10,7 @@ from PIL import Image
 import agents
 from evaluate import analyse
 from ptt_support.storage import read_record
-from tests.support import GRID_FILE, ROOT, start, wait_until
+from tests.support import DATA, GRID_FILE, ROOT, start, wait_until
 from train.td import Config, TDTrainer, epsilon_at, next_alpha, train
 
 EMPTY_BOARD = 11_092
@@ -214,3 +214,9 @@ def test_a_crash_resumes_from_the_last_periodic_checkpoint(ptt, monkeypatch):
     assert read_record(Path("cut/run.json"), "run")["done"] == 5000
     ptt("train td", "--resume", "--out", "cut")
     np.testing.assert_array_equal(table("cut"), trained(**settings).agent().values)
+
+
+def test_an_opponent_with_memory_is_refused(refused):
+    opponent = DATA / "entrants/remembers_its_game.py"
+    assert "remembers its game" in refused("train td", "--opponent", opponent, "--episodes", 100)
+    assert not Path("runs").exists()

@@ -1,24 +1,29 @@
 """Train a learner at fixed numbers of samples, measure its regret, and write its entry."""
 
 import json
+import re
 import shlex
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evaluate.scoreboard.entries import read_entry
+from evaluate.scoreboard.entries import Entry, read_entry
 from evaluate.scoreboard.tables import entry_table, legend, remarks
 from ptt_env.agent.origins import digest
+from ptt_env.grids.samplers import SAMPLERS
+from ptt_env.loading.confinement import require_confinement
+from ptt_env.loading.registry import parse_spec, registered_names
 from ptt_support.commands import command, note
-from ptt_support.errors import PttError
+from ptt_support.errors import PttError, brief
 from ptt_support.flags import read_flags
 from ptt_support.terminal import print_table
 from train.bench.config import Config
 from train.bench.running import COPIES, fill_entry
+from train.sweep import ALGORITHMS
 
 AGREEMENT = 0.1  # of the mean regret, where that is more than its range over the seeds
-_WITH_VERIFY = {"verify", "workers", "scheduler", "quiet", "json"}
+_WITH_VERIFY = {"verify", "unconfined", "workers", "scheduler", "quiet", "json"}
 
 
 @command()
@@ -27,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     if "verify" in given:
         _verify(Path(given.pop("verify")).expanduser(), given)
         return
+    if given.get("unconfined"):
+        raise PttError("--unconfined goes with --verify; your own learner is never confined")
     saved = fill_entry(given)
     entry = saved.entry
     if given.get("json"):
@@ -43,6 +50,31 @@ def main(argv: Sequence[str] | None = None) -> None:
     note(f"Saved in {saved.folder}{copies}. To rank it:  ptt scoreboard {quoted}")
 
 
+def _require_own_files(entry: Entry, copies: Path) -> None:
+    """The files are copied to where the entry's code can read them, so none may lead elsewhere."""
+    file, _, member = str(entry.code).rpartition(":")
+    is_plain = re.fullmatch(r"[^/\\=:]+\.py", file) and member.isidentifier()
+    if not (is_plain and file in entry.files):
+        raise PttError(f"the entry's code, {brief(entry.code)}, is none of its own files")
+    for path in (copies, *copies.rglob("*")):
+        if path.is_symlink():
+            raise PttError(f"{path} is a link, but an entry must hold its files themselves")
+
+
+def _require_only_our_code(code: str) -> None:
+    """An entry without files is run with the user's rights, so it may name no file."""
+    if code.partition(":")[0] not in ALGORITHMS:
+        raise PttError(f"the entry's code, {brief(code)}, is neither its own file nor a trainer")
+    options = parse_spec(code).options
+    allowed = {"opponent": ("self", *registered_names()), "grid": tuple(SAMPLERS), "run": ()}
+    for key, values in allowed.items():
+        if key in options and options[key] not in values:
+            raise PttError(
+                f"the entry's {key}, {brief(options[key])}, may name a file that it lacks; "
+                "if you trust that, add --unconfined"
+            )
+
+
 def _verify(path: Path, given: dict[str, Any]) -> None:
     """Another processor rounds differently, which training amplifies as it does another seed."""
     others = given.keys() - _WITH_VERIFY
@@ -52,6 +84,12 @@ def _verify(path: Path, given: dict[str, Any]) -> None:
     copies = (path if path.is_dir() else path.parent) / COPIES
     if not (entry.runs and entry.code):
         raise PttError(f"{path} has no run from a file or a trainer, so nothing can be run again")
+    confined = not given.pop("unconfined", False)
+    if entry.files:
+        _require_own_files(entry, copies)
+        require_confinement(not confined)
+    elif confined:
+        _require_only_our_code(entry.code)
     for name, stated_digest in entry.files.items():
         if digest(copies / name) != stated_digest:
             raise PttError(f"{copies / name} is not the file that made this entry")
@@ -62,7 +100,7 @@ def _verify(path: Path, given: dict[str, Any]) -> None:
     given |= {"validation": entry.config.get("validation", False)}
     with tempfile.TemporaryDirectory() as scratch:
         code = str(copies / entry.code) if entry.files else entry.code
-        again = fill_entry(given | {"out": scratch}, code).entry
+        again = fill_entry(given | {"out": scratch}, code, confined and bool(entry.files)).entry
     if again.failures:
         failure = again.failures[0]
         raise PttError(f"its run with seed {failure.seed} failed: {failure.reason}")

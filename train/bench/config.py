@@ -38,6 +38,9 @@ class Config(FolderFlags):
     verify: Annotated[
         str | None, Option("an entry whose smallest budget is to be run again, and compared")
     ] = None
+    unconfined: Annotated[
+        bool, Option("with --verify, run the entry's code with all your rights")
+    ] = False
     workers: Workers = None
     scheduler: Scheduler = None
     json: Json = False

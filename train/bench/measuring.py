@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import Analysis
-from evaluate.arena.classes.handed_in import files_in
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.trial import try_out
@@ -51,32 +50,38 @@ def run_one(task: RunTask) -> Outcome:
     player = SubprocessAgent(
         task.source._replace(training=task.training), "the agent", keeps_log=True
     )
-    player.load_time, player.gigabytes = math.inf, _NO_LIMIT_GB
+    player.load_time = math.inf
+    player.gigabytes = _NO_LIMIT_GB
     copy = player.in_a_copy(task.files) if task.files else contextlib.nullcontext()
     with copy, contextlib.closing(player):
-        home, log, hardware = Path(player.source.folder).resolve(), b"", ""
+        log = b""
+        hardware = ""
         result: RunResult | str
         try:
             player.load()
-            log, hardware = player.take_log(), player.facts["hardware"]  # before the trial takes it
+            log = player.take_log()  # before the trial takes it
+            hardware = player.facts["hardware"]
             result = _measure(player, task)
         except (Lost, PttError) as error:
             reason = error.fault.reason if isinstance(error, Lost) else str(error)
             result = reason.replace(" when asked to load", " in training")
-        found, written, elsewhere = player.inspect(), {}, []
+        uses = list(player.inspect().uses)
+        printed = log_as_text(log + player.take_log(), LOG_LIMIT)
+        written = {}
+        elsewhere = []
         if task.files:
-            made = (item for item in files_in(home, "").items() if item[0] not in task.files)
-            written = {name: file.read_bytes() for name, file in made}
-            elsewhere = [
-                n for n in map(str, player.files) if not Path(n).resolve().is_relative_to(home)
-            ]
-        if printed := log_as_text(log + player.take_log(), LOG_LIMIT):
+            home = Path(player.source.folder).resolve()
+            elsewhere = [str(f) for f in player.files if not f.resolve().is_relative_to(home)]
+            in_copy = player.files_in_copy()  # which ends its process
+            written = {name: data for name, data in in_copy.items() if name not in task.files}
+        if printed:
             written["output.log"] = printed.encode()
-    return Outcome(task.training, result, written, list(found.uses), elsewhere, hardware)
+    return Outcome(task.training, result, written, uses, elsewhere, hardware)
 
 
 def _measure(player: SubprocessAgent, task: RunTask) -> RunResult:
-    game, referee = get_game(task.training.game), Referee(player, forgiving=True)
+    game = get_game(task.training.game)
+    referee = Referee(player, forgiving=True)
     try_out(referee, game, declare_exact=True)
     if referee.disqualified:
         raise PttError(referee.disqualified.reason)

@@ -89,16 +89,18 @@ def bench(learner: Any, **settings: Any) -> SavedEntry:
 
     The settings are the flags of `ptt bench`, such as `budgets`, `seeds`, `game` and `out`.
     """
-    names = settings_of(Config).keys() - {"learner", "verify", "json"}
+    names = settings_of(Config).keys() - {"learner", "verify", "unconfined", "json"}
     return fill_entry(known_keys(settings, sorted(names), "setting"), learner).require_success()
 
 
-def fill_entry(settings: dict[str, Any], given: Any = None) -> SavedEntry:
+def fill_entry(settings: dict[str, Any], given: Any = None, confined: bool = False) -> SavedEntry:
     config = Config(**JOB.resumed(Config, settings))
     given = given or config.learner
     if given is None:
         raise PttError("name a learner, as in `ptt bench examples/dqn.py`")
     learner = as_learner(given, config.game)
+    if confined:
+        learner = learner._replace(source=learner.source._replace(confined=True))
     entry = _new_entry(learner, config, None if callable(given) else str(given))
     with claim_folder(config, JOB, [Path(learner.source.code)]) as folder:
         if config.resume:
@@ -182,7 +184,8 @@ def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Out
         tasks = []
         done = {}
         for budget, seed in missing:
-            file = "" if config.scheduler else str(Path(notes, f"{budget}-{seed}"))
+            can_write_here = not (config.scheduler or learner.source.confined)
+            file = str(Path(notes, f"{budget}-{seed}")) if can_write_here else ""
             training = Training(entry.game, seed, budget, entry.track, file)
             tests = _tests(config, budget == max(budgets))
             tasks.append(RunTask(learner.source, learner.files, training, tests))

@@ -64,7 +64,7 @@ def played(monkeypatch):
     seen, play = set(), tasks.play_duel
 
     def spy(block, sides, *valued):
-        seen.add(tuple(str(side.agent) for side in sides))
+        seen.add(tuple(str(side.player) for side in sides))
         return play(block, sides, *valued)
 
     monkeypatch.setattr(tasks, "play_duel", spy)
@@ -225,7 +225,7 @@ def test_grids_are_solved_once_and_only_if_needed(monkeypatch):
     run_tournament(["td", "random", "sun"], games=100, workers=1, regret=False)
     assert not solved
     run_tournament(["td", "random", "sun"], games=100, workers=1)
-    assert sum(solved) == 50 + 1  # and one to load the solver
+    assert sum(solved) == 50
 
 
 def test_exact_columns_equal_the_analysis():

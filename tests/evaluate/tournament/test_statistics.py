@@ -45,13 +45,7 @@ def coverage(game, games):
     entrants, covered = [e for e, _ in admit(players, Config(game=game))], Counter()
     for seed in range(200):
         config, entries = Config(game=game, games=games, seed=seed), {}
-        plan = Plan(
-            config,
-            grids_for("test", config.get_game(), source, seed=seed),
-            entrants,
-            None,
-            entrants[0],
-        )
+        plan = Plan(config, grids_for("test", config.get_game(), source, seed=seed), entrants, None)
         with run_tasks(operator.call, map(plan.duel_task, plan.missing_duels({})), 1) as results:
             for done in results:
                 entries |= done.stored
