@@ -41,9 +41,11 @@ def end_family(pid: int) -> None:
     import psutil
 
     family = []
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(psutil.Error, PermissionError):  # a confined process cannot list them
         head = psutil.Process(pid)
-        family = [*head.children(recursive=True), *[head] * (sys.platform == "win32")]
+        family = head.children(recursive=True)
+        if sys.platform == "win32":  # which has no groups
+            family.append(head)
     for member in family:
         with contextlib.suppress(psutil.Error):
             member.kill()

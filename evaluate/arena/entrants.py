@@ -18,6 +18,7 @@ from ptt_env.agent.answers import Fault
 from ptt_env.agent.base import PERFECT
 from ptt_env.agent.in_process import as_player
 from ptt_env.agent.player import EPSILON, Player
+from ptt_env.loading.copies import Copy
 from ptt_env.loading.messages import Source
 from ptt_env.loading.registry import Spec, build, make_player, parse_spec
 from ptt_env.loading.subprocess_agent import SubprocessAgent
@@ -50,6 +51,7 @@ def player_for(given: Any, flags: PlayFlags, label: str = "") -> Player:
     """A player that is yet to be tried. A user's code is given a process, but is not loaded yet."""
     if isinstance(given, str | os.PathLike):
         given = parse_spec(os.fspath(given))
+    player: Player
     if isinstance(given, Spec) and given.code:
         player = _in_own_process(Source.of_code(given.code, given.member), given.label, flags)
         player.add_epsilon(given.options.get(EPSILON.name, 0))
@@ -72,12 +74,12 @@ def player_of_submission(
     `agent_file` is one of the files. The copy's folder is named `home`, since a package imports
     itself by that name.
     """
-    folder = Path(tempfile.mkdtemp(dir=scratch), home)
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    player = _in_own_process(Source.of_code(str(folder / agent_file), "agent"), label, flags)
-    player.copied_to = f"{folder}{os.sep}"
+    copy = Copy.make(files, home, Path(tempfile.mkdtemp(dir=scratch)))
+    source = Source.of_code(str(copy.home / agent_file), "agent")
+    player = _in_own_process(source._replace(confined=not flags.unconfined), label, flags, copy)
+    player.recipe += f" {agent_file}"
+    if isinstance(flags, DuelFlags) and flags.scheduler:
+        player.files_to_send = files
     return player
 
 
@@ -94,8 +96,10 @@ def _player_of_object(player: Player, flags: PlayFlags) -> Player:
     return player
 
 
-def _in_own_process(source: Source, name: str, flags: PlayFlags) -> SubprocessAgent:
-    player = SubprocessAgent(source, name, flags.load_time, keeps_log=True)
+def _in_own_process(
+    source: Source, name: str, flags: PlayFlags, copy: Copy | None = None
+) -> SubprocessAgent:
+    player = SubprocessAgent(source, name, flags.load_time, keeps_log=True, copy=copy)
     code = hashlib.sha256(source.pickled).hexdigest() if source.pickled else source.member
     player.recipe = f"{code} {flags.move_time}"
     return player

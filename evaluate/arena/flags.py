@@ -28,6 +28,7 @@ class PlayFlags(GameFlags):
         float, Option("seconds that a user's agent may take for a move", low=0.01, high=86_400)
     ] = 2.0
     load_time: Annotated[float, Option("and to load", low=0.1, high=86_400)] = 30.0
+    unconfined: Annotated[bool, Option("let submissions do all that you can do")] = False
 
 
 @dataclass(frozen=True, kw_only=True)

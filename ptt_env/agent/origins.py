@@ -9,17 +9,35 @@ from pathlib import Path
 
 import ptt_launch
 
+_CORE = ("ptt_support", "ptt_env")
+_ZOO = ("agents", "evaluate", "train")
 _HOME = Path(__file__).resolve().parents[2]
-_PACKAGES = ("ptt_support", "ptt_env", "agents", "evaluate", "train")
-_OUR_FOLDERS = {f"{_HOME / name}{os.sep}": name for name in _PACKAGES}
-_OUR_FOLDERS |= {f"{ptt_launch.zoo_folder() / name}{os.sep}": name for name in _PACKAGES[2:]}
+_IMPORTED_FROM = Path(__file__).parents[2]  # which may be a link, or a folder of links
+
+OUR_PACKAGES = {name: _HOME / name for name in _CORE}
+OUR_PACKAGES |= {name: ptt_launch.zoo_folder() / name for name in _ZOO}
+
+_OUR_FOLDERS = {f"{folder}{os.sep}": name for name, folder in OUR_PACKAGES.items()}
+_OUR_FOLDERS |= {f"{_IMPORTED_FROM / name}{os.sep}": name for name in OUR_PACKAGES}
 _PYTHONS = {f"{sysconfig.get_path(name)}{os.sep}" for name in ("stdlib", "platstdlib")}
 _NOT_THE_USERS = (*_OUR_FOLDERS, *_PYTHONS, ptt_launch.__file__, "<frozen")
 
+# A prefix is never taken whole: a project may be its own environment, or lie in /usr/src.
+_PREFIXES = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix, sys.base_exec_prefix)
+_WITHIN_A_PREFIX = ("bin", "sbin", "include", "lib", "lib32", "lib64", "libexec", "share", "ssl")
+
 
 def is_users_file(name: str) -> bool:
-    installed = "site-packages" in name or "dist-packages" in name
-    return not installed and not name.startswith(_NOT_THE_USERS)
+    return not is_installed(name) and not name.startswith(_NOT_THE_USERS)
+
+
+def is_installed(name: str) -> bool:
+    return "site-packages" in name or "dist-packages" in name
+
+
+def system_folders() -> list[Path]:
+    """Where the operating system and Python keep their programs and libraries."""
+    return [Path(prefix, name) for prefix in _PREFIXES for name in _WITHIN_A_PREFIX]
 
 
 def our_package_of(file: str) -> str | None:

@@ -1,5 +1,8 @@
 """An exception in a user's code, told on one line with the place in that code."""
 
+import errno
+import os
+import socket
 import traceback
 from pathlib import Path
 
@@ -9,6 +12,7 @@ from ptt_env.errors import IllegalMove
 from ptt_support.commands import printable
 from ptt_support.errors import describe
 
+CONFINED_VARIABLE = "PTT_CONFINED"  # set in the process of somebody else's code
 _NO_INPUT = "EOF when reading a line"
 
 
@@ -25,7 +29,33 @@ def explain(error: BaseException) -> str:
         text += f" ({Path(frame.filename).name}, line {frame.lineno})"
     if str(error).startswith(_NO_INPUT):
         text += "; an agent cannot use input()"
+    if CONFINED_VARIABLE in os.environ:
+        text += _rule_that_refused(error)
     return text
+
+
+def _rule_that_refused(error: BaseException) -> str:
+    """A clause for the rule of confinement that caused this error, if one did."""
+    for cause in _chain_of(error):
+        number = cause.errno if isinstance(cause, OSError) else None
+        if isinstance(cause, socket.gaierror) or number == errno.ENETUNREACH:
+            return "; submitted code may not use the network"
+        if number == errno.EACCES:
+            return "; submitted code may use only its own files, and tempfile's folder"
+        if number == errno.EPERM:
+            return "; submitted code may not reach other programs, or their files"
+        if number == errno.EFBIG:
+            return "; submitted code may not write so large a file"
+    return ""
+
+
+def _chain_of(error: BaseException | None) -> list[BaseException]:
+    """An exception and its causes, since libraries wrap the system's errors in their own."""
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return chain
 
 
 def failed_line(error: BaseException) -> str:
@@ -39,7 +69,8 @@ def failed_line(error: BaseException) -> str:
 
 
 def _users_frame(error: BaseException) -> traceback.FrameSummary | None:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in stack if is_users_file(frame.filename)]
     # Compiled libraries name sources that are not here, such as numpy/random/_generator.pyx.
     on_disk = [frame for frame in frames if Path(frame.filename).is_absolute()]
     return next(reversed(on_disk or frames), None)

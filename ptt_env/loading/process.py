@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 import pickle
 import queue
@@ -10,10 +11,20 @@ import sys
 import threading
 import time
 import weakref
-from typing import IO, Any
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple, TypeVar
 
 from ptt_env.agent.answers import ERROR, TIMEOUT, Fault, Lost
-from ptt_env.loading.messages import EXCUSED, HEARTBEAT, LOG_MARK, PROGRESS
+from ptt_env.loading.replies import (
+    EXCUSED,
+    HEADER,
+    HEARTBEAT,
+    LOG_MARK,
+    MOST_BYTES,
+    PROGRESS,
+    REPLY,
+    read_number,
+)
 from ptt_support.commands import printable
 from ptt_support.processes import (
     ONE_THREAD,
@@ -25,7 +36,11 @@ from ptt_support.processes import (
 
 LOG_LIMIT = 2**20
 
-_ENDED = object()
+Read = TypeVar("Read")
+
+_ENDED = b"ended"
+_GARBLED = b"garbled"
+_MOST_WAITING = 1000  # signs of progress that nobody has looked at
 _SECONDS_TO_START = 300  # for our own imports, and again for our own compiling
 _SLICE = 2.5 * HEARTBEAT
 _MOST_SLOWDOWN = 10  # that is put down to a busy machine, which the agent itself may have made busy
@@ -35,12 +50,14 @@ class Log:
     """What an agent prints. It is kept in memory, and all beyond the limit is dropped."""
 
     def __init__(self) -> None:
-        self._text, self.marked = bytearray(), threading.Event()
+        self._text = bytearray()
+        self.marked = threading.Event()
 
     def fill_from(self, pipe: io.BufferedReader) -> None:
         with pipe:
             while chunk := pipe.read1():
-                self._text += chunk.replace(LOG_MARK, b"")[: max(LOG_LIMIT - len(self._text), 0)]
+                room = max(LOG_LIMIT - len(self._text), 0)
+                self._text += chunk.replace(LOG_MARK, b"")[:room]
                 if LOG_MARK in chunk:
                     self.marked.set()
 
@@ -52,76 +69,157 @@ class Log:
 
 def log_as_text(printed: bytes, limit: int) -> str:
     text = printed[:limit].decode(errors="replace").replace("\r\n", "\n")
-    return printable(text, lines=True) + "\n[cut]\n" * (len(printed) >= limit)
+    if len(printed) >= limit:
+        text += "\n[cut]\n"
+    return printable(text, lines=True)
+
+
+class _Message(NamedTuple):
+    kind: bytes
+    text: bytes = b""
+    array: bytes = b""
+
+
+class _Inbox:
+    """What a process has sent. It takes one reply for each request, and of a limited size."""
+
+    def __init__(self) -> None:
+        self.messages: queue.SimpleQueue[_Message] = queue.SimpleQueue()
+        self.room = -1  # bytes for the next reply
+
+    def fill_from(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while True:
+                message = self._read(pipe)
+                is_last = message.kind in (_ENDED, _GARBLED)
+                if is_last or message.kind == REPLY or self.messages.qsize() < _MOST_WAITING:
+                    self.messages.put(message)
+                if is_last:
+                    return
+
+    def _read(self, pipe: IO[bytes]) -> _Message:
+        header = pipe.read(HEADER.size)
+        if len(header) < HEADER.size:
+            return _Message(_ENDED)
+        kind, text_size, array_size = HEADER.unpack(header)
+        if kind in (PROGRESS, EXCUSED):
+            return _Message(kind)
+        if kind != REPLY or text_size + array_size > self.room:
+            return _Message(_GARBLED)
+        self.room = -1
+        text = pipe.read(text_size)
+        array = pipe.read(array_size)
+        if len(text) + len(array) < text_size + array_size:
+            return _Message(_ENDED)
+        return _Message(kind, text, array)
 
 
 class Process:
-    def __init__(self, folder: str, log: Log | None, memory: int) -> None:
-        """Raises `OSError` if it does not start, since that is no fault of the agent."""
+    def __init__(
+        self,
+        arguments: list[str],
+        variables: dict[str, str],
+        folder: str,
+        log: Log | None,
+        memory: int,
+    ) -> None:
+        """Start Python with these arguments and environment variables.
+
+        Raises `OSError` if it does not start, since that is no fault of the agent.
+        """
         # -P keeps the folder off the path until ptt is imported; -B leaves no stale bytecode.
-        command = [sys.executable, "-P", "-B", "-u", "-m", "ptt_env.loading.server"]
-        fixed = {"PYTHONHASHSEED": "0"} | ({"PYTHONIOENCODING": "utf-8"} if log else {})
-        self._popen = popen = start_apart(
+        command = [sys.executable, "-P", "-B", "-u", *arguments]
+        variables = ONE_THREAD | variables | {"PYTHONHASHSEED": "0"}
+        if log:
+            variables["PYTHONIOENCODING"] = "utf-8"
+        popen = start_apart(
             command,
             cwd=folder,
-            env=ONE_THREAD | dict(os.environ) | fixed,
+            env=variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if log else None,
         )
-        self.pid, self._log, self._family = popen.pid, log, [popen]
-        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._threads = [_in_background(_listen, popen.stdout, self._replies)]
-        self._threads += [_in_background(log.fill_from, popen.stderr)] if log else []
+        self.pid = popen.pid
+        self._popen = popen
+        self._log = log
+        self._family = [popen]
+        self._inbox = _Inbox()
+        _in_background(self._inbox.fill_from, popen.stdout)
+        self._log_reader = _in_background(log.fill_from, popen.stderr) if log else None
         self.end = weakref.finalize(self, _end, self._family)
         self._family.append(start_watchdog(popen.pid))
         _running.add(self)
         try:
             # On Windows, a virtual environment's Python is only a launcher of the real one.
-            self.pid = self.request(("start", memory), _SECONDS_TO_START, "to start")
+            self.pid = self.request(("start", memory), read_number, _SECONDS_TO_START, "to start")
         except Lost as lost:
-            raise ChildProcessError(f"no agent can be run here: {lost.fault.reason}") from None
+            raise ChildProcessError(f"no agent can be run here: {self._why(lost)}") from None
 
-    def request(self, message: tuple[Any, ...], limit: float, doing: str) -> Any:
-        """The reply. The limit starts again with each sign of progress."""
+    def _why(self, lost: Lost) -> str:
+        """The last line that it printed, which names the exception, or else how it was lost."""
+        if not self._log:
+            return lost.fault.reason
+        self.flush_log()
+        printed = log_as_text(self._log.take(), LOG_LIMIT).strip()
+        return printed.splitlines()[-1] if printed else lost.fault.reason
+
+    def request(
+        self,
+        message: tuple[Any, ...],
+        read: Callable[[Any, bytes], Read],
+        limit: float,
+        doing: str,
+        most_bytes: int = MOST_BYTES,
+    ) -> Read:
+        """The reply, as `read` gives it. The limit starts again with each sign of progress."""
         assert self._popen.stdin
+        self._inbox.room = most_bytes
         try:
             with contextlib.suppress(OSError):  # if it has died, its replies say so
                 self._popen.stdin.write(pickle.dumps(message))
                 self._popen.stdin.flush()
-            while (reply := self._next_reply(limit + 2 * HEARTBEAT)) is PROGRESS:
-                pass
+            reply = _Message(PROGRESS)
+            while reply.kind == PROGRESS:
+                reply = self._next_message(limit + 2 * HEARTBEAT)
         except queue.Empty:
             self.end()
             raise Lost(Fault(TIMEOUT, f"it took more than {limit:g} s {doing}")) from None
         except BaseException:  # a late reply would be taken for that of the next request
             self.end()
             raise
-        if reply is _ENDED:
+        if reply.kind == _ENDED:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._popen.wait(1)
             self.end()
             status = self._popen.returncode
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             raise Lost(Fault(ERROR, f"its process {how} when asked {doing}"), status < 0)
-        return reply
+        try:
+            return read(json.loads(reply.text), reply.array)
+        except Exception:  # a garbled message has no text, so it ends here too
+            self.end()
+            raise Lost(Fault(ERROR, f"its process sent nonsense when asked {doing}")) from None
 
-    def _next_reply(self, limit: float) -> Any:
+    def _next_message(self, limit: float) -> _Message:
         """Only the agent's own time counts: not ours, nor a busy or suspended machine's."""
-        spent = excused = queued = 0.0
+        spent = 0.0
+        excused = 0.0
+        queued = 0.0  # while it waited for a core
         queued_before = None
         while max(spent - queued, spent / _MOST_SLOWDOWN) < limit:
             began = time.monotonic()
             try:
-                reply = self._replies.get(timeout=_SLICE)
+                message = self._inbox.messages.get(timeout=_SLICE)
             except queue.Empty:
                 spent += _SLICE
                 so_far = seconds_without_a_core(self.pid)
-                queued_before = so_far if queued_before is None else queued_before
+                if queued_before is None:
+                    queued_before = so_far
                 queued = so_far - queued_before
                 continue
-            if reply != EXCUSED:
-                return reply
+            if message.kind != EXCUSED:
+                return message
             excused += time.monotonic() - began
             if excused > _SECONDS_TO_START:
                 break
@@ -130,13 +228,14 @@ class Process:
     def flush_log(self) -> None:
         """Wait until all that it has printed has arrived."""
         assert self._log
+        assert self._log_reader
         self._log.marked.clear()
         with contextlib.suppress(Lost):
             if self.end.alive:
-                self.request(("mark_log",), 10, "for its output")
+                self.request(("mark_log",), read_number, 10, "for its output")
                 self._log.marked.wait(10)
                 return
-        self._threads[-1].join(1)
+        self._log_reader.join(1)
 
     def disown(self) -> None:
         """In a forked child, let go of the pipes, and leave the process to the parent."""
@@ -165,13 +264,6 @@ def _in_background(function: Any, *arguments: Any) -> threading.Thread:
     thread = threading.Thread(target=function, args=arguments, daemon=True)
     thread.start()
     return thread
-
-
-def _listen(pipe: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
-    with contextlib.suppress(Exception), pipe:
-        while True:
-            replies.put(pickle.load(pipe))
-    replies.put(_ENDED)
 
 
 def _end(family: list[subprocess.Popen[bytes]]) -> None:

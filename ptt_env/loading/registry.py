@@ -128,7 +128,8 @@ def _parse_unlabelled(text: str, label: str) -> Spec:
     name, colon, listed = text.partition(":")
     if name in BUILT_IN or name in _entry_points():
         return Spec(label or text, name, _parse_options(name, listed) if colon else {})
-    if (match := _WITH_EPSILON.fullmatch(text)) and not _exists(text):
+    match = _WITH_EPSILON.fullmatch(text)
+    if match and not _exists(text):
         spec = _parse_unlabelled(match[1], "")
         options = known_keys(_parse_options(match[1], match[2]), [EPSILON.name], "option")
         if EPSILON.name in spec.options:
@@ -160,7 +161,8 @@ def agent_file_in(folder: Path) -> Path | None:
 def named_like_an_agent(names: Collection[str]) -> str | None:
     """`agent.py`, or else the only file named like `my_agent.py`, or else the only code."""
     for pattern in ("agent.py", "[!._]*[aA]gent.py", "[!._]*.py"):
-        if len(found := fnmatch.filter(names, pattern)) == 1:
+        found = fnmatch.filter(names, pattern)
+        if len(found) == 1:
             return found[0]
     return None
 
@@ -181,7 +183,8 @@ def _parse_saved(path: Path, label: str) -> Spec:
 
 def spec_of_run(folder: Path) -> str:
     """A folder named like an agent of the zoo is told from it by a closing slash."""
-    return folder.as_posix() + "/" * (folder.as_posix() in registered_names())
+    spec = folder.as_posix()
+    return f"{spec}/" if spec in registered_names() else spec
 
 
 def _parse_options(name: str, listed: str) -> dict[str, str]:

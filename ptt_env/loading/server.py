@@ -16,22 +16,23 @@ from ptt_env.agent.answers import ERROR, Answers, Fault
 from ptt_env.agent.in_process import InProcessAgent, as_agent, as_player
 from ptt_env.agent.tracebacks import failed_line, fault_of
 from ptt_env.games import Needs
-from ptt_env.loading.messages import (
+from ptt_env.loading.messages import Question, Source
+from ptt_env.loading.replies import (
     EXCUSED,
     HEARTBEAT,
     LOG_MARK,
     PROGRESS,
     Findings,
     Loaded,
-    Question,
-    Source,
+    Moves,
+    encode,
+    encode_sign,
 )
 from ptt_env.loading.user_code import UsersMain, load_member
 from ptt_env.loading.watching import Watcher, is_preparing_our_code
 from ptt_env.positions.base import Positions
 from ptt_env.rules.dice import seed_globals
 from ptt_support.arrays import Floats
-from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.memory import limit_own_memory
 from ptt_support.processes import end_family
@@ -42,15 +43,19 @@ class Server:
 
     def __init__(self) -> None:
         # The pipes move aside, so that what the agent prints or reads cannot disturb them.
-        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb")
         self._log = os.dup(2)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         self._agent: InProcessAgent | None = None
-        self._watcher, self._busy, self._sending = Watcher(), threading.Event(), threading.Lock()
-        self._last_beat = self._excused = 0.0
+        self._watcher = Watcher()
+        self._busy = threading.Event()
+        self._sending = threading.Lock()
+        self._last_beat = 0.0
+        self._excused = 0.0  # seconds of this request
 
     def serve(self) -> None:
         threading.Thread(target=self._excuse_our_own_work, daemon=True).start()
@@ -58,18 +63,21 @@ class Server:
             try:
                 method, *arguments = pickle.load(self._requests)
             except EOFError:  # the host is gone
-                return end_family(os.getpid())
-            self._last_beat, self._excused = time.monotonic(), 0.0
+                end_family(os.getpid())
+                return
+            self._last_beat = time.monotonic()
+            self._excused = 0.0
             self._busy.set()
             reply = getattr(self, method)(*arguments)
             self._busy.clear()
-            self._send(reply)
+            self._send(encode(reply))
 
     def start(self, most_bytes: int) -> int:
         limit_own_memory(most_bytes)
         return os.getpid()
 
     def load(self, source: Source) -> Loaded | Fault:
+        self._watcher.folder = source.folder
         try:
             found = _load(source)
             facts = None
@@ -82,13 +90,13 @@ class Server:
             return Loaded(
                 games=player.games if isinstance(player.games, Needs) else tuple(player.games),
                 exact=bool(player.exact),
-                detail=printable(str(player.detail)),
+                detail=str(player.detail),
                 batched=bool(player.batched),
                 has_game_hook=memory.game_hook(player.target) is not None,
                 facts=facts,
             )
         except PttError as error:
-            return Fault(ERROR, printable(str(error)), failed_line(error.__cause__ or error))
+            return Fault(ERROR, str(error), failed_line(error.__cause__ or error))
         except (Exception, SystemExit) as error:
             return fault_of(error)
 
@@ -107,7 +115,10 @@ class Server:
         except (Exception, SystemExit) as error:
             return fault_of(error)
 
-    def move(self, question: Question) -> Answers:
+    def move(self, question: Question) -> Moves:
+        return Moves(self._answer(question), self._watcher.new_files())
+
+    def _answer(self, question: Question) -> Answers:
         player = self._agent
         assert player
         positions = question.positions
@@ -130,14 +141,14 @@ class Server:
     def mark_log(self) -> int:
         return os.write(self._log, LOG_MARK)
 
-    def _send(self, message: Any) -> None:
+    def _send(self, message: bytes) -> None:
         with self._sending:
-            self._replies.write(pickle.dumps(message))
+            self._replies.write(message)
             self._replies.flush()
 
     def _beat(self) -> None:
         if time.monotonic() - self._last_beat > HEARTBEAT:
-            self._send(PROGRESS)
+            self._send(encode_sign(PROGRESS))
             self._last_beat = time.monotonic()
 
     def _excuse_our_own_work(self) -> None:
@@ -147,10 +158,14 @@ class Server:
             time.sleep(HEARTBEAT)
             if is_preparing_our_code(sys._current_frames()[main]):
                 self._excused += time.monotonic() - began
-                self._send(EXCUSED)
+                self._send(encode_sign(EXCUSED))
 
 
 def _load(source: Source) -> Any:
+    try:
+        os.chdir(source.folder)
+    except OSError:
+        raise PttError("its folder has been removed or locked") from None
     sys.path[:0] = source.path
     seed_globals(0)
     if source.pickled:

@@ -2,33 +2,39 @@
 
 import contextlib
 import errno
+import functools
+import hashlib
 import os
+import re
 import shutil
 import statistics
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ptt_env.agent.answers import TIMEOUT, Answers, Fault, Lost, as_probabilities, checked
+from ptt_env.agent.answers import TIMEOUT, Answers, Fault, Lost, checked
 from ptt_env.agent.memory import sample_games
 from ptt_env.agent.origins import digest
 from ptt_env.agent.player import Activity, Player
 from ptt_env.errors import AgentError
 from ptt_env.games import Game
-from ptt_env.loading import limits
-from ptt_env.loading.messages import Findings, Loaded, Question, Source
-from ptt_env.loading.process import Log, Process
+from ptt_env.loading import limits, replies
+from ptt_env.loading.confinement import confined_start
+from ptt_env.loading.copies import Copy, folder_for_copies
+from ptt_env.loading.messages import Question, Source
+from ptt_env.loading.process import Log, Process, Read
 from ptt_env.positions.base import ARRAYS, Positions
 from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.errors import PttError
 from ptt_support.memory import memory_of
 
 _FULL_DISK = 2**20  # bytes left
+_NOT_FOUND = re.compile("FileNotFoundError|ModuleNotFoundError")
 
 
 class _Recent(threading.local):
@@ -46,11 +52,17 @@ class SubprocessAgent(Player):
     """
 
     def __init__(
-        self, source: Source, name: str, load_time: float | None = None, keeps_log: bool = False
+        self,
+        source: Source,
+        name: str,
+        load_time: float | None = None,
+        keeps_log: bool = False,
+        copy: Copy | None = None,
     ) -> None:
         """`load_time` is also the limit for `policy`. By default the environment sets both.
 
         With `keeps_log`, what the agent prints is collected for `take_log`, and not shown.
+        `copy` is the one that `source` lies in, which a confined source needs.
         """
         self.source = source
         self.name = name
@@ -60,14 +72,18 @@ class SubprocessAgent(Player):
         self._patience = load_time or limits.seconds_a_move()
         self.load_time = load_time or limits.MOVES_A_LOAD * self._patience
         self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
-        self.copied_to = ""  # a temporary folder, whose name has no place in messages
+        self.files_to_send: dict[str, bytes] = {}  # to the workers of a cluster
+        self.late_files: dict[str, str] = {}
+        self._copy = copy
         self._keeps_log = keeps_log
         self._has_loaded = False
         self._hook_is_untried = False
         self._starts_a_game = False
-        self._written: set[Path] = set()  # those of its files that it changes itself
-        self._digests: dict[Path, str] = {}  # of the others, as they were when it was packed
-        self._packed: dict[str, bytes] | None = None  # its files, for a cluster
+        self._is_submission = copy is not None
+        self._is_packed = False
+        self._is_on_a_cluster = False
+        self._written: set[Path] = set()  # the files that it changes itself
+        self._digests: dict[Path, str] = {}  # of its other files, as they were when it was packed
         self._process: Process | None = None
         self._log: Log | None = None
 
@@ -86,15 +102,13 @@ class SubprocessAgent(Player):
         _recent.agents[id(self)] = weakref.ref(self)
         if self.is_running:
             return
-        for path, admitted in self._digests.items():
-            if digest(path) != admitted:
-                raise PttError(f"{path} changed during the run; use --resume to play {self} anew")
+        self._require_its_files()
         _make_room()
         _recent.agents[id(self)] = weakref.ref(self)
         if self._keeps_log and self._log is None:
             self._log = Log()
-        self._process = Process(self.source.folder, self._log, int(self.gigabytes * 2**30))
-        loaded: Loaded = self._set_up(("load", self.source))
+        self._process = self._start()
+        loaded = self._set_up(("load", self.source), replies.read_loaded)
         if not self._has_loaded:  # or it would forget what it was told since, as by `as_agent`
             self._has_loaded = True
             self.games = loaded.games
@@ -104,10 +118,32 @@ class SubprocessAgent(Player):
             self.facts = loaded.facts
             self._hook_is_untried = loaded.has_game_hook
 
-    def _set_up(self, request: tuple[Any, ...]) -> Any:
+    def _require_its_files(self) -> None:
+        for path, admitted in self._digests.items():
+            if digest(path) == admitted:
+                continue
+            if self._is_on_a_cluster:
+                raise PttError(
+                    f"{self} reads files outside its folder, so each worker needs its files in "
+                    f"place, but on one {path} is missing or differs; move them into its folder"
+                )
+            raise PttError(f"{path} changed during the run; use --resume to play {self} anew")
+
+    def _start(self) -> Process:
+        if self.source.confined:
+            assert self._copy
+            arguments, variables = confined_start(self._copy)
+        else:
+            arguments = ["-m", "ptt_env.loading.server"]
+            variables = dict(os.environ)
+        # It enters a copy by itself, so that one which it has removed is its own fault.
+        folder = self._copy.root.anchor if self._copy else self.source.folder
+        return Process(arguments, variables, folder, self._log, int(self.gigabytes * 2**30))
+
+    def _set_up(self, request: tuple[Any, ...], read: Callable[[Any, bytes], Read | Fault]) -> Read:
         """The reply to a request without which the agent cannot play. Raises `Lost`."""
         assert self._process
-        reply = self._process.request(request, self.load_time, "to load")
+        reply = self._process.request(request, read, self.load_time, "to load")
         if isinstance(reply, Fault):
             self.inspect()
             self.close()
@@ -121,7 +157,7 @@ class SubprocessAgent(Player):
         games = [[_for_sending(position) for position in turns] for turns in sample_games(game)]
         with self.or_error():
             self.load()
-            self.has_game_hook = self._set_up(("try_game_hook", games))
+            self.has_game_hook = self._set_up(("try_game_hook", games), replies.read_game_hook)
         self._hook_is_untried = False
         if self.has_game_hook:
             self.note_memory()
@@ -141,56 +177,87 @@ class SubprocessAgent(Player):
         if not (self._process and self.is_running):
             return Activity()
         try:
-            found: Findings = self._process.request(("findings",), self.load_time, "for its files")
+            found = self._process.request(
+                ("findings",), replies.read_findings, self.load_time, "for its files"
+            )
         except Lost:
             return Activity()
-        self.files = tuple(sorted({*self.files, *map(Path, found.files)}))
-        self._written |= set(map(Path, found.written))
+        self._note_files(found.files)
         return Activity(tuple(found.uses), found.drew)
+
+    def _note_files(self, files: replies.Files) -> None:
+        read = set(map(Path, files.read))
+        if self._is_submission or self.source.confined:  # it could name anybody's file
+            assert self._copy
+            read = set(filter(self._copy.holds, read))
+        else:
+            read -= self._written  # by an earlier process
+            self._written.update(map(Path, files.written))
+        new = read.difference(self.files)
+        if not new:
+            return
+        self.files = tuple(sorted([*self.files, *new]))
+        if self._is_packed and not self._copy:
+            self.late_files = self.late_files | {str(path): digest(path) for path in new}
+
+    def fingerprint(self) -> str:
+        """A copy counts whole, and as it was made."""
+        if not self._copy:
+            return super().fingerprint()
+        made_of = self.recipe, self.epsilon, sorted(self._copy.digests.items())
+        return hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
 
     def take_log(self) -> bytes:
         if self._log is None:
             return b""
         if self._process:
             self._process.flush_log()
-        return self._log.take().replace(os.fsencode(self.copied_to), b"")
+        printed = self._log.take()
+        if self._copy:
+            return os.fsencode(self._copy.without_its_place(os.fsdecode(printed)))
+        return printed
 
     def pack(self, for_cluster: bool) -> None:
-        if not for_cluster:
-            unchanging = [path for path in self.files if path not in self._written]
-            self._digests = {path: digest(path) for path in unchanging}
+        """A cluster is sent the agent's files, unless some of them lie outside its folder."""
+        self._is_packed = True
+        self._is_on_a_cluster = for_cluster
+        if self._is_submission:
             return
         folder = self.source.folder
-        inside = [path for path in self.files if path.is_relative_to(folder)]
-        self._packed = {path.relative_to(folder).as_posix(): path.read_bytes() for path in inside}
+        if for_cluster and all(path.is_relative_to(folder) for path in self.files):
+            self.files_to_send = {
+                path.relative_to(folder).as_posix(): path.read_bytes() for path in self.files
+            }
+        else:
+            self._digests = {path: digest(path) for path in self.files if path not in self._written}
 
     @contextlib.contextmanager
     def unpacked(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            if self._packed is not None:
-                stack.enter_context(self.in_a_copy(self._packed))
+            if self._is_on_a_cluster and not self._digests:
+                stack.enter_context(self.in_a_copy(self.files_to_send))
             stack.callback(self.close)
             yield
 
-    def in_a_copy(self, files: dict[str, bytes]) -> tempfile.TemporaryDirectory[str]:
-        """Let it run from a temporary folder that holds these files."""
+    @contextlib.contextmanager
+    def in_a_copy(self, files: dict[str, bytes]) -> Iterator[None]:
+        """Within this block, it runs from a temporary folder that holds these files."""
         old = self.source
-        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        home = Path(folder.name, Path(old.folder).name)  # a package imports itself by this name
-        home.mkdir(exist_ok=True)
-        for name, content in files.items():
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).write_bytes(content)
-        code = str(home / Path(old.code).name) if old.code.endswith(".py") else old.code
-        self.source = old._replace(folder=str(home), path=(str(home), *old.path[1:]), code=code)
-        return folder
+        old_home = self._copy.home if self._copy else Path(old.folder)
+        with folder_for_copies() as root:
+            self._copy = Copy.make(files, old_home.name, root)
+            folder = self._copy.home / Path(old.folder).relative_to(old_home)
+            code = str(folder / Path(old.code).name) if old.code.endswith(".py") else old.code
+            path = (str(folder), *old.path[1:])
+            self.source = old._replace(folder=str(folder), path=path, code=code)
+            self.files = ()
+            yield
 
     def files_in_copy(self) -> dict[str, bytes]:
-        """What its folder holds now, by relative paths. Its process is ended first."""
+        """What its copy holds now, by relative paths. Its process is ended first."""
+        assert self._copy
         self.close()
-        home = Path(self.source.folder)
-        found = (path for path in home.rglob("*") if path.is_file() and not path.is_symlink())
-        return {path.relative_to(home).as_posix(): path.read_bytes() for path in found}
+        return self._copy.read()
 
     def _answer(
         self, positions: Positions, rng: np.random.Generator, forgiving: bool, move_time: float
@@ -219,21 +286,31 @@ class SubprocessAgent(Player):
         self._starts_a_game = False
         self.load()
         assert self._process
-        reply = self._process.request(("move", question), limit, "to move")
-        rows = as_probabilities(reply.probabilities, positions.legal.shape, "agent")
-        answers = checked(reply._replace(probabilities=rows), positions, positions.legal, "agent")
+        shape = positions.legal.shape
+        read = functools.partial(replies.read_moves, shape)
+        most_bytes = replies.bytes_for_moves(shape)
+        moves = self._process.request(("move", question), read, limit, "to move", most_bytes)
+        self._note_files(moves.files)
+        answers = checked(moves.answers, positions, positions.legal, "agent")
         charged = {fault: self._as_its_own(fault) for fault in set(answers.faults.values())}
         faults = {row: charged[fault] for row, fault in answers.faults.items()}
         return answers._replace(faults=faults)
 
     def _as_its_own(self, fault: Fault) -> Fault:
-        """The fault to charge the agent with. If the machine is to blame, this raises `OSError`."""
+        """The fault to charge the agent with. If a machine is to blame, this raises an error."""
         full = os.strerror(errno.ENOSPC)
         if full in fault.reason:
-            for folder in (self.source.folder, tempfile.gettempdir()):
+            own_folder = str(self._copy.root) if self._copy else self.source.folder
+            for folder in (own_folder, tempfile.gettempdir()):
                 if shutil.disk_usage(folder).free < _FULL_DISK:
                     raise OSError(errno.ENOSPC, full, folder)
-        fault = fault._replace(reason=fault.reason.replace(self.copied_to, ""))
+        if self._copy:
+            fault = fault._replace(reason=self._copy.without_its_place(fault.reason))
+        if self._is_on_a_cluster and not self._is_submission and _NOT_FOUND.search(fault.reason):
+            raise PttError(
+                f"{self} lacks a file on a worker, which is sent only those that it read in its "
+                f"trial; read them all when it loads: {fault.reason}"
+            )
         if "MemoryError" in fault.reason:
             limit = f"an agent may use {self.gigabytes:g} GB, which {limits.MEMORY_VARIABLE} sets"
             return fault._replace(reason=f"{fault.reason}; {limit}")
@@ -257,5 +334,6 @@ def _make_room() -> None:
     if len(running) < 2:
         return
     most = limits.most_live(statistics.fmean(agent.memory_used() for agent in running))
-    for agent in running[: 1 - most]:
+    surplus = max(len(running) + 1 - most, 0)
+    for agent in running[:surplus]:
         agent.close()

@@ -21,17 +21,20 @@ def load_member(code: str, member: str, module_name: str | None = None) -> Any:
     """`member` of the file or module `code`. A file is importable only if given a `module_name`."""
     shown = Path(code).name
     try:
-        module = (
-            _run_file(Path(code), module_name)
-            if code.endswith(".py")
-            else importlib.import_module(code)
-        )
+        if code.endswith(".py"):
+            module = _run_file(Path(code), module_name)
+        else:
+            module = importlib.import_module(code)
     except (Exception, SystemExit) as error:
         raise PttError(f"{shown} fails to import: {explain(error)}") from error
     try:
         return functools.reduce(getattr, member.split("."), module)
     except AttributeError:
-        own = [k for k, v in vars(module).items() if getattr(v, "__module__", 0) == module.__name__]
+        own = [
+            name
+            for name, value in vars(module).items()
+            if getattr(value, "__module__", None) == module.__name__
+        ]
         hint = f"; it defines {', '.join(own)}" if own else ""
         raise PttError(f"{shown} has nothing named {member!r}{hint}") from None
 
@@ -53,15 +56,16 @@ def _offer_as_package(folder: Path) -> str:
     Its `__init__.py` is run only if such an import is made.
     """
     inner: list[str] = []
-    while all((each / "__init__.py").is_file() for each in (folder, folder.parent)) and folder.name:
-        inner, folder = [folder.name, *inner], folder.parent
+    while folder.name and _is_package(folder) and _is_package(folder.parent):
+        inner.insert(0, folder.name)
+        folder = folder.parent
     is_free = folder.name.isidentifier() and folder.name not in sys.modules
     name = folder.name if is_free and not importlib.util.find_spec(folder.name) else "ptt_package"
 
     def find_spec(wanted: str, *_: object) -> importlib.machinery.ModuleSpec | None:
         if wanted != name:
             return None
-        if (folder / "__init__.py").is_file():
+        if _is_package(folder):
             return importlib.util.spec_from_file_location(name, folder / "__init__.py")
         spec = importlib.machinery.ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = [str(folder)]
@@ -71,11 +75,17 @@ def _offer_as_package(folder: Path) -> str:
     return ".".join([name, *inner])
 
 
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").is_file()
+
+
 class UsersMain(types.ModuleType):
     """Stands for `__main__`, where a pickle looks for the classes of the script that wrote it."""
 
     def __getattr__(self, name: str) -> Any:
-        for module in list(sys.modules.values()) if not name.startswith("__") else ():
+        if name.startswith("__"):
+            raise AttributeError(name)
+        for module in list(sys.modules.values()):
             members = getattr(module, "__dict__", {})
             if name in members and is_users_file(members.get("__file__") or "<frozen"):
                 return members[name]

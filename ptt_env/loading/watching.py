@@ -1,6 +1,8 @@
-"""What a guest's process notices about its agent."""
+"""What an agent's process notices about its agent."""
 
+import contextlib
 import gc
+import importlib.util
 import itertools
 import os
 import pickle
@@ -13,47 +15,83 @@ from typing import Any
 
 import numpy as np
 
-from ptt_env.agent.origins import is_users_file, our_package_of
-from ptt_env.loading.messages import Findings
+from ptt_env.agent.origins import is_users_file, our_package_of, system_folders
+from ptt_env.loading.replies import Files, Findings
 from ptt_env.solver.base import solver_of
 
-_WEIGHTS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx", ".safetensors")
 _GENERATORS = (np.random.BitGenerator, random.Random)
-_HERE = str(Path(__file__).parent)
+_SYSTEM = [*system_folders(), *map(Path, ("/etc", "/proc", "/sys", "/var/cache"))]
+_CACHES = {".cache", "Caches", ".matplotlib", "__pycache__", "ptt-kernels"}
+_LOADERS = {str(Path(__file__).with_name(name)) for name in ("server.py", "user_code.py")}
 
 
 class Watcher:
+    """It sees the files that are opened from Python, but not those that a library opens in C."""
+
     def __init__(self) -> None:
+        self.folder = ""  # the agent's own
         self._read: set[str] = set()
         self._written: set[str] = set()
+        self._newly_read: list[str] = []
+        self._newly_written: list[str] = []
         self._generators: list[tuple[Any, bytes]] = []
         sys.addaudithook(self._note)
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(arguments[0], int):
-            opened = self._written if arguments[2] & (os.O_WRONLY | os.O_RDWR) else self._read
-            opened.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
+        if event == "open":
+            name, _, flags = arguments
+            if not flags & (os.O_WRONLY | os.O_CREAT):
+                self._note_read(name)
+            if flags & (os.O_WRONLY | os.O_RDWR):
+                self._note_written(name)
+        elif event == "sqlite3.connect":
+            self._note_read(arguments[0])
+        elif event == "os.rename":
+            self._note_written(arguments[1])
+
+    def _note_read(self, name: Any) -> None:
+        path = _absolute(name)
+        if path.endswith(".pyc"):
+            with contextlib.suppress(ValueError):
+                path = importlib.util.source_from_cache(path)
+        if path not in self._read and path not in self._written:
+            self._read.add(path)
+            self._newly_read.append(path)
+
+    def _note_written(self, name: Any) -> None:
+        path = _absolute(name)
+        if path not in self._written:
+            self._written.add(path)
+            self._newly_written.append(path)
+
+    def new_files(self) -> Files:
+        read = [name for name in self._newly_read if self._is_the_users(name)]
+        written = [name for name in self._newly_written if self._is_the_users(name)]
+        self._newly_read = []
+        self._newly_written = []
+        return Files(read, written)
+
+    def _is_the_users(self, name: str) -> bool:
+        path = Path(name)
+        if not (is_users_file(name) and os.path.isfile(name)):  # noqa: PTH113 (Path may raise)
+            return False
+        if path.is_relative_to(self.folder):
+            return _CACHES.isdisjoint(path.relative_to(self.folder).parts)
+        return _CACHES.isdisjoint(path.parts) and not any(map(path.is_relative_to, _SYSTEM))
 
     def findings(self, declared: tuple[Path, ...]) -> Findings:
-        modules = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
-        seen = {name for name in self._read | modules if name}
-        found = {
-            path
-            for path in map(Path, filter(is_users_file, seen))
-            if path.suffix != ".pyc"
-            and (path.is_relative_to(Path.cwd()) or path.suffix in (".py", *_WEIGHTS))
-        }
-        found |= {Path(name).resolve() for name in declared}
-        files = sorted(str(path) for path in found if path.is_file())
-        used = {
-            "solver": solver_of.cache_info().currsize > 0,
-            "zoo": "agents" in map(our_package_of, seen)
-            or ("ptt_env.loading.registry" in sys.modules and "ptt_env.envs" not in sys.modules),
-        }
-        uses = [name for name, is_used in used.items() if is_used]
-        return Findings(
-            files, [name for name in files if name in self._written], uses, self._drew()
-        )
+        for module in list(sys.modules.values()):  # compiled ones are opened in C
+            self._note_read(getattr(module, "__dict__", {}).get("__file__"))
+        files = self.new_files()
+        files.read.extend(filter(os.path.isfile, map(_absolute, declared)))
+        uses = []
+        if solver_of.cache_info().currsize > 0:
+            uses.append("solver")
+        # An env loads the registry too, for its opponent.
+        made_one = "ptt_env.loading.registry" in sys.modules and "ptt_env.envs" not in sys.modules
+        if made_one or "agents" in map(our_package_of, list(self._read)):
+            uses.append("zoo")
+        return Findings(files, uses, self._drew())
 
     def _drew(self) -> bool:
         """Its answers alone could miss a generator that only now and then changes a move."""
@@ -71,6 +109,14 @@ class Watcher:
         return drew
 
 
+def _absolute(name: Any) -> str:
+    """The path, or "" for a file's number, and in a working folder that has been deleted."""
+    try:
+        return os.path.abspath(os.fsdecode(name))  # noqa: PTH100 (it also removes "..")
+    except (TypeError, OSError):
+        return ""
+
+
 def _state(generator: Any) -> bytes:
     is_pythons = isinstance(generator, random.Random)
     return pickle.dumps(generator.getstate() if is_pythons else generator.state)
@@ -80,10 +126,12 @@ def is_preparing_our_code(frame: FrameType) -> bool:
     """Whether this stack is importing or compiling part of ptt, which is not the agent's time."""
     frames = (each for each, _ in traceback.walk_stack(frame))  # from the innermost outwards
     for callee, caller in itertools.pairwise(frames):
-        if is_users_file(callee.f_code.co_filename) and callee.f_code.co_filename[0] != "<":
+        called_file = callee.f_code.co_filename
+        if is_users_file(called_file) and not called_file.startswith("<"):
             return False
-        file, called = caller.f_code.co_filename, str(callee.f_globals.get("__name__"))
-        is_ours = our_package_of(file) and not file.startswith(_HERE)
-        if is_ours and called.partition(".")[0] in ("numba", "importlib"):
+        calling_file = caller.f_code.co_filename
+        is_ours = our_package_of(calling_file) and calling_file not in _LOADERS
+        called_package = str(callee.f_globals.get("__name__")).partition(".")[0]
+        if is_ours and called_package in ("numba", "importlib"):
             return True
     return False

@@ -1,9 +1,11 @@
 """Users' agents outside tournaments: their limits, and the lives of their processes."""
 
+import importlib.metadata
 import multiprocessing
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import psutil
@@ -11,8 +13,10 @@ import pytest
 
 from ptt_env import Positions, PttError, as_agent
 from ptt_env.agent.base import ask
-from ptt_env.loading import limits
+from ptt_env.loading import limits, registry
 from ptt_env.loading.registry import make_agent
+from ptt_env.loading.user_code import load_member
+from ptt_env.loading.watching import is_preparing_our_code
 from tests.support import DATA, start, wait_until
 
 EMPTY = Positions.from_boards("." * 9, game="classic")
@@ -137,3 +141,19 @@ def test_behind_a_launcher_the_agents_own_process_is_measured(monkeypatch):
     agent = make_agent("large.py")
     assert agent.memory_used() > 10**8
     agent.close()
+
+
+def test_importing_a_zoo_agent_is_our_time_and_importing_the_users_is_not(monkeypatch):
+    excused = {}
+
+    def find_spec(name, *_):
+        excused[name] = is_preparing_our_code(sys._getframe(1))
+
+    monkeypatch.setattr(sys, "meta_path", [SimpleNamespace(find_spec=find_spec), *sys.meta_path])
+    entry = importlib.metadata.EntryPoint("new", "in_the_zoo:Agent", "ptt.agents")
+    monkeypatch.setattr(registry, "_entry_points", lambda: {"new": entry})
+    with pytest.raises(PttError):
+        registry.agent_class("new")
+    with pytest.raises(PttError):
+        load_member("the_users", "agent")
+    assert excused == {"in_the_zoo": True, "the_users": False}

@@ -5,8 +5,9 @@ import pytest
 
 from evaluate import analyse, run_tournament
 from ptt_env import PttError, as_agent
-from ptt_env.loading import host
-from tests.support import PTT, without_privileges
+from ptt_env.loading import subprocess_agent
+from ptt_env.loading.registry import make_agent
+from tests.support import PTT, hand_in, without_privileges
 
 FINE = "def agent(position): return position.legal\n"
 BROKEN = {
@@ -38,12 +39,12 @@ def test_a_class_with_broken_submissions(monkeypatch):
     Path("class/optimal.py").write_text(FINE)
     started = []
 
-    class Counted(host.Process):
+    class Counted(subprocess_agent.Process):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             started.append(self)
 
-    monkeypatch.setattr(host, "Process", Counted)
+    monkeypatch.setattr(subprocess_agent, "Process", Counted)
     found = by_name(run_tournament(submissions="class", games=8, move_time=0.5, workers=1))
     assert set(found) == {*BROKEN, "team", "optimal.py", "random", "optimal"}
     assert not found["team"]["reasons"]
@@ -121,7 +122,7 @@ def test_slow_loading_has_its_own_allowance():
     assert hurried["slow"]["reasons"] == ["it took more than 0.5 s to load"]
 
 
-def test_functions_by_label_and_exact_guests():
+def test_functions_by_label_and_exact_users_agents():
     weights = list(range(1, 10))
     mine = as_agent(lambda positions: positions.legal * weights, batched=True, exact=True)
     found = by_name(run_tournament({"mine": mine, "best": "optimal"}, games=4, grids=2, exact=True))
@@ -147,3 +148,52 @@ def test_an_unreadable_submission_stops_nobody_else():
     printed = subprocess.check_output([*without_privileges(), *PTT, *words], text=True)
     assert "locked forfeited" in printed
     assert "fine forfeited" not in printed
+
+
+READS_A_MODEL = """
+import json
+CELL = json.load(open("../models/w.json"))
+def agent(position): return position.legal if CELL is None else CELL
+"""
+
+
+def test_a_changed_file_outside_the_agents_folder_has_its_games_played_again():
+    hand_in(".", {"mine/agent.py": READS_A_MODEL, "models/w.json": "null"})
+    first = run_tournament(["mine", "random"], games=4, workers=1, regret=False, out="t")
+    assert by_name(first)["mine"]["illegal"] == 0
+    Path("models/w.json").write_text("99")
+    assert by_name(run_tournament(resume=True, out="t", workers=1))["mine"]["illegal"] > 0
+
+
+def test_which_files_count_as_an_agents():
+    code = (
+        "import json, os\n"
+        "for name in ('../w.dat', '../.cache/fonts', os.__file__, '/proc/self/stat'): open(name)\n"
+        "open('../own.part', 'w').close()\nos.replace('../own.part', '../own.txt')\n"
+        "open('../own.txt')\n"
+    )
+    hand_in(".", {"mine/agent.py": code + FINE, "w.dat": "", ".cache/fonts": ""})
+    assert {file.name for file in make_agent("mine").files} == {"agent.py", "w.dat"}
+
+
+def test_on_a_cluster_an_agent_has_its_files_or_is_refused():
+    distributed = pytest.importorskip("distributed")
+    after_its_trial = "import os\nif 'ptt-' in os.getcwd(): open('late.txt')\n" + FINE
+    hand_in(".", {"mine/agent.py": READS_A_MODEL, "models/w.json": "null"})
+    hand_in("late", {"agent.py": after_its_trial, "late.txt": ""})
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=1, processes=True, **options) as cluster:
+        settings = {"games": 4, "regret": False, "scheduler": cluster.scheduler_address}
+        assert not by_name(run_tournament(["mine", "random"], **settings))["mine"]["reasons"]
+        with pytest.raises(PttError, match=r"late lacks a file on a worker.*late\.txt"):
+            run_tournament(["late", "random"], **settings)
+
+
+def test_a_worker_that_does_not_see_an_agents_files_refuses_it():
+    hand_in(".", {"mine/agent.py": READS_A_MODEL, "models/w.json": "null"})
+    player = make_agent("mine")
+    player.close()
+    player.pack(for_cluster=True)
+    Path("models/w.json").unlink()
+    with player.unpacked(), pytest.raises(PttError, match=r"w\.json is missing or differs"):
+        player.load()
