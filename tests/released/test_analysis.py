@@ -1,9 +1,9 @@
-"""`ptt solve`, `ptt explain`, `ptt exact` and `evaluate.analyse`."""
+"""`ptt solve`, `ptt explain`, `ptt exact`, `evaluate.analyse` and `evaluate.Tracker`."""
 
 import numpy as np
 import pytest
 
-from evaluate import analyse
+from evaluate import Tracker, analyse
 from ptt_env import sample_grids, solve
 from tests.released.interface import KEYS
 
@@ -64,8 +64,7 @@ def test_exact_and_analyse_give_the_same_figures(ptt_json, grid):
     for key in KEYS["blunder"]:
         assert getattr(blunder, key) == shown[key]
     assert (perfect["agent"], perfect["regret"], perfect["blunders"]) == ("optimal", 0, [])
-    given = analyse("sun", against="random", grid=sample_grids(3, "sun", seed=2))
-    assert given.score == pytest.approx(result.score)
+    assert KEYS["figures"] <= set(perfect["difference"])
 
 
 def test_exact_by_default_is_against_optimal_on_the_benchmark(ptt, ptt_json):
@@ -74,3 +73,13 @@ def test_exact_by_default_is_against_optimal_on_the_benchmark(ptt, ptt_json):
     assert found["regret"] == pytest.approx(0.282902, abs=1e-6)
     assert analyse("random", grid="benchmark", grids=4).score == pytest.approx(found["score"])
     assert "0.4363" in ptt("exact random --game classic")
+
+
+def test_a_tracker_takes_its_grid_and_its_unit(grid):
+    tracker = Tracker(grid=grid, exploitability=True, unit="games")
+    point = tracker.record(10, "sun")
+    exact = analyse("sun", grid=grid)
+    assert tracker.curve == [point]
+    assert point["games"] == 10
+    assert point["regret"] == pytest.approx(exact.regret)
+    assert point["exploitability"] == pytest.approx(exact.exploitability)

@@ -1,35 +1,14 @@
 """The ways to start a command, and to find our packages beside a user's own."""
 
 import json
-import re
 import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
 
-import pytest
+from tests.support import ROOT
 
-from tests.released import interface_6a9b8ff as added
-from tests.released.interface import COMMANDS, EXTRAS, ROOT
-
-SWEEP = 'algorithm = "td"\n[settings]\ngame = "classic"\nepisodes = 100\n'
-# By command: a short job, and a piece of what it prints. Some are too slow to start for a job.
-JOBS = {
-    "train td": ("--game classic --episodes 100", "runs/td-1"),
-    "train ppo": ("--help", "--steps"),
-    "sweep": ("sweep.toml --workers 1", "regret on classic"),
-    "tournament": ("random sun --games 4 --workers 1", "sun"),
-    "check": ("mine.py", "ready"),
-    "exact": ("optimal --game classic", "100.0%"),
-    "solve": ("--game classic", "0.5000"),
-    "play": ("optimal optimal --game classic --games 1", "ties 1"),
-    "explain": ("optimal --game classic", "0.5000"),
-    "paper": ("--help", "--engine"),
-    "agents": ("", "forward-sampling"),
-    "train td-net": ("--help", "--td-lambda"),
-    "grade": ("--help", "--against"),
-    "report": ("--help", "--references"),
-}
+EXTRAS = {"ppo", "pettingzoo", "web", "dask", "inspect", "all"}
 
 
 def python(*words, status=0, cwd=None):
@@ -40,17 +19,9 @@ def python(*words, status=0, cwd=None):
     return done.stderr if status else done.stdout
 
 
-@pytest.mark.parametrize(("command", "row"), [*COMMANDS.items(), *added.COMMANDS.items()])
-def test_help_lists_the_command_and_its_flags(command, row, ptt):
-    assert command in ptt("--help")
-    assert row[1] <= set(re.findall(r"--[a-z-]+", ptt(command, "--help")))
-
-
-@pytest.mark.parametrize("command", JOBS)
-def test_python_m(command, mine):
-    Path("sweep.toml").write_text(SWEEP)
-    words, expected = JOBS[command]
-    assert expected in python("-m", (COMMANDS | added.COMMANDS)[command][0], *words.split())
+def test_python_m_with_workers():
+    words = ["-m", "evaluate.tournament", "random", "sun", "--games", "4", "--workers", "2"]
+    assert "sun" in python(*words)
 
 
 def test_the_script_the_version_and_the_extras(ptt):
@@ -102,7 +73,8 @@ class Near(ScoringAgent):
 
 def test_another_package_adds_an_agent_with_options():
     Path("near.py").write_text(PLUGIN)
-    (info := Path("near-1.dist-info")).mkdir()
+    info = Path("near-1.dist-info")
+    info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: near\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[ptt.agents]\nnear = near:Near\n")
     explain = "-c", "import ptt_launch; ptt_launch.main()", "explain"

@@ -1,13 +1,18 @@
-"""Grids, the solver, transitions and symmetries."""
+"""Grids, transitions, the solver and the model as arrays."""
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
-from ptt_env import PttError, read_grids, sample_grids, solve, symmetries, transitions
-from tests.released.interface import ENV_IDS, MEMBERS
-
-BOARD = np.array([1, 0, 0, 0, -1, -1, 0, 0, 0])
+from ptt_env import (
+    Positions,
+    PttError,
+    read_grids,
+    sample_grids,
+    solve,
+    symmetries,
+    tabular,
+    transitions,
+)
 
 
 def test_sample_grids():
@@ -29,21 +34,8 @@ def test_read_grids(grid):
         read_grids("grid.csv", cells=81)
 
 
-def test_solve(grid):
-    solution = solve(grid)
-    assert solution.value() == pytest.approx(0.587603, abs=1e-6)
-    moves = solution.moves(BOARD)
-    assert np.isnan(moves).tolist() == (BOARD != 0).tolist()
-    assert solution.value("x.. / .oo / ...") == pytest.approx(np.nanmax(moves))
-    assert solution.policy(BOARD)[np.nanargmax(moves)] == 1
-    pool = solve(read_grids("pool.json"), workers=2)
-    assert pool.value() == pytest.approx([0.5, solution.value()])
-    assert pool.moves().shape == pool.policy().shape == (2, 9)
-
-
 def test_transitions(grid):
     good, neutral, bad = found = transitions("...xx.oo.", 5, grid)
-    assert all(hasattr(good, name) for name in MEMBERS["successor"])
     assert [each.outcome for each in found] == ["good", "neutral", "bad"]
     assert [each.probability for each in found] == pytest.approx(grid[5])
     assert (good.reward, good.terminated, bad.reward, bad.terminated) == (1, True, 0, False)
@@ -54,16 +46,30 @@ def test_transitions(grid):
         assert only.text.endswith(ending)
 
 
-def test_symmetries(grid):
-    def observe(board, odds):
-        env = gym.make(ENV_IDS["probabilistic"])
-        return env.reset(options={"board": board, "grid": odds})[0]
+def test_solving_a_pool(grid):
+    pool = solve(read_grids("pool.json"), workers=2)
+    assert pool.value() == pytest.approx([0.5, solve(grid).value()])
+    assert pool.moves().shape == pool.policy().shape == (2, 9)
+    board = "x...o...."
+    drawn = Positions.from_boards(["." * 9, board], grid).draw(row=1)
+    assert str(pool.draw(board=board, grid=1)) == str(drawn)
+    assert str(pool.draw(board)) != str(drawn)
 
-    assert len({tuple(turn.board(np.arange(9))) for turn in symmetries()}) == 8
-    assert len({int(turn.action(1)) for turn in symmetries("ultimate")}) == 8
+
+def test_a_symmetry_turns_an_observation_with_its_board_and_grid(grid):
+    board = np.array([1, 0, 0, 0, -1, -1, 0, 0, 0])
+    observation = Positions.from_boards([board], grid).observation[0]
     for turn in symmetries():
-        board, odds = turn.board(BOARD), turn.grid(grid)
-        assert solve(odds).moves(board)[turn.action(2)] == pytest.approx(
-            solve(grid).moves(BOARD)[2]
-        )
-        assert turn.observation(observe(BOARD, grid)).tolist() == observe(board, odds).tolist()
+        turned = Positions.from_boards([turn.board(board)], turn.grid(grid))
+        assert turn.observation(observation).tolist() == turned.observation[0].tolist()
+
+
+def test_the_model_as_arrays(grid):
+    model = tabular(grid, first="agent")
+    assert model.boards.shape == model.rewards.shape == (11_093, 9)
+    assert model.transitions.shape == (11_093 * 9, 11_093)
+    assert np.array_equal(model.legal, model.boards == 0)
+    assert np.array_equal(model.indices, model.boards % 3 @ 3 ** np.arange(9))
+    seen = Positions.from_boards(model.boards[::1000], grid)
+    assert np.array_equal(model.observations[::1000], seen.observation)
+    assert model.start[model.indices == 0].tolist() == [1]

@@ -9,10 +9,12 @@ import pytest
 
 from ptt_env import PttError, as_agent
 from ptt_env.games import Needs
-from tests.released.interface import STORED
-from tests.released.interface_6a9b8ff import ALL, ENV_IDS, SOLVED, WITH_ODDS
+from tests.released.folders import STORED
+from tests.released.interface import ALL, ENV_IDS
 from tests.released.test_launching import python
 
+WITH_ODDS = ALL - {"classic", "ultimate"}
+SOLVED = ALL - {"ultimate", "probabilistic-ultimate"}
 PROGRAM = """
 import gymnasium as gym, ptt_env, ptt_launch
 
@@ -30,7 +32,8 @@ ptt_launch.main()
 def test_a_game_that_an_entry_point_registers():
     """It runs in a process of its own, since a game cannot be taken out again."""
     shutil.copy(STORED / "6a9b8ff/toy_game.py", ".")
-    (info := Path("toy-1.dist-info")).mkdir()
+    info = Path("toy-1.dist-info")
+    info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[ptt.games]\navoid = toy_game\n")
     listed = json.loads(python("-c", PROGRAM, "agents", "--game", "avoid-solved", "--json"))

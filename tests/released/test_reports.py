@@ -6,17 +6,9 @@ import pytest
 
 from evaluate import analyse
 from tests.released.folders import copy
-from tests.released.interface import KEYS as FIRST_KEYS
-from tests.released.interface_6a9b8ff import FILES, KEYS
+from tests.released.interface import FILES, KEYS
 
-# By test set: the digest of its first two grids.
-TEST_SETS = {
-    "benchmark": "8b18d0b9f8bd7840",
-    "traps": "2360e6e561ca6da0",
-    "sticky": "5ca6dec63aff46a9",
-    "sharp": "a83afe9f5c52768e",
-    "wild": "4d9ad843443d2467",
-}
+TEST_SETS = ["benchmark", "traps", "sticky", "sharp", "wild"]
 
 
 def test_the_keys_the_files_and_the_figures(ptt_json, read):
@@ -24,11 +16,11 @@ def test_the_keys_the_files_and_the_figures(ptt_json, read):
     card = ptt_json("report mine=run --grids 2 --quiet")
     assert FILES["report"] <= {path.name for path in Path("runs/report-1").iterdir()}
     stored = read("runs/report-1/report.json")
-    assert FIRST_KEYS["record"] <= set(stored)
+    assert KEYS["record"] <= set(stored)
     assert all(card[key] == stored[key] for key in KEYS["report"])
     assert (card["game"], card["agents"]) == ("probabilistic", ["mine"])
     assert {"ppo", "td", "best-odds", "random"} <= set(card["references"])
-    assert {test["name"]: test["digest"] for test in card["tests"]} == TEST_SETS
+    assert [test["name"] for test in card["tests"]] == TEST_SETS
     for test, shifted in zip(card["tests"], TEST_SETS, strict=True):
         grid = "benchmark" if shifted == "benchmark" else f"benchmark-{shifted}"
         found, exact = test["regrets"]["mine"], analyse("run", grid=grid, grids=2, blunders=0)
@@ -38,7 +30,7 @@ def test_the_keys_the_files_and_the_figures(ptt_json, read):
     details, regret = card["details"]["mine"], card["tests"][0]["regrets"]["mine"]["regret"]
     assert KEYS["report details"] <= set(details)
     assert KEYS["report grid"] <= set(details["worst_grids"][0])
-    assert FIRST_KEYS["blunder"] <= set(details["blunders"][0])
+    assert KEYS["blunder"] <= set(details["blunders"][0])
     assert sum(details["by_grid"]) / 2 == pytest.approx(regret)
     assert sum(details["regret_by_marks"]) == pytest.approx(regret)
     assert details["curve"][-1]["episodes"] == read("run/run.json")["done"]

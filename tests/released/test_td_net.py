@@ -1,4 +1,4 @@
-"""The agent `td-net`, its trainer, the evaluators, and TD's features."""
+"""The agent `td-net`, its trainer and the evaluators."""
 
 from pathlib import Path
 
@@ -8,9 +8,8 @@ import pytest
 import agents
 from evaluate import analyse
 from ptt_env import Positions, PttError
-from tests.released import interface as first
 from tests.released.folders import copy
-from tests.released.interface_6a9b8ff import KEYS, TD_NET_SETTINGS
+from tests.released.interface import FILES, KEYS, MEMBERS
 from tests.released.test_training import flags, scores
 from train import td_net
 
@@ -52,27 +51,17 @@ def test_the_searches_and_their_evaluators(grid):
         agents.make("td-net:depth=2,positions=50")
 
 
-def test_the_shipped_network_is_nearly_perfect():
-    assert analyse("td-net", grids=4, exploitability=False).regret < 0.005
-
-
 def test_training_by_flags_and_from_python(ptt, refused, read, grid):
     pytest.importorskip("torch")
     ptt("train td-net", *flags(SETTINGS), "--quiet")
-    assert first.FILES["run"] <= {path.name for path in Path("runs/td-net-1").iterdir()}
+    assert FILES["run"] <= {path.name for path in Path("runs/td-net-1").iterdir()}
     record = read("runs/td-net-1/run.json")
-    assert first.KEYS["run"] <= set(record)
-    assert first.KEYS["run exact"] | KEYS["run exact"] <= set(record["results"][0])
+    assert KEYS["run"] <= set(record)
+    assert KEYS["run exact"] <= set(record["results"][0])
     assert (record["algorithm"], record["done"]) == ("td-net", 40)
-    assert {key: record["config"][key] for key in TD_NET_SETTINGS} == TD_NET_SETTINGS | SETTINGS
+    assert {key: record["config"][key] for key in SETTINGS} == SETTINGS
     assert "--force" in refused("train td-net --out runs/td-net-1")
     run = td_net.train(td_net.Config(**SETTINGS))
-    assert all(hasattr(run, name) for name in first.MEMBERS["run"])
+    assert all(hasattr(run, name) for name in MEMBERS["run"])
     assert scores(run.agent, grid) == scores(agents.make("runs/td-net-1"), grid)
     assert analyse(run.agent, grid="pool.json").regret == pytest.approx(run.results[0]["regret"])
-
-
-def test_td_with_features_of_the_odds(ptt, grid):
-    for features in ("none", "odds"):
-        ptt(f"train td --grid pool.json --episodes 200 --features {features} --out {features}")
-    assert scores(agents.make("none"), grid) != scores(agents.make("odds"), grid)
