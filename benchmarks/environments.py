@@ -25,13 +25,12 @@ from benchmarks.measure import (
 )
 from benchmarks.step_timer import BATCH, pick
 from ptt_env.games import get_game
-from ptt_env.games.catalogue import env_ids
 
 SMALL = ("classic", "probabilistic")
 
 
-def env_id(game, version=1):
-    return {number: name for name, number in env_ids(get_game(game)).items()}[version]
+def env_id(game):
+    return get_game(game).env_id
 
 
 def plies_in(info):
@@ -45,10 +44,13 @@ def vector(game, count=BATCH, steps=100, **arguments):
     state = envs.get_state()
 
     def play(counting=False):
-        (_, info), rng, plies = envs.set_state(state), np.random.default_rng(0), 0
+        _, info = envs.set_state(state)
+        rng = np.random.default_rng(0)
+        plies = 0
         for _ in range(steps):
             _, _, _, _, info = envs.step(pick(info["action_mask"], rng.random(count)))
-            plies += counting and plies_in(info)
+            if counting:
+                plies += plies_in(info)
         return plies
 
     plies = play(counting=True)
@@ -59,14 +61,18 @@ def single(game, games=5000):
     env = gym.make(env_id(game))
 
     def play(counting=False):
-        choice, plies = random.Random(0).choice, 0
+        choice = random.Random(0).choice
+        plies = 0
         env.reset(seed=0)
         for _ in range(games):
-            (_, info), over = env.reset(), False
-            plies += counting and plies_in(info)
+            _, info = env.reset()
+            over = False
+            if counting:
+                plies += plies_in(info)
             while not over:
                 _, _, over, _, info = env.step(choice(info["action_mask"].nonzero()[0]))
-                plies += counting and plies_in(info)
+                if counting:
+                    plies += plies_in(info)
         return plies
 
     plies = play(counting=True)
@@ -87,7 +93,8 @@ def pgx_classic(steps=100):
     first = jax.vmap(env.init)(jax.random.split(jax.random.PRNGKey(0), BATCH))
 
     def play():
-        state, key = first, jax.random.PRNGKey(1)
+        state = first
+        key = jax.random.PRNGKey(1)
         for _ in range(steps):
             state, key = step(state, key)
         state.observation.block_until_ready()
@@ -97,7 +104,8 @@ def pgx_classic(steps=100):
 
 
 def open_spiel_env(games=2000):
-    env, plies = rl_environment.Environment("tic_tac_toe"), 0
+    env = rl_environment.Environment("tic_tac_toe")
+    plies = 0
     for _ in range(games):
         step = env.reset()
         while not step.last():
@@ -109,7 +117,8 @@ def open_spiel_env(games=2000):
 
 def open_spiel_states(games=500):
     """Its choice of a board is counted as a ply too, which flatters it a little."""
-    game, plies = pyspiel.load_game("ultimate_tic_tac_toe"), 0
+    game = pyspiel.load_game("ultimate_tic_tac_toe")
+    plies = 0
     for _ in range(games):
         state = game.new_initial_state()
         while not state.is_terminal():
@@ -120,11 +129,12 @@ def open_spiel_states(games=500):
 
 
 def step_alone():
-    """Beside the first release, and beside the limit."""
+    """The rate of `step` beside the first release's, and beside that of only copying its arrays."""
     with source_of(FIRST_RELEASE) as release:
         for game in SMALL:
             now = ROOT, env_id(game)
-            ours, then, limit = step_rates(now, (release, env_id(game, 0)), (*now, "--copy"))
+            first = release, env_id(game).replace("-v1", "-v0")  # that release's only id
+            ours, then, limit = step_rates(now, first, (*now, "--copy"))
             what = f"`step` alone on `{game}`, steps a second"
             yield since(FIRST_RELEASE, what, figure(ours), ours / then, 2)
             share = f"{ours / limit:.0%} of {figure(limit)}"

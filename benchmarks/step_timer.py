@@ -7,13 +7,13 @@ With `--copy` it times only copying the arrays that a step returns, which is the
 import argparse
 import sys
 import time
-import warnings
 
 import gymnasium as gym
 import numba
 import numpy as np
 
-BATCH, STEPS = 4096, 100
+BATCH = 4096
+STEPS = 100
 
 
 @numba.njit
@@ -21,7 +21,7 @@ def pick(masks, draws):
     """The learner's stand-in, compiled as pgx's is."""
     actions = np.empty(len(masks), np.int64)
     for row in range(len(masks)):
-        count, passed, action = 0, 0, 0
+        count = passed = action = 0
         for cell in range(masks.shape[1]):
             count += masks[row, cell]
         wanted = int(draws[row] * count)
@@ -33,12 +33,11 @@ def pick(masks, draws):
 
 
 def main(env_id, count, opponent, copying):
-    warnings.filterwarnings("ignore", ".*is out of date")
-    envs, rng = (
-        gym.make_vec(f"ptt_env:{env_id}", count, opponent=opponent),
-        np.random.default_rng(0),
-    )
-    *arrays, info = first = envs.step(pick(envs.reset(seed=0)[1]["action_mask"], rng.random(count)))
+    envs = gym.make_vec(f"ptt_env:{env_id}", count, opponent=opponent)
+    rng = np.random.default_rng(0)
+    _, info = envs.reset(seed=0)
+    first = envs.step(pick(info["action_mask"], rng.random(count)))
+    *arrays, info = first
 
     def copy(_):
         return *(a.copy() for a in first[:-1]), {key: a.copy() for key, a in first[-1].items()}

@@ -1,19 +1,20 @@
 """Any game as a PettingZoo turn-based environment, for self-play and multi-agent code."""
 
 import inspect
+import sys
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from ptt_env.codes import Reason, Winner
-from ptt_env.envs.arguments import require_known_arguments
-from ptt_env.envs.batch import Batch, NotPlaying
+from ptt_env.codes import Outcome, Reason, Winner
+from ptt_env.envs.arguments import require_known_arguments, require_version
+from ptt_env.envs.batch import NEW_ENV_EVENT, NotPlaying
 from ptt_env.envs.encoding import Encoding
 from ptt_env.envs.feedback import FEEDBACK
-from ptt_env.envs.reports import read_version, result_info
 from ptt_env.errors import IllegalMove
 from ptt_env.games import get_game
+from ptt_env.games.catalogue import ENV_VERSION
 from ptt_env.grids.source import grid_source
 from ptt_env.positions.labels import label
 from ptt_env.positions.match import Match, read_action
@@ -39,7 +40,10 @@ _WINNERS = {None: Winner.NONE, "x": Winner.PLAYER_0, "o": Winner.PLAYER_1, TIE: 
 class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
     """`player_0` is x and `player_1` is o. Each sees the board from its own side."""
 
-    metadata: dict[str, Any] = METADATA | {"name": "ptt_v0", "is_parallelizable": False}
+    metadata: dict[str, Any] = METADATA | {
+        "name": f"ptt_v{ENV_VERSION}",
+        "is_parallelizable": False,
+    }
 
     def __init__(
         self,
@@ -51,19 +55,15 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         observation: str = "dict",
         render_mode: str | None = None,
         rule: str = "standard",
-        version: int = 0,
+        version: int = ENV_VERSION,
         feedback: bool = False,
     ) -> None:
         super().__init__()
-        if Batch.refusal:
-            raise PttError(Batch.refusal)
-        self._version = read_version(version)
-        self.metadata = type(self).metadata | {"name": f"ptt_v{version}"}
+        sys.audit(NEW_ENV_EVENT, self)
+        require_version(version)
         self._game = get_game(game, rule)
-        self._source, self._encoding = (
-            grid_source(self._game, grid),
-            Encoding(self._game, observation),
-        )
+        self._source = grid_source(self._game, grid)
+        self._encoding = Encoding(self._game, observation)
         self._first = read_choice(first, ("random", *MARKS), "first")
         self._raises = read_choice(illegal, ("lose", "raise"), "illegal") == "raise"
         self._feedback = FEEDBACK.read(feedback)
@@ -89,10 +89,17 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         """The options are `grid`, and `board`, on which `player_0` moves next."""
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        game, (grid, board) = self._game, ((options or {}).get(key) for key in ("grid", "board"))
-        grids = (self._source if grid is None else grid_source(game, grid)).draw(self._rng, 1)
-        first = MARKS.get(self._first) or "xo"[self._rng.integers(2)]
-        state, first = (game.start, first) if board is None else (game.read_board(board), "x")
+        options = options or {}
+        grid = options.get("grid")
+        board = options.get("board")
+        game = self._game
+        source = self._source if grid is None else grid_source(game, grid)
+        grids = source.draw(self._rng, 1)
+        first = "xo"[self._rng.integers(2)] if self._first == "random" else MARKS[self._first]
+        state = game.start
+        if board is not None:
+            state = game.read_board(board)
+            first = "x"
         self.agents = list(MARKS)
         self._cumulative_rewards = dict.fromkeys(MARKS, 0.0)
         self.truncations = dict.fromkeys(MARKS, False)
@@ -125,7 +132,9 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         return np.append(self._flat("x"), np.float32(self._match.to_move == "o"))
 
     def render(self) -> Any:
-        return self.render_mode and render(self._match.scene, self.render_mode)
+        if self.render_mode is None:
+            return None
+        return render(self._match.scene, self.render_mode)
 
     def close(self) -> None:
         pass
@@ -142,24 +151,29 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         return flat
 
     def _mask(self, agent: str) -> Any:
-        return (self._match.scene.legal & (MARKS[agent] == self._match.to_move)).astype(np.int8)
+        is_to_move = MARKS[agent] == self._match.to_move
+        return (self._match.scene.legal & is_to_move).astype(np.int8)
 
     def _enter(self, match: Match) -> None:
-        self._current, winner = match, match.scene.winner
+        """Make this the game in play, and set all that PettingZoo reads of it."""
+        self._current = match
+        winner = match.scene.winner
         self.agent_selection: str = PLAYERS[match.to_move]
         self.terminations = dict.fromkeys(MARKS, winner is not None)
-        self.rewards = {
-            player: 0.0 if winner in (None, TIE) else 1.0 if winner == mark else -1.0
-            for player, mark in MARKS.items()
+        self.rewards = {player: _reward(mark, winner) for player, mark in MARKS.items()}
+        action = -1
+        outcome = int(Outcome.NONE)
+        if match.moves:
+            _, action, outcome = match.moves[-1]
+        info = {
+            "last_action": action,
+            "last_outcome": outcome,
+            "winner": int(_WINNERS[winner]),
+            "reason": int(_reason(winner, outcome)),
         }
-        _, action, outcome = match.moves[-1] if match.moves else ("", -1, -1)
-        reason = Reason.LINE if outcome >= 0 else Reason.ILLEGAL_MOVE
-        reason = {None: Reason.NONE, TIE: Reason.FULL_BOARD}.get(winner, reason)
-        result = result_info(self._version, int(_WINNERS[winner]), int(reason), (*MARKS, TIE))
-        info = {"last_action": action, "last_outcome": outcome} | result
-        self.infos = {player: info.copy() for player in MARKS}
+        self.infos: dict[str, dict[str, Any]] = {player: info.copy() for player in MARKS}
         # TorchRL fails on a mask that is both in the observation and here.
-        if not self._version or self._encoding.kind != "dict":
+        if self._encoding.kind != "dict":
             for player in MARKS:
                 self.infos[player]["action_mask"] = self._mask(player)
         if self._feedback:
@@ -170,17 +184,34 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
 
     def _add_feedback(self, last_action: int, is_over: bool) -> None:
         """Both players are told the loss, as they are the action. Only one has moves to value."""
-        loss = float(self._values.max() - self._values[last_action]) if last_action >= 0 else 0.0
-        shown = self._match.positions
-        self._values = label(shown.grid_batch, shown.states, shown.grid_index)[0] * (not is_over)
+        loss = 0.0
+        if last_action >= 0:
+            loss = float(self._values.max() - self._values[last_action])
+        self._values = np.zeros(self._game.cells)
+        if not is_over:
+            shown = self._match.positions
+            self._values = label(shown.grid_batch, shown.states, shown.grid_index)[0]
         for player, info in self.infos.items():
-            info.update(move_values=self._values * (player == self.agent_selection), move_loss=loss)
+            is_to_move = player == self.agent_selection
+            info["move_values"] = self._values.copy() if is_to_move else np.zeros(self._game.cells)
+            info["move_loss"] = loss
+
+
+def _reward(mark: str, winner: str | None) -> float:
+    if winner in (None, TIE):
+        return 0.0
+    return 1.0 if winner == mark else -1.0
+
+
+def _reason(winner: str | None, last_outcome: int) -> Reason:
+    if winner is None:
+        return Reason.NONE
+    if winner == TIE:
+        return Reason.FULL_BOARD
+    return Reason.ILLEGAL_MOVE if last_outcome == Outcome.NONE else Reason.LINE
 
 
 def env(game: str = "probabilistic", **arguments: Any) -> TicTacToeAECEnv:
-    """The arguments are those of `gym.make`, less `opponent`. `first` may name a player.
-
-    With `version=1`, `info` holds only numbers, under the same keys at every step.
-    """
+    """The arguments are those of `gym.make`, less `opponent`. `first` may name a player."""
     require_known_arguments(arguments, inspect.signature(TicTacToeAECEnv).parameters)
     return TicTacToeAECEnv(game, **arguments)

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from ptt_env.codes import Reason, Winner
+from ptt_env.envs.actions import read_actions
 from ptt_env.envs.arguments import read_arguments
 from ptt_env.envs.batch import Batch, Snapshot
 from ptt_env.envs.controls import Controls
-from ptt_env.envs.reports import result_info
 from ptt_env.envs.stepping import REASON, WINNER
 from ptt_env.games import game_names, get_game
-from ptt_env.games.catalogue import env_ids
 from ptt_env.render.modes import METADATA, read_render_mode
-from ptt_support.errors import PttError, require_extra
+from ptt_support.errors import PttError, require_extra, unknown
 
 require_extra("ppo", "stable_baselines3")
 
@@ -20,17 +20,20 @@ from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 
 __all__ = ["make_vec_env"]
 
+_UNFINISHED = {"winner": int(Winner.NONE), "reason": int(Reason.NONE)}
+
 
 class TicTacToeVecEnv(Controls, VecEnv):
     """A game's `info` holds little, since a full dict a game costs more than the step.
 
-    It has `winner` and `reason`, which version 0 leaves out until the game ends. At the end it also
-    has `terminal_observation`, and `episode` as `Monitor` gives it. With `feedback`,
-    `move_values` goes with the observation that is returned, which at the end is the next game's.
+    It has `winner` and `reason`. At the end it also has `terminal_observation`, and `episode` as
+    `Monitor` gives it. With `feedback`, `move_values` goes with the observation that is returned,
+    which at the end is the next game's.
     """
 
     def __init__(self, batch: Batch, render_mode: str | None = None) -> None:
-        self._batch, self.render_mode = batch, read_render_mode(render_mode)
+        self._batch = batch
+        self.render_mode = read_render_mode(render_mode)
         super().__init__(
             batch.count, batch.encoding.observation_space(), batch.encoding.action_space()
         )
@@ -54,22 +57,28 @@ class TicTacToeVecEnv(Controls, VecEnv):
         return batch.encoding.present(frame.observations, frame.masks)
 
     def step_async(self, actions: Any) -> None:
-        self._actions = self._batch.read_actions(actions)
+        self._actions = read_actions(self._batch, actions)
 
     def step_wait(self) -> Any:
         batch = self._batch
         frame = batch.step(self._actions, batch.new_frame())
-        rewards, over = frame.rewards.astype(np.float32), frame.over | batch.truncated()
+        rewards = frame.rewards.astype(np.float32)
+        over = frame.over | batch.truncated()
         rows = np.flatnonzero(over)
         self._lengths += 1
-        unfinished = result_info(batch.version, -1, -1)
-        infos = [unfinished.copy() for _ in range(self.num_envs)]
-        last = batch.encoding.split(frame.observations[rows], frame.masks[rows])
-        numbers = rows, frame.report[WINNER, rows], frame.report[REASON, rows], self._lengths[rows]
-        ended = zip(*(column.tolist() for column in numbers), last, strict=True)
+        infos: list[dict[str, Any]] = [_UNFINISHED.copy() for _ in range(self.num_envs)]
+        ended = zip(
+            rows.tolist(),
+            frame.report[WINNER, rows].tolist(),
+            frame.report[REASON, rows].tolist(),
+            self._lengths[rows].tolist(),
+            batch.encoding.split(frame.observations[rows], frame.masks[rows]),
+            strict=True,
+        )
         for row, winner, reason, length, observation in ended:
             infos[row] = {
-                **result_info(batch.version, winner, reason),
+                "winner": winner,
+                "reason": reason,
                 "terminal_observation": observation,
                 "TimeLimit.truncated": winner < 0,
                 "episode": {"r": rewards.item(row), "l": length},
@@ -89,7 +98,8 @@ class TicTacToeVecEnv(Controls, VecEnv):
     def set_state(self, state: Snapshot) -> Any:
         """Go back to a state, and return its observations."""
         self._batch.set_state(state)
-        return self._batch.encoding.present(*self._batch.look()[:2])
+        frame = self._batch.look()
+        return self._batch.encoding.present(frame.observations, frame.masks)
 
     def get_images(self) -> list[Any]:
         return self._render(range(self.num_envs))
@@ -99,15 +109,16 @@ class TicTacToeVecEnv(Controls, VecEnv):
         return super().render(mode) if self.render_mode == "rgb_array" else self.get_images()
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return masks if indices is None else masks[list(self._get_indices(indices))]
-        self._require_all(indices)
-        return [getattr(self, method_name)(*args, **kwargs)] * self.num_envs
+        if method_name not in ("action_masks", "render"):  # any other acts on all games
+            self._require_all(indices)
+        return self._select(self._each_game(method_name, *args, **kwargs), indices)
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        count = self._batch.count if indices is None else len(list(self._get_indices(indices)))
-        return [getattr(self, attr_name)] * count
+        if attr_name == "np_random_seed":
+            values = self._batch.seeds()
+        else:
+            values = [getattr(self, attr_name)] * self._batch.count
+        return list(self._select(values, indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         self._require_all(indices)
@@ -120,6 +131,11 @@ class TicTacToeVecEnv(Controls, VecEnv):
     def close(self) -> None:
         self._batch.close()
 
+    def _select(self, values: Any, indices: Any) -> Any:
+        if indices is None:
+            return values
+        return [values[row] for row in self._get_indices(indices)]
+
     def _require_all(self, indices: Any) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
             raise PttError("the games of this VecEnv share their settings; leave `indices` out")
@@ -129,12 +145,20 @@ def make_vec_env(
     game: str = "probabilistic", n_envs: int = 1, *, seed: int | None = None, **arguments: Any
 ) -> TicTacToeVecEnv:
     """`game` is a game's name or its Gymnasium id. The arguments are those of `gym.make`."""
-    for name in game_names():
-        version = env_ids(get_game(name)).get(str(game).removeprefix("ptt_env:"))
-        if version is not None:
-            game, arguments = name, {"version": version} | arguments
     render_mode = arguments.pop("render_mode", None)
-    env = TicTacToeVecEnv(Batch(n_envs, game, read_arguments(arguments)), render_mode)
+    batch = Batch(n_envs, _name_of(game), read_arguments(arguments))
+    env = TicTacToeVecEnv(batch, render_mode)
     if seed is not None:
         env.seed(seed)
     return env
+
+
+def _name_of(game: str) -> str:
+    """The name of the game with this Gymnasium id. What is no id is returned as it is."""
+    env_id = str(game).removeprefix("ptt_env:")
+    names = {get_game(name).env_id: name for name in game_names()}
+    if env_id in names:
+        return names[env_id]
+    if "/" in env_id:
+        raise unknown("id", env_id, filter(None, names))
+    return game

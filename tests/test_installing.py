@@ -13,7 +13,7 @@ import pytest
 
 from tests.support import ROOT
 
-MAKE = "import gymnasium; gymnasium.make('ptt_env:ptt/TicTacToe-v0', opponent={!r}).reset(seed=0)"
+MAKE = "import gymnasium; gymnasium.make('ptt_env:ptt/TicTacToe-v1', opponent={!r}).reset(seed=0)"
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from tests.support import ROOT, start, wait_until, without_privileges
 
 QUICK_TD = ("--game", "classic", "--out", "run", "--episodes")
 STEP = (
-    "import gymnasium as gym; env = gym.make('ptt_env:ptt/{}TicTacToe-v0'); "
+    "import gymnasium as gym; env = gym.make('ptt_env:ptt/{}TicTacToe-v1'); "
     "print(len(env.reset(seed=0)[0]), __import__('ptt_env').__file__)"
 )
 

@@ -5,6 +5,7 @@ It lives here because it runs in the learner's process, where `train` may be the
 
 import functools
 import os
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,20 +19,29 @@ from ptt_env.agent.player import Player
 from ptt_env.agent.tracebacks import explain
 from ptt_env.bench.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
 from ptt_env.envs.arguments import Arguments, read_arguments
-from ptt_env.envs.batch import Batch, Snapshot
+from ptt_env.envs.batch import NEW_ENV_EVENT, Batch, Snapshot
 from ptt_env.envs.reports import Frame
 from ptt_env.envs.single import NoModel, TicTacToeEnv
 from ptt_env.envs.stepping import MOVE
 from ptt_env.envs.vector import TicTacToeVectorEnv
 from ptt_env.games import get_game
-from ptt_env.grids.source import DEFAULT_SAMPLER, TEST_SETS, GridSource, grid_source, sample_grids
+from ptt_env.grids.source import (
+    BENCHMARK,
+    TEST_SETS,
+    GridSource,
+    grid_source,
+    grids_for,
+    sample_grids,
+)
 from ptt_env.rules import dice
 from ptt_env.rules.base import LIVE
 from ptt_support.arrays import Bytes, Ints
 from ptt_support.errors import PttError
 from ptt_support.machine import hardware_in_words
 
-_NOTES = 200  # of its progress, in a whole run
+_PROGRESS_NOTES = 200  # in a whole run
+_TEST_GRIDS = 1000  # in a test set
+_UNCOUNTED = "this env's samples would not be counted; make it with task.make or its kin"
 _COPIED = "a copy of a task or of its envs cannot be counted; use task.make_vec for many games"
 
 
@@ -42,10 +52,17 @@ class Task:
     """
 
     def __init__(self, game: str, seed: int, budget: int, track: str, notes: str = "") -> None:
-        self.game, self.seed, self.budget, self.track = game, seed, budget, track
+        self.game = game
+        self.seed = seed
+        self.budget = budget
+        self.track = track
         self.lines = np.array(get_game(game).lines)
-        self._samples = self._next_look = self._envs = 0
-        self._notes, self._process = notes, os.getpid()
+        self._samples = 0
+        self._next_check = 0  # the count of samples at which `_check` is due
+        self._envs = 0
+        self._notes = notes
+        self._process = os.getpid()
+        self._counts_itself = False
         self._broken: PttError | None = None  # kept, since a learner might catch it
 
     @property
@@ -61,8 +78,9 @@ class Task:
     def make_sb3(self, n_envs: int = 1, *, seed: int | None = None, **arguments: Any) -> Any:
         from ptt_env.sb3 import TicTacToeVecEnv  # late, since it needs an extra
 
-        mode, given = arguments.pop("render_mode", None), {"version": 1} | arguments
-        env = TicTacToeVecEnv(_CountedBatch(self, n_envs, self.game, read_arguments(given)), mode)
+        render_mode = arguments.pop("render_mode", None)
+        batch = _CountedBatch(self, n_envs, self.game, read_arguments(arguments))
+        env = TicTacToeVecEnv(batch, render_mode)
         env.action_space.seed(dice.key(self.seed, self._envs))
         if seed is not None:
             env.seed(seed)
@@ -70,7 +88,7 @@ class Task:
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved model may hold a copy of it, but that copy can count nothing."""
-        return vars(self) | {"_process": None, "_next_look": 0}
+        return vars(self) | {"_process": None, "_next_check": 0}
 
     # The rest is for ptt's own learners and environments.
 
@@ -79,19 +97,31 @@ class Task:
         raise self._broken
 
     def spend(self, samples: int) -> None:
-        if self._samples + samples >= self._next_look:
-            self._look_at(self._samples + samples)
+        if self._samples + samples >= self._next_check:
+            self._check(self._samples + samples)
         self._samples += samples
 
-    def _look_at(self, total: int) -> None:
-        """What is too slow to do at every step."""
-        if total > (limit := int(self.budget * (1 + SLACK))):
+    def _check(self, total: int) -> None:
+        """Check the budget and note the progress, which is too slow to do at every step."""
+        limit = int(self.budget * (1 + SLACK))
+        if total > limit:
             self.fail(f"this step would make {total:,} samples, but the budget is {self.budget:,}")
         if os.getpid() != self._process:
             self.fail(_COPIED)
-        self._next_look = min(total + self.budget // _NOTES, limit)
+        self._next_check = min(total + self.budget // _PROGRESS_NOTES, limit)
         if self._notes:
             Path(self._notes).write_text(str(total))
+
+    def allow_uncounted_envs(self) -> None:
+        """Let a trainer of ptt's make its own envs. It reports their samples through `spend`."""
+        self._counts_itself = True
+
+    def _refuse_uncounted_envs(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """An audit hook, which hears of every env that is made in this process."""
+        if event != NEW_ENV_EVENT or self._counts_itself or Batch.refusal == "":
+            return
+        if not isinstance(arguments[0], _CountedBatch):
+            raise PttError(_UNCOUNTED)
 
     def require_track(self, least: str, what: str) -> None:
         if TRACKS.index(self.track) < TRACKS.index(least):
@@ -108,8 +138,14 @@ class Task:
     @functools.cached_property
     def _test_grids(self) -> set[bytes]:
         game = get_game(self.game)
-        names = TEST_SETS if game.benchmark else (DEFAULT_SAMPLER, *TEST_SETS[1:])
-        return {bytes(grid) for name in names for grid in sample_grids(1000, name, game=game)}
+        grids: set[bytes] = set()
+        for name in TEST_SETS:
+            if name == BENCHMARK and not game.benchmark:
+                test_set = grids_for("test", game).take(0, _TEST_GRIDS)
+            else:
+                test_set = sample_grids(_TEST_GRIDS, name, game=game)
+            grids.update(map(bytes, test_set))
+        return grids
 
     def number_an_env(self) -> int:
         self._envs += 1
@@ -117,12 +153,13 @@ class Task:
 
 
 class _CountedBatch(Batch):
-    refusal = ""
+    """A batch that charges its moves to a task, and refuses what the task's track forbids."""
 
     def __init__(
         self, task: Task, count: int, game: str, arguments: Arguments, *, self_play: bool = False
     ) -> None:
-        self.task, self.number = task, task.number_an_env()
+        self.task = task
+        self.number = task.number_an_env()
         arguments.grid = task.checked_grid(arguments.grid)
         if arguments.feedback:
             task.require_track(SOLVER_ASSISTED, "`feedback`")
@@ -142,17 +179,19 @@ class _CountedBatch(Batch):
         if not opponent.is_shipped:
             self.task.spend(moves)
 
-    def seed(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
+    def _seed_dice(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
         """All luck depends on the run's seed too, and a game without a seed gets one from it."""
         if not seeds:  # the generator was assigned, and stands for them
             seeds = rng.integers(2**62, size=self.count).tolist()
-        mixed = [
-            dice.key("task", self.task.seed, int(seed))
-            if seed is not None
-            else (None if self.seeded else dice.key("task", self.task.seed, self.number, row))
-            for row, seed in enumerate(seeds)
-        ]
-        super().seed(np.random.default_rng(dice.key(*mixed)), mixed)
+        mixed = [self._mixed_seed(row, seed) for row, seed in enumerate(seeds)]
+        super()._seed_dice(np.random.default_rng(dice.key(*mixed)), mixed)
+
+    def _mixed_seed(self, row: int, seed: int | None) -> int | None:
+        if seed is not None:
+            return dice.key("task", self.task.seed, int(seed))
+        if self.seeded:
+            return None
+        return dice.key("task", self.task.seed, self.number, row)
 
     def run(self, commands: Bytes, actions: Ints, frame: Frame, kept: Any = None) -> Frame:
         if commands is self._all_move:
@@ -165,8 +204,9 @@ class _CountedBatch(Batch):
         return frame
 
     def reset(self, rows: Ints, options: Mapping[str, Any] | None, frame: Frame) -> Frame:
-        self.task.checked_grid((options or {}).get("grid"))
-        if (options or {}).get("board") is not None:
+        options = options or {}
+        self.task.checked_grid(options.get("grid"))
+        if options.get("board") is not None:
             self.task.require_track(MODEL_BASED, "setting a board")
         return super().reset(rows, options, frame)
 
@@ -176,13 +216,16 @@ class _CountedBatch(Batch):
 
 
 class _OfTask:
+    """Makes a Gymnasium env play a counted batch, seeded from the run's seed."""
+
     _batch: Any
     action_space: Any
 
     def __init__(self, task: Task, **arguments: Any) -> None:
         self._new_batch: Any = functools.partial(_CountedBatch, task)
-        super().__init__(game=task.game, **{"version": 1} | arguments)  # type: ignore[call-arg]
-        self.np_random = np.random.default_rng(key := dice.key(task.seed, self._batch.number))
+        super().__init__(game=task.game, **arguments)  # type: ignore[call-arg]
+        key = dice.key(task.seed, self._batch.number)
+        self.np_random = np.random.default_rng(key)
         self.action_space.seed(key)
         getattr(self, "single_action_space", self.action_space).seed(key + 1)
 
@@ -210,10 +253,12 @@ class Training:
     notes: str = ""  # a file for its count of samples
 
     def __call__(self, learn: Any) -> tuple[Any, dict[str, Any]]:
-        """The agent, and facts about its training."""
-        task, began = Task(**vars(self)), (time.perf_counter(), time.process_time())
+        """Train in the learner's process, and return the agent and facts about its training."""
+        task = Task(**vars(self))
+        began = time.perf_counter()
+        cpu_began = time.process_time()
         dice.seed_globals(dice.key(self.seed, "globals"))
-        Batch.refusal = "this env's samples would not be counted; make it with task.make or its kin"
+        sys.addaudithook(task._refuse_uncounted_envs)
         try:
             agent = learn(task)
             if task._broken:
@@ -224,7 +269,7 @@ class Training:
             raise PttError("learn(task) returned None; it must return the agent")
         return agent, {
             "samples": task.samples,
-            "seconds": time.perf_counter() - began[0],
-            "cpu_seconds": time.process_time() - began[1],
+            "seconds": time.perf_counter() - began,
+            "cpu_seconds": time.process_time() - cpu_began,
             "hardware": hardware_in_words(),
         }

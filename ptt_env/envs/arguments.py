@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ptt_env.envs.feedback import FEEDBACK
-from ptt_env.envs.reports import read_version
 from ptt_env.envs.stepping import AGENT, COIN, OPPONENT
 from ptt_env.errors import UnknownArgument
+from ptt_env.games.catalogue import ENV_VERSION
 from ptt_support.errors import PttError, advice, brief
 from ptt_support.settings import read_choice, read_count
 
@@ -16,7 +16,7 @@ _STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
 
 @dataclass(kw_only=True)
 class Arguments:
-    """`TicTacToeEnv` explains them."""
+    """The docstring of `TicTacToeEnv` explains these arguments."""
 
     opponent: Any = "random"
     first: str = "random"
@@ -24,7 +24,7 @@ class Arguments:
     illegal: str = "lose"
     observation: str = "flat"
     rule: str = "standard"
-    version: int = 0
+    version: int = ENV_VERSION
     max_episode_steps: int | None = None
     feedback: bool = False
     threads: int | None = None
@@ -32,7 +32,7 @@ class Arguments:
     def __post_init__(self) -> None:
         self.starter = _STARTERS[read_choice(self.first, _STARTERS, "first")]
         read_choice(self.illegal, ("lose", "raise"), "illegal")
-        read_version(self.version)
+        require_version(self.version)
         self.feedback = FEEDBACK.read(self.feedback)
         if self.threads is not None:
             self.threads = read_count(self.threads, "threads", low=1)
@@ -49,6 +49,14 @@ ARGUMENT_NAMES = tuple(field.name for field in fields(Arguments))
 def read_arguments(given: Mapping[str, Any]) -> Arguments:
     require_known_arguments(given, [*ARGUMENT_NAMES, "render_mode"])
     return Arguments(**given)
+
+
+def require_version(version: Any) -> None:
+    if type(version) is not int or version != ENV_VERSION:
+        raise PttError(
+            f"version must be {ENV_VERSION}, not {brief(version)}; use it or a -v{ENV_VERSION} id, "
+            "and compare `winner` and `reason` in `info` with the codes in ptt_env.codes"
+        )
 
 
 def require_known_arguments(given: Iterable[str], known: Collection[str]) -> None:

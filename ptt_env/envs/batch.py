@@ -1,6 +1,7 @@
 """A batch of games: all that the adapters share but their calling rules."""
 
 import copy
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from ptt_env.agent.memory import has_memory
 from ptt_env.envs import stepping
 from ptt_env.envs.arguments import Arguments
 from ptt_env.envs.dealer import Dealer
@@ -31,7 +33,6 @@ from ptt_env.games import get_game
 from ptt_env.grids.samplers import NO_SAMPLER
 from ptt_env.grids.source import grid_source
 from ptt_env.positions.base import Positions
-from ptt_env.positions.match import read_action, require_legal
 from ptt_env.rules.base import LIVE
 from ptt_env.rules.dice import scramble
 from ptt_env.rules.moves import FEATURES
@@ -40,6 +41,10 @@ from ptt_support.compiled import TypedKernel
 from ptt_support.errors import PttError
 from ptt_support.memory import require_memory
 from ptt_support.settings import read_count
+
+# Python's audit event for a new env of any kind. Its one argument is what plays the games.
+NEW_ENV_EVENT = "ptt_env.new_env"
+UNKNOWN_SEED = -1  # as Gymnasium marks it
 
 
 class NotPlaying(PttError, ResetNeeded):
@@ -55,41 +60,52 @@ class Snapshot:
     grids: Floats
     rng: Mapping[str, Any]
     self_play: bool = False
-    lots: Floats | None = None
+    draws: Floats | None = None
     lengths: Ints | None = None
     losses: Floats | None = None
 
 
 class Batch:
-    """With `self_play` there is no opponent, and the caller moves for both sides."""
+    """Games that one kernel steps. With `self_play` the caller moves for both sides."""
 
-    refusal = ""  # why none may be made in this process, while a benchmark's learner trains
+    refusal: str | None = None  # "" lets a trainer of `ptt bench` count its own samples
 
     def __init__(
         self, count: int, game: str, arguments: Arguments, *, self_play: bool = False
     ) -> None:
-        if self.refusal:
-            raise PttError(self.refusal)
-        self.count = count = read_count(count, "num_envs")
+        sys.audit(NEW_ENV_EVENT, self)
+        count = read_count(count, "num_envs")
         if count < 1:
             raise PttError(f"num_envs must be at least 1, not {count}")
+        self.count = count
         self.game = get_game(game, arguments.rule)
         self.encoding = Encoding(self.game, arguments.observation)
-        self.version, self.self_play = arguments.version, self_play
-        self.raises, self.step_limit = arguments.illegal == "raise", arguments.max_episode_steps
+        self.self_play = self_play
+        self.raises = arguments.illegal == "raise"
+        self.step_limit = arguments.max_episode_steps
         require_memory(count * self.game.cells * 100, f"{count:,} environments")
         self.dealer = Dealer(self.game, arguments.grid, count, arguments.threads)
         self.feedback = Feedback(self.dealer) if arguments.feedback else None
+
         self.slots = np.zeros(count, stepping.slot_type(self.game.start))
-        self.lots = np.zeros(count)  # each game's draw from a list of opponents
+        self.draws = np.zeros(count)  # each game's draw from a list of opponents
         self.lengths = np.zeros(count, np.int64)  # each game's steps, counted under a limit
-        self.settings = np.array([arguments.starter, self.dealer.pool_size, stepping.CALLER])
-        self._all_move, self._no_actions = np.full(count, MOVE, np.int8), np.zeros(count, np.int64)
-        self._queues = np.zeros((3, stepping.STRIP), np.uint32)
-        self._step_slots, self._gather = TypedKernel(step_slots), TypedKernel(gather_waiting)
-        self._several = self._remembers = self.started = self.seeded = False
+        self.started = False
+        self.seeded = False
+        self._seeds: dict[int, int] = {}  # by row, where the seed is known
         self.rng = np.random.default_rng()
+
+        self.settings = np.array([arguments.starter, self.dealer.pool_size, stepping.CALLER])
+        self._all_move = np.full(count, MOVE, np.int8)
+        self._no_actions = np.zeros(count, np.int64)
+        self._queues = np.zeros((3, stepping.STRIP), np.uint32)
+        self._step_slots = TypedKernel(step_slots)
+        self._gather = TypedKernel(gather_waiting)
+
         self.opponents: Opponents | None = None
+        self._several = False  # whether each game draws its opponent from a list
+        self._remembers = False  # whether an opponent must be told when a game begins
+        self._may_go_back = False  # whether the opponents are known to have no memory
         self.set_opponent(arguments.opponent)
 
     def set_opponent(self, opponent: Any) -> None:
@@ -103,13 +119,15 @@ class Batch:
         opponents = Opponents(opponent, self.game, self.count)
         if opponents.solve_grids:
             self.dealer.require_room_for_solutions()
-        self.opponents, self._several = opponents, opponents.several
+        self.opponents = opponents
+        self._several = opponents.several
+        self._may_go_back = False
         self._remembers = bool(opponents.remembering)
         if self.started:  # it takes over a game in progress
             opponents.begin_game()
         self.settings[stepping.REPLIER] = stepping.DICE if opponents.random else stepping.POLICY
         if opponents.several:
-            self.lots[:] = self.rng.random(self.count)
+            self.draws[:] = self.rng.random(self.count)
 
     def close(self) -> None:
         if self.opponents:
@@ -117,16 +135,24 @@ class Batch:
 
     def seed(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
         """Give each game the dice of its seed. Games without one go on with the dice they have."""
+        if not self.seeded:
+            self._seeds.clear()
+        self._seeds.update((row, seed) for row, seed in enumerate(seeds) if seed is not None)
+        self._seed_dice(rng, seeds)
+        self.seeded = True
+
+    def _seed_dice(self, rng: np.random.Generator, seeds: Sequence[int | None]) -> None:
         self.rng = rng
         # Drawn even if unused, so that the opponent's draws do not depend on earlier seeds.
-        # Version 0 keeps its seeded games, in which they do.
-        if not self.seeded or self.version or self._several:
-            streams = rng.integers(2**63, size=self.count)
-            if not self.seeded:
-                self.slots["stream"][:, 0] = streams
+        streams = rng.integers(2**63, size=self.count)
+        if not self.seeded:
+            self.slots["stream"][:, 0] = streams
         given = {row: scramble(seed) for row, seed in enumerate(seeds) if seed is not None}
         self.slots["stream"][list(given), 0] = list(given.values())
-        self.seeded = True
+
+    def seeds(self) -> list[int]:
+        """The latest seed of each game."""
+        return [self._seeds.get(row, UNKNOWN_SEED) for row in range(self.count)]
 
     def new_frame(self) -> Frame:
         return Frame(
@@ -138,15 +164,25 @@ class Batch:
         )
 
     def arguments(self, commands: Bytes, actions: Ints, frame: Frame) -> tuple[Any, ...]:
-        """The kernel's. A caller that passes the same arrays every time may keep them for `run`."""
-        dealing = self.dealer.grids, self.settings, self.dealer.source.sampler or NO_SAMPLER
-        return self.game.start, self.slots, *dealing, commands, actions, self._queues, *frame
+        """The kernel's arguments. A caller whose arrays never change may keep them for `run`."""
+        return (
+            self.game.start,
+            self.slots,
+            self.dealer.grids,
+            self.settings,
+            self.dealer.source.sampler or NO_SAMPLER,
+            commands,
+            actions,
+            self._queues,
+            *frame,
+        )
 
     def run(self, commands: Bytes, actions: Ints, frame: Frame, kept: Any = None) -> Frame:
         """Carry out the commands, let the opponent answer, and fill `frame`."""
         if self._several or self._remembers or self.step_limit or not self.dealer.in_kernel:
             self._prepare(commands)
-        if self._step_slots(*(kept or self.arguments(commands, actions, frame))):
+        waits_on_opponent = self._step_slots(*(kept or self.arguments(commands, actions, frame)))
+        if waits_on_opponent:
             self.started = False  # and so it stays if the opponent fails
             self._reply(commands, frame)
         if self.feedback:
@@ -159,7 +195,7 @@ class Batch:
     def _prepare(self, commands: Bytes) -> None:
         """What the kernel leaves to Python: counting steps, and some of what begins a game."""
         moves = commands == MOVE
-        restarts = (commands == RESTART) | moves & (self.slots["ending"] != LIVE)
+        restarts = (commands == RESTART) | (moves & (self.slots["ending"] != LIVE))
         self.lengths += moves
         self._begin(np.flatnonzero(restarts | (commands == NEW_BOARD)))
         rows = np.flatnonzero(restarts | (commands == NEW_GRID))
@@ -169,7 +205,7 @@ class Batch:
     def _begin(self, rows: Ints) -> None:
         self.lengths[rows] = 0
         if self._several:
-            self.lots[rows] = self.rng.random(len(rows))
+            self.draws[rows] = self.rng.random(len(rows))
         if self.opponents and len(rows):
             self.opponents.begin_game()
 
@@ -180,15 +216,19 @@ class Batch:
         states = np.empty((self.count, len(self.game.start)), np.int64)
         replies = np.empty(self.count, np.int8)
         count = self._gather(self.slots, commands, replies, rows, states, grid_rows)
-        rows, states, grid_rows = rows[:count], states[:count], grid_rows[:count]
-        if (table := self.opponents.table) is not None:
-            shown = states, self.dealer.grids, grid_rows
-            actions[rows] = greedy_replies(self.game, table, shown, self.rng.random(count))
+        rows = rows[:count]
+        states = states[:count]
+        grid_rows = grid_rows[:count]
+        table = self.opponents.table
+        if table is not None:
+            actions[rows] = greedy_replies(
+                self.game, table, states, self.dealer.grids, grid_rows, self.rng.random(count)
+            )
         else:
             self._note_deals()
-            lots = self.lots[rows] if self._several else self.lots
+            draws = self.draws[rows] if self._several else self.draws
             positions = self.dealer.positions(states, grid_rows)
-            actions[rows] = self.opponents.reply(positions, lots, self.rng)
+            actions[rows] = self.opponents.reply(positions, draws, self.rng)
         self._step_slots(*self.arguments(replies, actions, frame))
 
     def _note_deals(self) -> None:
@@ -199,9 +239,8 @@ class Batch:
         """Play a checked action in every game. One that is over or cut short restarts instead."""
         if not self.step_limit:
             return self.run(self._all_move, actions, frame)
-        return self.run(
-            np.where(self.truncated(), np.int8(RESTART), self._all_move), actions, frame
-        )
+        commands = np.where(self.truncated(), np.int8(RESTART), self._all_move)
+        return self.run(commands, actions, frame)
 
     def truncated(self) -> Bools:
         if not self.step_limit:
@@ -219,15 +258,19 @@ class Batch:
 
     def reset(self, rows: Ints, options: Mapping[str, Any] | None, frame: Frame) -> Frame:
         """Start these games anew. Other options than `grid` and `board` are ignored."""
-        grid, board = ((options or {}).get(key) for key in ("grid", "board"))
+        options = options or {}
+        grid = options.get("grid")
+        board = options.get("board")
         state = None if board is None else self.game.read_board(board)
         if grid is not None:
             self._place(rows, grid_source(self.game, grid).draw(self.rng, len(rows)))
         if state is None:
             return self._command(RESTART if grid is None else NEW_BOARD, rows, frame)
-        for field, value in (("turn", AGENT), ("ending", LIVE), ("last_mover", -1)):
-            self.slots[field][rows] = value
-        self.slots["state"][rows], self.slots["moves"][rows] = state, -1
+        self.slots["state"][rows] = state
+        self.slots["turn"][rows] = AGENT
+        self.slots["ending"][rows] = LIVE
+        self.slots["last_mover"][rows] = -1
+        self.slots["moves"][rows] = -1
         self._begin(rows)
         if self.feedback:
             self.feedback.losses[rows] = 0
@@ -245,7 +288,8 @@ class Batch:
 
     def _place(self, rows: Ints, grids: Floats) -> None:
         self.dealer.grids[rows] = grids
-        self.slots["grid"][rows], self.slots["dealt"][rows] = rows, True
+        self.slots["grid"][rows] = rows
+        self.slots["dealt"][rows] = True
 
     def look(self) -> Frame:
         self.require_started()
@@ -255,53 +299,25 @@ class Batch:
         if not self.started:
             raise NotPlaying("no game is in play: call reset() first")
 
-    def read_actions(self, actions: Any) -> Ints:
-        """One action a game, checked for the kernel. Those of finished games are ignored."""
-        self.require_started()
-        try:
-            array = np.asarray(actions)
-        except ValueError:
-            array = np.asarray(None)
-        if array.shape != (self.count,) or array.dtype.kind not in "iu":
-            raise PttError(
-                f"actions must be integers of shape ({self.count},), "
-                f"not {array.dtype} of shape {array.shape}"
-            )
-        checked: Ints = array.astype(np.int64)
-        unsigned = checked.view(np.uint64)
-        if unsigned[unsigned.argmax()] >= self.game.cells:  # `max` takes longer to start
-            checked = np.where(self.finished(), 0, checked)
-            for row in np.flatnonzero(checked.view(np.uint64) >= self.game.cells)[:1]:
-                self.require_legal(int(row), int(array[row]))
-        if self.raises:
-            allowed = self.masks()[np.arange(self.count), checked] | self.truncated()
-            for row in np.flatnonzero(~allowed)[:1]:
-                self.require_legal(int(row), int(checked[row]))
-        return checked
-
-    def require_legal(self, row: int, action: int) -> None:
-        """Raise for an action that is out of range or against the rules."""
-        try:
-            state = self.game.start.load(self.slots["state"][row].tolist())
-            require_legal(self.game, state, read_action(action, self.game.cells))
-        except PttError as error:
-            where = f"env {row}: " if self.count > 1 else ""
-            raise type(error)(f"{where}action {action} is illegal: {error}") from None
-
     def get_state(self) -> Snapshot:
         self.require_started()
-        games = self.slots.copy(), self.dealer.grids[self.slots["grid"]]
-        lots = self.lots.copy() if self._several else None
-        lengths = self.lengths.copy() if self.step_limit else None
-        rng = self.rng.bit_generator.state
-        losses = self.feedback.losses.copy() if self.feedback else None
-        return Snapshot(self._kind, *games, rng, self.self_play, lots, lengths, losses)
+        return Snapshot(
+            kind=self._kind,
+            slots=self.slots.copy(),
+            grids=self.dealer.grids[self.slots["grid"]],
+            rng=self.rng.bit_generator.state,
+            self_play=self.self_play,
+            draws=self.draws.copy() if self._several else None,
+            lengths=self.lengths.copy() if self.step_limit else None,
+            losses=self.feedback.losses.copy() if self.feedback else None,
+        )
 
     def set_state(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.kind != self._kind:
             raise PttError("this is not a state from get_state() of the same game, rule and size")
         if snapshot.self_play != self.self_play:
             raise PttError("a state cannot pass between an env with an opponent and one without")
+        self._require_no_memory()
         self._note_deals()
         # A search keeps its grid's solution.
         same = (self.dealer.grids[: self.count] == snapshot.grids).all(axis=(1, 2))
@@ -309,11 +325,25 @@ class Batch:
         self._place(np.arange(self.count), snapshot.grids)
         self.slots["dealt"] = ~same
         self.lengths[:] = 0 if snapshot.lengths is None else snapshot.lengths
-        self.lots[:] = self.lots if snapshot.lots is None else snapshot.lots
+        if snapshot.draws is not None:
+            self.draws[:] = snapshot.draws
         if self.feedback:
             self.feedback.losses[:] = 0 if snapshot.losses is None else snapshot.losses
         self.rng.bit_generator.state = copy.deepcopy(snapshot.rng)
-        self.started = self.seeded = True
+        self.started = True
+        self.seeded = True
+
+    def _require_no_memory(self) -> None:
+        """A state does not hold an opponent's memory, which would stay at the later move."""
+        if self._may_go_back or not self.opponents:
+            return
+        for player in self.opponents.agents:
+            if has_memory(player, self.game):
+                raise PttError(
+                    f"the opponent {player} remembers its game, and set_state cannot take that "
+                    "back; use an opponent without memory, or replay the game from its seed"
+                )
+        self._may_go_back = True
 
     @property
     def _kind(self) -> tuple[str, str, int]:

@@ -1,12 +1,13 @@
 """What the single, vector and Stable-Baselines3 environments offer alike."""
 
-from collections.abc import Callable, Iterable
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ptt_env.envs.arguments import ARGUMENT_NAMES
-from ptt_env.envs.batch import Batch, Snapshot
+from ptt_env.envs.batch import UNKNOWN_SEED, Batch, Snapshot
 from ptt_env.envs.stepping import AGENT
 from ptt_env.render.modes import render
 from ptt_env.render.scene import Move, Scene
@@ -22,8 +23,9 @@ class Controls:
 
     @property
     def opponent(self) -> Any:
-        """The agent, or the list of them. Assigning to it is `set_opponent`."""
-        if (opponents := self._batch.opponents) is None:
+        """The opponent's `Player`, or the list of them. Assigning to it is `set_opponent`."""
+        opponents = self._batch.opponents
+        if opponents is None:
             return None
         return list(opponents.agents) if opponents.several else opponents.agents[0]
 
@@ -44,13 +46,29 @@ class Controls:
         return self._batch.get_state()
 
     def _render(self, rows: Iterable[int]) -> list[Any]:
-        mode = self.render_mode
-        return [mode and render(_scene(self._batch, row), mode) for row in rows]
+        if self.render_mode is None:
+            return [None for _ in rows]
+        return [render(_scene(self._batch, row), self.render_mode) for row in rows]
 
     def _print(self, chosen: Bools | None = None) -> None:
         """In the mode `human`, show these games or else all."""
         if self.render_mode == "human":
             self._render(range(self._batch.count) if chosen is None else np.flatnonzero(chosen))
+
+    def _each_game(self, name: str, *args: Any, **kwargs: Any) -> Sequence[Any]:
+        """For each game, what its own env would give for this attribute or method."""
+        if name in ("reset", "step", "get_state", "set_state"):
+            raise PttError(f"these games are one batch, so call {name}() on the vector env itself")
+        if name == "np_random_seed":
+            return self._batch.seeds()
+        if name == "render":
+            return self._render(range(self._batch.count))
+        if name == "action_masks":
+            return self.action_masks()  # type: ignore[return-value]
+        shared = getattr(self, name)
+        if inspect.ismethod(shared):
+            shared = shared(*args, **kwargs)
+        return [shared] * self._batch.count
 
     def _require_changeable(self, name: str) -> None:
         """A library's `set_attr` would store the value where nothing reads it."""
@@ -72,7 +90,8 @@ class GymnasiumControls(Controls):
     def np_random(self, rng: np.random.Generator) -> None:
         if not isinstance(rng, np.random.Generator):
             raise PttError("np_random must be a NumPy generator, such as default_rng(seed) gives")
-        self._np_random, self._np_random_seed = rng, -1  # Gymnasium's mark of an unknown seed
+        self._np_random = rng
+        self._np_random_seed = UNKNOWN_SEED
         self._batch.seeded = False
         self._batch.seed(rng, [])
 
@@ -81,13 +100,19 @@ def _scene(batch: Batch, row: int) -> Scene:
     """One game, in which the agent is x."""
     batch.require_started()
     slot = batch.slots[row]
-    state, turn = batch.game.start.load(slot["state"].tolist()), int(slot["turn"])
-    moves, last = slot["moves"].reshape(2, 2).tolist(), int(slot["last_mover"])
-    sides = [] if last < 0 else [last] if slot["ending"] != LIVE else [1 - last, last]
-    return Scene(
-        batch.game,
-        state if turn == AGENT else state.turned(),
-        batch.dealer.grids[slot["grid"]],
-        "xo"[turn],
-        tuple(Move("xo"[side], *moves[side]) for side in sides if moves[side][0] >= 0),
-    )
+    state = batch.game.start.load(slot["state"].tolist())
+    turn = int(slot["turn"])
+    last_mover = int(slot["last_mover"])
+    if last_mover < 0:
+        movers = []
+    elif slot["ending"] != LIVE:
+        movers = [last_mover]
+    else:
+        movers = [1 - last_mover, last_mover]
+    moves = []
+    for side in movers:
+        action, outcome = slot["moves"].reshape(2, 2)[side].tolist()
+        if action >= 0:
+            moves.append(Move("xo"[side], action, outcome))
+    seen_by_x = state if turn == AGENT else state.turned()
+    return Scene(batch.game, seen_by_x, batch.dealer.grids[slot["grid"]], "xo"[turn], tuple(moves))

@@ -18,7 +18,8 @@ class Dealer:
     """`grids` has a row for each game, which every deal overwrites, and then the shared pool."""
 
     def __init__(self, game: Game, grid: Any, count: int, threads: int | None) -> None:
-        self.source, self.count = grid_source(game, grid), count
+        self.source = grid_source(game, grid)
+        self.count = count
         pool = self.source.pool
         shared = pool if pool is not None and len(pool) <= SHARED_POOL else ()
         self.pool_size = len(shared)
@@ -30,7 +31,8 @@ class Dealer:
 
     def require_room_for_solutions(self) -> None:
         advice = ", so use fewer envs, or a pool of at most that many grids, which all envs share"
-        (self._pool if self.pool_size else self.grid_batch).require_room(advice)
+        to_solve = self._pool if self.pool_size else self.grid_batch
+        to_solve.require_room(advice)
 
     def positions(self, states: Ints, rows: Ints) -> Positions:
         """Positions on these rows of the grids, which no later deal will change."""
@@ -53,7 +55,8 @@ class _Copies(GridBatch):
 
     def __init__(self, original: GridBatch, rows: Ints) -> None:
         super().__init__(original.game, original.grids.take(rows, axis=0))
-        self._original, self._rows = original, rows
+        self._original = original
+        self._rows = rows
 
     def move_values(self, states: Ints, grid_index: Ints) -> Floats:
         rows = self._rows[grid_index]

@@ -46,7 +46,8 @@ class DecisionProcess:
     """
 
     def __init__(self, game: Game, grid: Floats, opponent: Any, first: str) -> None:
-        graph, starts = graph_of(game), _AGENT_STARTS[read_choice(first, _AGENT_STARTS, "first")]
+        graph = graph_of(game)
+        agent_starts = _AGENT_STARTS[read_choice(first, _AGENT_STARTS, "first")]
         on_grid = np.zeros(graph.live, np.int64)
         self._positions = Positions(graph.states, GridBatch(game, grid[None].copy()), on_grid)
         self.boards: Bytes = self._positions.board
@@ -57,17 +58,18 @@ class DecisionProcess:
         self._index_of = np.concatenate([self.indices, finished])
         final_rewards = _FINAL_REWARDS[graph.number[finished] - graph.live]
         self._arrival_rewards = np.concatenate([np.zeros(graph.live), final_rewards])
-        replies = self._policy(opponent)[graph.moves[graph.first[:-1], NEUTRAL]]
-        reply = _by_state(replies) @ self._draws(grid, marks=(2, 0, 1))
+        turned = graph.moves[graph.first[:-1], NEUTRAL]  # each state as the opponent sees it
+        replies = self._policy(opponent)[turned]
+        reply = _by_state(replies) @ self._outcomes(grid, marks=(2, 0, 1))
         stay = sparse.eye_array(len(finished), len(self._index_of), k=graph.live)
-        self._steps = self._draws(grid, marks=(1, 0, 2)) @ sparse.vstack(
-            [reply, stay], format="csr"
-        )
+        move = self._outcomes(grid, marks=(1, 0, 2))
+        self._steps = move @ sparse.vstack([reply, stay], format="csr")
         self.transitions = self._steps[:, : graph.live]
         rewards = (self._steps @ self._arrival_rewards).reshape(self.legal.shape)
         self.rewards: Floats = np.where(self.legal, rewards, _ILLEGAL_REWARD)
-        self.start: Floats = (1 - starts) * reply[[graph.empty_board]].toarray()[0, : graph.live]
-        self.start[graph.empty_board] += starts
+        after_opening = reply[[graph.empty_board]].toarray()[0, : graph.live]
+        self.start: Floats = (1 - agent_starts) * after_opening
+        self.start[graph.empty_board] += agent_starts
 
     @property
     def observations(self) -> Floats32:
@@ -76,7 +78,8 @@ class DecisionProcess:
     def optimal_values(self) -> tuple[Floats, Floats]:
         """V of shape (S,) and Q of shape (S, A), for the best reply to the opponent."""
         states, actions = self.legal.shape
-        marks, values = np.count_nonzero(self.boards, axis=1), np.zeros(states)
+        marks = np.count_nonzero(self.boards, axis=1)
+        values = np.zeros(states)
         bounds = [0, *(np.flatnonzero(np.diff(marks)) + 1), states]
         # Only two neutral draws lead back to a state, and all else to one with more marks.
         for first, end in itertools.pairwise(bounds):
@@ -100,7 +103,8 @@ class DecisionProcess:
     @cached_property
     def P(self) -> dict[int, dict[int, Outcomes]]:
         """The same process over `observation="index"`, in the form of Gymnasium's FrozenLake."""
-        steps, (states, actions) = self._steps, self.legal.shape
+        steps = self._steps
+        states, actions = self.legal.shape
         columns = steps.indices
         parts = (
             steps.data,
@@ -120,7 +124,7 @@ class DecisionProcess:
                 table[index][action] = rows[state * actions + action] or forfeit
         return table
 
-    def _draws(self, grid: Floats, marks: tuple[int, int, int]) -> Any:
+    def _outcomes(self, grid: Floats, marks: tuple[int, int, int]) -> Any:
         """Sparse (S × A, all boards): where one move leads, if its outcomes leave these digits."""
         column_of = np.empty_like(self._index_of)
         column_of[self._index_of] = np.arange(len(column_of))
@@ -138,8 +142,10 @@ class DecisionProcess:
         return sparse.eye_array(len(policy), format="csr") - _by_state(policy) @ self.transitions
 
     def _policy(self, agent: Any) -> Floats:
-        if isinstance(agent, np.ndarray | list) or hasattr(agent, "detach"):
-            return self._checked(np.asarray(agent.detach() if hasattr(agent, "detach") else agent))
+        if hasattr(agent, "detach"):  # a torch tensor
+            return self._checked(np.asarray(agent.detach()))
+        if isinstance(agent, np.ndarray | list):
+            return self._checked(np.asarray(agent))
         player = make_player(agent)
         player.prepare(self._positions.game)
         player.declare_exact()

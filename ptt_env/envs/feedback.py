@@ -14,11 +14,12 @@ FEEDBACK = Setting("feedback", bool, False, Option("exact values and losses in i
 
 
 class Feedback:
-    """It reads the dealer's solutions, as an opponent does, and draws no random number."""
+    """Feedback reads the dealer's solutions, as an opponent does, and draws no random number."""
 
     def __init__(self, dealer: Dealer) -> None:
         dealer.require_room_for_solutions()
-        self._dealer, self._rows = dealer, np.arange(dealer.count)
+        self._dealer = dealer
+        self._rows = np.arange(dealer.count)
         self.values = np.zeros((dealer.count, dealer.source.cells))
         self.losses = np.zeros(dealer.count)
 
@@ -29,7 +30,7 @@ class Feedback:
         """
         best = self.values.T.copy().max(axis=0)  # far quicker than along short rows
         np.copyto(self.losses, best - self.values[self._rows, actions], where=commands == MOVE)
-        self.losses[commands > LOOK] = 0
+        self.losses[commands > LOOK] = 0  # these games have just begun
         self.values = self._dealer.label(slots["state"].copy(), slots["grid"].copy())
         self.values[np.flatnonzero(slots["ending"] != LIVE)] = 0
 
@@ -38,5 +39,5 @@ class Feedback:
         return {"move_values": self.values[row].copy(), "move_loss": self.losses[row]}
 
     def of_all(self) -> dict[str, Any]:
-        """Copies, since the next loss must not depend on what the caller does to them."""
+        """The arrays are copies, so that the next loss is safe from what the caller does."""
         return {"move_values": self.values.copy(), "move_loss": self.losses.copy()}

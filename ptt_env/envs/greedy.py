@@ -16,10 +16,12 @@ from ptt_support.compiled import kernel
 
 
 def greedy_replies(
-    game: Game, table: Floats, shown: tuple[Ints, Floats, Ints], draws: Floats
+    game: Game, table: Floats, states: Ints, grids: Floats, grid_rows: Ints, draws: Floats
 ) -> Ints:
-    actions, values = np.empty(len(draws), np.int64), np.empty(game.cells)
-    _reply(game.start, graph_of(game).number, table[0], *shown, draws, values, actions)
+    actions = np.empty(len(draws), np.int64)
+    values = np.empty(game.cells)
+    number = graph_of(game).number
+    _reply(game.start, number, table[0], states, grids, grid_rows, draws, values, actions)
     return actions
 
 
@@ -38,9 +40,10 @@ def _reply(
     for row in range(len(states)):
         state = start.load(states[row])
         write_move_values(state, number, grids[np.uint64(grid_rows[row])], table, values)
-        best, tied = -np.inf, 0
+        best = -np.inf
         for cell in range(state.board_cells()):
             best = values[cell] if values[cell] > best else best  # NaN is never greater
+        tied = 0  # a bit for each of the best cells
         for cell in range(state.board_cells()):
             tied |= int(values[cell] >= best - TIE_TOLERANCE) << cell
         actions[row] = nth_cell(tied, int(draws[row] * count_cells(tied)))

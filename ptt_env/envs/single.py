@@ -5,10 +5,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from ptt_env.envs.actions import require_legal
 from ptt_env.envs.arguments import read_arguments
 from ptt_env.envs.batch import NotPlaying, Snapshot
 from ptt_env.envs.controls import GymnasiumControls
-from ptt_env.envs.reports import result_info
 from ptt_env.envs.stepping import LOOK, MOVE, RESTART
 from ptt_env.positions.match import read_action
 from ptt_env.render.modes import METADATA, read_render_mode
@@ -32,7 +32,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         observation: "flat" (default), "dict" or "index".
         render_mode: "ansi", "rgb_array" or "human".
         rule: on Ultimate, "standard" (default) or "free".
-        version: of `info`, 0 or 1. The id sets it.
+        version: 1, the only one. Giving it pins the form of `info`.
         max_episode_steps: the steps after which a game is truncated. By default none is.
         feedback: on a solved game, True adds `move_values` and `move_loss` to `info`.
         threads: the most cores on which new grids are solved; by default all.
@@ -41,8 +41,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
     Observation: float32; `reshape(cells, 6)` gives mine, theirs, legal, good, neutral, bad.
     Reward: +1 for a win, −1 for a loss, otherwise 0.
     Info: `action_mask`; `agent_action`, `agent_outcome`, `opponent_action` and `opponent_outcome`
-        (0 good, 1 neutral, 2 bad, −1 none); `winner` and `reason`, which in version 1 are codes
-        from `ptt_env.codes`, and in version 0 are words that only the last step has.
+        (0 good, 1 neutral, 2 bad, −1 none); `winner` and `reason`, as in `ptt_env.codes`.
     Reset options: `grid`, and `board`, on which the learner is x and moves next.
     """
 
@@ -52,13 +51,15 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         self, game: str = "probabilistic", *, render_mode: str | None = None, **arguments: Any
     ) -> None:
         self.render_mode = read_render_mode(render_mode)
-        self._batch = batch = self._new_batch(1, game, read_arguments(arguments))
+        batch = self._new_batch(1, game, read_arguments(arguments))
+        self._batch = batch
         self.action_space = batch.encoding.action_space()
         self.observation_space = batch.encoding.observation_space()
         self._frame = batch.new_frame()
-        self._commands, self._actions = np.zeros(1, np.int8), np.zeros(1, np.int64)
+        self._commands = np.zeros(1, np.int8)
+        self._actions = np.zeros(1, np.int64)
         self._arguments = batch.arguments(self._commands, self._actions, self._frame)
-        self._winner = -1
+        self._is_over = False
         self._model: tuple[Any, Any] | None = None  # an opponent, and `P` against it
 
     def reset(
@@ -74,15 +75,15 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        if self._winner >= 0 or not batch.started:
+        if self._is_over or not batch.started:
             batch.require_started()
             raise NotPlaying("the game is over: call reset() to start the next")
         cell = read_action(action, batch.game.cells)
         if batch.raises:
-            batch.require_legal(0, cell)
+            require_legal(batch, 0, cell)
         observation, info = self._run(MOVE, cell)
         truncated = bool(batch.step_limit and batch.truncated()[0])
-        return observation, self._frame.rewards.item(), self._winner >= 0, truncated, info
+        return observation, self._frame.rewards.item(), self._is_over, truncated, info
 
     def action_masks(self) -> Bools:
         """Which actions are legal, for MaskablePPO. All true once the game is over."""
@@ -94,7 +95,8 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         """`P[s][a]` lists (probability, next, reward, terminated), as in Gymnasium's FrozenLake."""
         from ptt_env.envs.decision_process import tabular  # late, since it imports SciPy
 
-        batch, opponent = self._batch, self.opponent
+        batch = self._batch
+        opponent = self.opponent
         if self._model is None or self._model[0] is not opponent:
             try:
                 if batch.encoding.kind != "index" or isinstance(opponent, list):
@@ -124,16 +126,18 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
 
     def _seed(self, seed: int | None) -> None:
         super().reset(seed=seed)
-        self._batch.seed(self.np_random, [seed])
+        self._batch.seed(self.np_random, [self.np_random_seed])
 
     def _run(self, command: int, action: int = 0) -> tuple[Any, dict[str, Any]]:
-        self._commands[0], self._actions[0] = command, action
+        self._commands[0] = command
+        self._actions[0] = action
         self._batch.run(self._commands, self._actions, self._frame, self._arguments)
         return self._show()
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
         observations, masks, report, _, _ = self._frame
-        action, outcome, reply, reply_outcome, self._winner, reason, _ = report.ravel().tolist()
+        action, outcome, reply, reply_outcome, winner, reason, _ = report.ravel().tolist()
+        self._is_over = winner >= 0
         mask = masks.flatten()
         info = {
             "action_mask": mask,
@@ -141,7 +145,8 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
             "agent_outcome": outcome,
             "opponent_action": reply,
             "opponent_outcome": reply_outcome,
-            **result_info(self._batch.version, self._winner, reason),
+            "winner": winner,
+            "reason": reason,
         }
         if self._batch.feedback:
             info |= self._batch.feedback.of_game(0)

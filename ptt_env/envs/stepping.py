@@ -34,8 +34,13 @@ STRIP = 512  # rows that the kernel takes at a time
 
 # The rows of a report.
 REPORT_KEYS = (
-    *("agent_action", "agent_outcome", "opponent_action", "opponent_outcome"),
-    *("winner", "reason", "to_move"),
+    "agent_action",
+    "agent_outcome",
+    "opponent_action",
+    "opponent_outcome",
+    "winner",
+    "reason",
+    "to_move",
 )
 MOVE_FIELDS = 4
 WINNER, REASON, TO_MOVE = range(MOVE_FIELDS, len(REPORT_KEYS))
@@ -50,7 +55,8 @@ _WINNERS, _REASONS = np.array(  # by ending
         (Winner.AGENT, Reason.ILLEGAL_MOVE),
     ]
 ).T.copy()
-_REWARDS = np.array([(side == _WINNERS) - 1.0 * (1 - side == _WINNERS) for side in range(2)])
+_AGENT_REWARDS = np.select([_WINNERS == Winner.AGENT, _WINNERS == Winner.OPPONENT], [1.0, -1.0])
+_REWARDS = np.array([_AGENT_REWARDS, 0.0 - _AGENT_REWARDS])  # [side, ending]; never −0
 _COMMANDS = np.tile(np.arange(8, dtype=np.int8), (len(_WINNERS), 1))  # [ending, command]
 _COMMANDS[LIVE + 1 :, MOVE] = RESTART
 _ENDINGS = np.array([(LIVE, WON, LOST, TIED), (LIVE, LOST, WON, TIED)])  # [turn, its result]
@@ -83,7 +89,8 @@ def _deal(
     if settings[POOL]:
         slot.grid = count + below(slot.stream, settings[POOL])
         return
-    slot.grid, slot.dealt = row, True
+    slot.grid = row
+    slot.dealt = True
     if sampler.total:
         sample_grid(slot.stream, sampler, grids[row])
 
@@ -92,7 +99,8 @@ def _deal(
 def _clear(start: State, slot: Slot, settings: Ints) -> None:
     store(start, slot.state)
     slot.turn = below(slot.stream, 2) if settings[STARTER] == COIN else settings[STARTER]
-    slot.ending, slot.last_mover = LIVE, -1
+    slot.ending = LIVE
+    slot.last_mover = -1
     _forget_moves(slot)
 
 
@@ -105,8 +113,10 @@ def _forget_moves(slot: Slot) -> None:
 @inline
 def _pass_turn(state: State, slot: Slot, side: int, action: int, outcome: int) -> None:
     store(state, slot.state)
-    slot.moves[np.uint8(2 * side)], slot.moves[np.uint8(2 * side + 1)] = action, outcome
-    slot.last_mover, slot.turn = side, 1 - side
+    slot.moves[np.uint8(2 * side)] = action
+    slot.moves[np.uint8(2 * side + 1)] = outcome
+    slot.last_mover = side
+    slot.turn = 1 - side
 
 
 @inline
@@ -117,7 +127,7 @@ def _play(state: State, slot: Slot, side: int, grids: Floats, action: int) -> No
 
 @inline
 def _move(state: State, slot: Slot, grids: Floats, action: int, self_play: bool) -> None:
-    """A ply that was given to the kernel, and may be illegal."""
+    """Play a move that was given to the kernel, and that may be illegal."""
     side = slot.turn
     if self_play or side == AGENT:  # the caller's move begins a step
         _forget_moves(slot)
@@ -130,7 +140,7 @@ def _move(state: State, slot: Slot, grids: Floats, action: int, self_play: bool)
 
 @inline
 def _judge(state: State, slot: Slot, self_play: bool) -> None:
-    """End the game if its latest ply did. Apart from the ply, a wrong guess here costs less."""
+    """End the game if its latest move did. In a loop of its own, a missed branch costs less."""
     result = state.result()
     if result != LIVE:
         _end(state, slot, _ENDINGS[np.uint8(slot.turn), result], self_play)
@@ -152,7 +162,8 @@ def _show(state: State, ending: int, grid: Floats, observation: Floats32, mask: 
     for board in range(state.boards()):
         cells = open_cells(state, board)
         write_planes(state, board, cells & on_the_board, grid, observation)
-        write_cells(state, board, cells | over & (1 << state.board_cells()) - 1, mask)
+        all_cells = (1 << state.board_cells()) - 1
+        write_cells(state, board, cells | (over & all_cells), mask)
 
 
 @inline
@@ -160,7 +171,8 @@ def _report(slot: Slot, row: int, report: Ints) -> None:
     for key in range(MOVE_FIELDS):
         report[key, row] = slot.moves[key]
     ending = np.uint8(slot.ending)
-    report[WINNER, row], report[REASON, row] = _WINNERS[ending], _REASONS[ending]
+    report[WINNER, row] = _WINNERS[ending]
+    report[REASON, row] = _REASONS[ending]
 
 
 @kernel
@@ -187,18 +199,24 @@ def step_slots(
     as a move. So the rows are sorted into queues without a branch, and each queue has its own loop.
     A strip of rows goes through all the loops while its grids are in the processor's cache.
     """
-    movers, starters, repliers = queues[0], queues[1], queues[2]
-    self_play, waits = settings[REPLIER] == CALLER, False
+    movers = queues[0]
+    starters = queues[1]
+    repliers = queues[2]
+    self_play = settings[REPLIER] == CALLER
+    waits = False
     for first in range(0, len(slots), STRIP):
         strip = range(np.uint64(first), np.uint64(min(first + STRIP, len(slots))))
-        moving = starting = replying = 0
+        moving = starting = replying = 0  # the queues' lengths
         for row in strip:
             command = _COMMANDS[np.uint8(slots[row].ending), np.uint8(commands[row])]
-            movers[np.uint64(moving)] = starters[np.uint64(starting)] = row
+            # A row is written to the end of each queue, and stays only where the length grows.
+            movers[np.uint64(moving)] = row
+            starters[np.uint64(starting)] = row
             moving += command == MOVE
             starting += command > LOOK
         for n in range(starting):
-            queued, slot = starters[n], slots[starters[n]]
+            queued = starters[n]
+            slot = slots[queued]
             if commands[queued] != NEW_BOARD:
                 _deal(slot, queued, len(slots), grids, settings, sampler)
             if commands[queued] != NEW_GRID:
@@ -206,10 +224,12 @@ def step_slots(
             repliers[np.uint64(replying)] = queued
             replying += slot.turn
         for n in range(moving):
-            queued, slot = movers[n], slots[movers[n]]
+            queued = movers[n]
+            slot = slots[queued]
             _move(start.load(slot.state), slot, grids, actions[queued], self_play)
         for n in range(moving):
-            queued, slot = movers[n], slots[movers[n]]
+            queued = movers[n]
+            slot = slots[queued]
             _judge(start.load(slot.state), slot, self_play)
             repliers[np.uint64(replying)] = queued
             replying += slot.turn
@@ -225,7 +245,8 @@ def step_slots(
             _judge(start.load(slot.state), slot, self_play)
         for row in strip:
             if commands[row] != WAIT:
-                slot, grid = slots[row], grids[np.uint64(slots[row].grid)]
+                slot = slots[row]
+                grid = grids[np.uint64(slot.grid)]
                 _show(start.load(slot.state), slot.ending, grid, observations[row], masks[row])
         for row in strip:
             slot = slots[row]
@@ -233,7 +254,8 @@ def step_slots(
             if self_play:
                 report[TO_MOVE, row] = slot.turn
             paid = np.uint8(1 - slot.turn) if self_play else AGENT
-            rewards[row], over[row] = _REWARDS[paid, np.uint8(slot.ending)], slot.ending != LIVE
+            rewards[row] = _REWARDS[paid, np.uint8(slot.ending)]
+            over[row] = slot.ending != LIVE
     return waits
 
 
@@ -247,10 +269,13 @@ def gather_waiting(
     """
     count = 0
     for row in range(len(slots)):
-        slot, at = slots[row], np.uint64(count)
-        rows[at], grid_rows[at] = row, slot.grid  # the next row overwrites one that does not wait
+        slot = slots[row]
+        at = np.uint64(count)  # the next row overwrites one that does not wait
+        rows[at] = row
+        grid_rows[at] = slot.grid
         for field in range(len(slot.state)):
             states[at, field] = slot.state[field]
         count += slot.turn
-        replies[row] = MOVE if slot.turn == OPPONENT else WAIT if commands[row] == WAIT else LOOK
+        shown = WAIT if commands[row] == WAIT else LOOK
+        replies[row] = MOVE if slot.turn == OPPONENT else shown
     return count

@@ -1,6 +1,5 @@
 """Many games as one Gymnasium vector environment, stepped by one compiled call."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ptt_env.envs.actions import read_actions
 from ptt_env.envs.arguments import read_arguments
 from ptt_env.envs.batch import NotPlaying, Snapshot
 from ptt_env.envs.controls import GymnasiumControls
@@ -43,10 +43,10 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
             raise unknown("autoreset_mode", mode, _MODES)
         self.autoreset_mode = _MODES[mode]
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.render_mode, given = read_render_mode(render_mode), read_arguments(arguments)
-        self._batch = batch = self._new_batch(
-            num_envs, game, given, self_play=given.opponent is None
-        )
+        self.render_mode = read_render_mode(render_mode)
+        given = read_arguments(arguments)
+        batch = self._new_batch(num_envs, game, given, self_play=given.opponent is None)
+        self._batch = batch
         self.num_envs = batch.count
         self.single_action_space = batch.encoding.action_space()
         self.single_observation_space = batch.encoding.observation_space()
@@ -67,18 +67,19 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         if self.autoreset_mode is AutoresetMode.DISABLED and batch.finished().any():
             row = batch.finished().argmax()
             raise NotPlaying(f"env {row}: the game is over; reset it with the option reset_mask")
-        frame = batch.step(batch.read_actions(actions), batch.new_frame())
-        rewards, over, truncated = frame.rewards, frame.over, batch.truncated()
+        frame = batch.step(read_actions(batch, actions), batch.new_frame())
+        rewards = frame.rewards
+        over = frame.over
+        truncated = batch.truncated()
         final: Info = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and (done := over | truncated).any():
-            rows, last = np.flatnonzero(done), np.full(self.num_envs, None)
-            ended = batch.encoding.split(frame.observations[rows], frame.masks[rows])
-            last[rows] = np.fromiter(ended, object, len(rows))
-            final = {"final_obs": last, "final_info": self._info(frame, done)}
-            final |= {"_final_obs": done, "_final_info": done.copy()}
-            rewards, over = rewards.copy(), over.copy()  # or the restart would clear them
-            self._print(done)
-            batch.restart(done, frame)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            done = over | truncated
+            if done.any():
+                final = self._final_info(frame, done)
+                rewards = rewards.copy()  # or the restart would clear them
+                over = over.copy()
+                self._print(done)
+                batch.restart(done, frame)
         return self._show(frame), rewards, over, truncated, self._info(frame) | final
 
     def set_state(self, state: Snapshot, *, seed: int | None = None) -> tuple[Any, Info]:
@@ -90,14 +91,17 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         return self._show(frame), self._info(frame)
 
     def render(self) -> Any:
-        return self.render_mode and tuple(self._render(range(self.num_envs)))
+        if self.render_mode is None:
+            return None
+        return tuple(self._render(range(self.num_envs)))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """For each game, an attribute or what a method returns. The method is called only once."""
-        found = getattr(self, f"single_{name}" if name.endswith("_space") else name)
-        found = found(*args, **kwargs) if inspect.ismethod(found) else found
-        is_by_game = name in ("render", "action_masks") and found is not None
-        return tuple(found) if is_by_game else (found,) * self.num_envs
+        if name in ("action_space", "observation_space"):
+            name = f"single_{name}"
+        if name == "np_random_seed" and not self._batch.seeded:  # Gymnasium picks one when asked
+            self._seed(None, np.ones(self.num_envs, np.bool_))
+        return tuple(self._each_game(name, *args, **kwargs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
@@ -116,13 +120,16 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
 
     def _seed(self, seed: Any, chosen: Bools) -> None:
         """As in `SyncVectorEnv`, one seed s gives env i the dice of a single env seeded s + i."""
-        if seed is None or isinstance(seed, int | np.integer):
-            seed = [None if seed is None else int(seed) + row for row in range(self.num_envs)]
+        if seed is None:
+            seed = self.np_random_seed
+        if isinstance(seed, int | np.integer):
+            seed = [int(seed) + row for row in range(self.num_envs)]
         if np.shape(seed) != (self.num_envs,):
             raise PttError(f"give one seed or a list of {self.num_envs}, not {brief(seed)}")
         seeds = [each if wanted else None for each, wanted in zip(seed, chosen, strict=True)]
-        if (first := next((each for each in seeds if each is not None), None)) is not None:
-            self._np_random, self._np_random_seed = seeding.np_random(int(first))
+        given = [each for each in seeds if each is not None]
+        if given:
+            self._np_random, self._np_random_seed = seeding.np_random(int(given[0]))
         self._batch.seed(self.np_random, seeds)
 
     def _read_reset_mask(self, mask: Any) -> Bools:
@@ -139,9 +146,23 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         self._print()
         return self._batch.encoding.present(frame.observations, frame.masks)
 
+    def _final_info(self, frame: Frame, done: Bools) -> Info:
+        """What `info` keeps of the games that end in this step and restart in it too."""
+        rows = np.flatnonzero(done)
+        ended = self._batch.encoding.split(frame.observations[rows], frame.masks[rows])
+        observations = np.full(self.num_envs, None)
+        observations[rows] = np.fromiter(ended, object, len(rows))
+        return {
+            "final_obs": observations,
+            "final_info": self._info(frame, done),
+            "_final_obs": done,
+            "_final_info": done.copy(),
+        }
+
     def _info(self, frame: Frame, present: Bools | None = None) -> Info:
-        info = vector_info(self._batch.version, self._batch.self_play, frame, present)
+        info = vector_info(frame, self._batch.self_play, present)
         if self._batch.feedback:
             for key, numbers in self._batch.feedback.of_all().items():
-                info[key], info[f"_{key}"] = numbers, info["_action_mask"].copy()
+                info[key] = numbers
+                info[f"_{key}"] = info["_action_mask"].copy()
         return info

@@ -33,22 +33,24 @@ def read_boards(game: Game, boards: Any) -> Ints:
     if game.drawing.nested:
         _free_the_move(game.start, states)  # type: ignore[arg-type]
         on_lines = marks.reshape(len(marks), -1, game.drawing.squares)[:, :, game.lines]
-        x_has, o_has = ((on_lines == mark).all(axis=3).any(axis=2) for mark in (1, -1))
-        live &= ~(x_has & o_has).any(axis=1)
-    for row in np.flatnonzero(~live)[:1]:
-        _read_one(game, boards, row)  # says what is wrong with it
+        x_has_line = (on_lines == 1).all(axis=3).any(axis=2)
+        o_has_line = (on_lines == -1).all(axis=3).any(axis=2)
+        live &= ~(x_has_line & o_has_line).any(axis=1)
+    if not live.all():
+        _read_one(game, boards, int(live.argmin()))  # raises what is wrong with it
     return states
 
 
 def states_of(game: Game, marks: Bytes) -> tuple[Ints, Ints]:
     """The state of each row of +1, −1 and 0, and its result."""
-    states, results = np.empty((len(marks), len(game.start)), int), np.empty(len(marks), int)
+    states = np.empty((len(marks), len(game.start)), int)
+    results = np.empty(len(marks), int)
     _place_marks(game.start, marks, states, results)
     return states, results
 
 
 def _as_marks(game: Game, boards: Any) -> Bytes | None:
-    """None for text, and for anything that is faulty."""
+    """The boards as rows of +1, −1 and 0, or None if they are text or faulty."""
     try:
         array = np.asarray(boards).reshape(len(boards), game.cells)
     except ValueError:

@@ -12,7 +12,8 @@ from ptt_env.rules.small import Small
 from ptt_env.rules.ultimate import Ultimate
 
 _GRIDS = Path(__file__).parent.parent / "grids"
-_ONE_BOARD, _NINE_BOARDS = Drawing(3, 3), Drawing(3, 3, nested=True)
+_ONE_BOARD = Drawing(3, 3)
+_NINE_BOARDS = Drawing(3, 3, nested=True)
 
 PROBABILISTIC = Game(
     name="probabilistic",
@@ -25,7 +26,7 @@ PROBABILISTIC = Game(
     counterpart="classic",
     solver="ptt_env.solver.backward:GraphSolver",
     benchmark=_GRIDS / "benchmark-v1.npy",
-    env_id="ptt/ProbabilisticTicTacToe-v0",
+    env_id="ptt/ProbabilisticTicTacToe-v1",
     search_depths=(3, 7),
 )
 CLASSIC = replace(
@@ -33,7 +34,7 @@ CLASSIC = replace(
     name="classic",
     has_odds=False,
     counterpart="probabilistic",
-    env_id="ptt/TicTacToe-v0",
+    env_id="ptt/TicTacToe-v1",
     search_depths=(9, 9),
 )
 ULTIMATE = Game(
@@ -45,7 +46,7 @@ ULTIMATE = Game(
     lines=LINES,
     symmetries=_NINE_BOARDS.symmetries(),
     counterpart="probabilistic-ultimate",
-    env_id="ptt/UltimateTicTacToe-v0",
+    env_id="ptt/UltimateTicTacToe-v1",
     openings=2,
     search_depths=(5, 12),
 )
@@ -54,7 +55,7 @@ PROBABILISTIC_ULTIMATE = replace(
     name="probabilistic-ultimate",
     has_odds=True,
     counterpart="ultimate",
-    env_id="ptt/ProbabilisticUltimateTicTacToe-v0",
+    env_id="ptt/ProbabilisticUltimateTicTacToe-v1",
     openings=0,
     search_depths=(3, 5),
 )
@@ -68,10 +69,13 @@ register_game(PROBABILISTIC_ULTIMATE)
 register_game(replace(PROBABILISTIC_ULTIMATE, rule="free", start=_FREE, search_depths=(2, 4)))
 
 register_family(rectangle_named)
-for _shape, _id in (
-    ("3x4", "ptt/ProbabilisticTicTacToe3x4-v1"),
-    ("4x4", "ptt/ProbabilisticTicTacToe4x4-v1"),
-    ("4x4-4", "ptt/ProbabilisticFourInARow4x4-v1"),
-):
-    _rung = get_game(f"probabilistic-{_shape}")
-    register_game(replace(_rung, env_id=_id, benchmark=_GRIDS / f"benchmark-{_shape}-v1.npy"))
+
+
+def _register_larger_board(shape: str, env_id: str) -> None:
+    game = get_game(f"probabilistic-{shape}")
+    register_game(replace(game, env_id=env_id, benchmark=_GRIDS / f"benchmark-{shape}-v1.npy"))
+
+
+_register_larger_board("3x4", "ptt/ProbabilisticTicTacToe3x4-v1")
+_register_larger_board("4x4", "ptt/ProbabilisticTicTacToe4x4-v1")
+_register_larger_board("4x4-4", "ptt/ProbabilisticFourInARow4x4-v1")

@@ -24,13 +24,13 @@ class Drawing:
 
     def lines(self, length: int) -> tuple[Cells, ...]:
         """Every run of this many squares: across, then down, then diagonally."""
-        starts = list(itertools.product(range(self.rows), range(self.columns)))
-        runs = (
-            tuple((row + n * down) * self.columns + column + n * across for n in range(length))
-            for down, across in _DIRECTIONS
-            for row, column in starts
-            if (row + (length - 1) * down, column + (length - 1) * across) in starts
-        )
+        squares = list(itertools.product(range(self.rows), range(self.columns)))
+        runs = []
+        for down, across in _DIRECTIONS:
+            for row, column in squares:
+                run = [(row + n * down, column + n * across) for n in range(length)]
+                if run[-1] in squares:
+                    runs.append(tuple(squares.index(square) for square in run))
         return tuple(dict.fromkeys(runs))
 
     def symmetries(self) -> tuple[Cells, ...]:

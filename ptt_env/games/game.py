@@ -14,7 +14,6 @@ from ptt_support.errors import PttError, brief
 
 STANDARD = "standard"
 
-_MARKS = {"x": 1, "o": -1, ".": 0}
 _ENDINGS = {WON: "x has a line", LOST: "o has a line", TIED: "it is a tie"}
 
 
@@ -64,12 +63,17 @@ class Game:
 
     def forced_board(self, state: State) -> int | None:
         """The one board of several that the mover must play in, if there is one."""
-        boards = int(state.in_play())
-        return boards.bit_length() - 1 if self.drawing.nested and boards.bit_count() == 1 else None
+        boards = int(state.in_play())  # a bit for each
+        if self.drawing.nested and boards.bit_count() == 1:
+            return boards.bit_length() - 1
+        return None
 
     def line_of(self, player: str, squares: str) -> Cells:
         """The first line that this player holds among squares written as text, or none."""
-        return next((line for line in self.lines if all(squares[at] == player for at in line)), ())
+        for line in self.lines:
+            if all(squares[square] == player for square in line):
+                return line
+        return ()
 
     def split_boards(self, marks: str) -> list[str]:
         size = self.drawing.squares
@@ -81,11 +85,12 @@ class Game:
         Text may hold spaces, `/` and `|`. On Ultimate, `@5` at its end says that x is sent to
         board 5; without it the move is free.
         """
-        text, at, target = (board if isinstance(board, str) else _as_text(board)).partition("@")
+        written = board if isinstance(board, str) else _as_text(board)
+        text, is_sent, target = written.partition("@")
         symbols = [symbol for symbol in "".join(text.lower().split()) if symbol not in "/|"]
         where = f"board {brief(board, 100)}"
         for symbol in symbols:
-            if symbol not in _MARKS:
+            if symbol not in "xo.":
                 raise PttError(f"{where} has {symbol!r}; write each cell as x, o or .")
         if len(symbols) != self.cells:
             raise PttError(f"{where} has {len(symbols)} cells, but {self} has {self.cells}")
@@ -99,15 +104,17 @@ class Game:
         if state.result() != LIVE:
             raise PttError(f"{where} is already over: {_ENDINGS[state.result()]}")
         numbers = [str(n + 1) for n in range(len(boards))] if self.drawing.nested else []
-        if at and target.strip() not in numbers:
+        if is_sent and target.strip() not in numbers:
             raise PttError(f"{where}: only on Ultimate may @1 to @9 name the board in play")
         if self.drawing.nested:
-            return cast(NestedState, state).sent(1 << int(target) - 1 if at else 0)
+            sent_to = 1 << (int(target) - 1) if is_sent else 0
+            return cast(NestedState, state).sent(sent_to)
         return state
 
     def write_board(self, state: State) -> str:
         """The text that `read_board` reads back as this state."""
-        text, forced = board_text(self.marks(state)), self.forced_board(state)
+        text = board_text(self.marks(state))
+        forced = self.forced_board(state)
         return text if forced is None else f"{text}@{forced + 1}"
 
 

@@ -10,7 +10,7 @@ from ptt_support.errors import PttError
 
 @dataclass(frozen=True)
 class Needs(Collection[str]):
-    """It also serves as the collection of the names of the games that meet these needs."""
+    """What an agent needs of a game. It is also the collection of the names of such games."""
 
     solver: bool = False
     odds: bool = False

@@ -18,9 +18,13 @@ _NAME = re.compile(r"(probabilistic|classic)-([0-9]{1,9})[x×]([0-9]{1,9})(?:-([
 
 def rectangle_named(name: str) -> Game | str | None:
     """The game of this name, or its usual name if it has another. None for other names."""
-    if not (match := _NAME.fullmatch(name)):
+    match = _NAME.fullmatch(name)
+    if not match:
         return None
-    kind, (rows, columns, length) = match[1], map(int, match.groups(str(USUAL_LENGTH))[1:])
+    kind = match[1]
+    rows = int(match[2])
+    columns = int(match[3])
+    length = int(match[4] or USUAL_LENGTH)
     cells = rows * columns
     if not 0 < cells <= MOST_RECTANGLE_CELLS:
         raise PttError(f"{name} has {cells:,} cells, but a board has 1 to {MOST_RECTANGLE_CELLS}")
@@ -28,11 +32,14 @@ def rectangle_named(name: str) -> Game | str | None:
         raise PttError(
             f"{name} cannot be played: a line has at least 2 cells and must fit the board"
         )
-    shape = f"-{rows}x{columns}" + f"-{length}" * (length != USUAL_LENGTH)
-    usual = kind + shape * (shape != "-3x3")
+    shape = f"-{rows}x{columns}"
+    if length != USUAL_LENGTH:
+        shape += f"-{length}"
+    usual = kind if shape == "-3x3" else kind + shape
     if name != usual:
         return usual
-    drawing, has_odds = Drawing(rows, columns), kind == "probabilistic"
+    drawing = Drawing(rows, columns)
+    has_odds = kind == "probabilistic"
     return Game(
         name=name,
         cells=cells,

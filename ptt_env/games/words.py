@@ -12,16 +12,23 @@ _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 9: "nine"}
 
 def title(game: Game) -> str:
     drawing = game.drawing
-    kind = "Probabilistic " * game.has_odds + "Ultimate " * drawing.nested
-    is_usual = (drawing.rows, drawing.columns) == (3, 3)
-    return f"{kind}Tic-Tac-Toe" + ("" if is_usual else f" on {drawing.rows}×{drawing.columns}")
+    words = []
+    if game.has_odds:
+        words.append("Probabilistic")
+    if drawing.nested:
+        words.append("Ultimate")
+    words.append("Tic-Tac-Toe")
+    if (drawing.rows, drawing.columns) != (3, 3):
+        words.append(f"on {drawing.rows}×{drawing.columns}")
+    return " ".join(words)
 
 
 def goal(game: Game) -> str:
     """How the game is won, in one sentence."""
-    verb = {WON: "wins", LOST: "loses"}.get(_result_of_a_line(game)) if game.lines else None
-    if verb is None:
+    result = _result_of_a_line(game) if game.lines else None
+    if result not in (WON, LOST):
         return "This game is decided by rules of its own."
+    verb = "wins" if result == WON else "loses"
     things = "small boards" if game.drawing.nested else "marks"
     return f"Whoever gets {_length(game)} {things} in a row {verb}."
 
@@ -46,9 +53,10 @@ def rules(game: Game) -> list[str]:
         ]
     if game.lines:
         ending = "every board is closed" if game.drawing.nested else "the board is full"
+        run = f"{_length(game)} boards" if game.drawing.nested else _length(game)
         paragraphs.append(
             f"A row may run {_directions(game)}. The game is a tie if {ending} and nobody has"
-            f" {_length(game)} {'boards ' * game.drawing.nested}in a row."
+            f" {run} in a row."
         )
     return paragraphs
 
@@ -60,8 +68,10 @@ def _length(game: Game) -> str:
 
 def _result_of_a_line(game: Game) -> int:
     """The description lists the lines, but only the rules know whether one wins or loses."""
-    line, state = game.lines[0], game.start
-    for board in line if game.drawing.nested else (0,):
+    line = game.lines[0]
+    boards = line if game.drawing.nested else (0,)
+    state = game.start
+    for board in boards:
         for cell in line:
             state = state.play(board * game.drawing.squares + cell, GOOD).turned()
     return state.result()
@@ -70,7 +80,7 @@ def _result_of_a_line(game: Game) -> int:
 def _where_to_play(game: Game) -> str:
     if game.forced_board(game.start.play(0, GOOD)) is None:
         return "You may play in any open board on every turn."
-    whatever = ", whatever the dice say" * game.has_odds
+    whatever = ", whatever the dice say" if game.has_odds else ""
     return (
         f"The cell that you pick sends your opponent to the board with the same number{whatever}:"
         " cell 3 sends them to board 3. If that board is closed, they may play in any open"

@@ -17,10 +17,9 @@ from ptt_env.codes import Reason, Winner
 @pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against dict observations
 @pytest.mark.parametrize("observation", ["dict", "flat"])
 @pytest.mark.parametrize("game", ALL_GAMES)
-@pytest.mark.parametrize("version", [0, 1])
-def test_pettingzoo_checks(game, observation, version):
-    api_test(aec.env(game, observation=observation, version=version), num_cycles=200)
-    seed_test(lambda: aec.env(game, observation=observation, version=version))
+def test_pettingzoo_checks(game, observation):
+    api_test(aec.env(game, observation=observation), num_cycles=200)
+    seed_test(lambda: aec.env(game, observation=observation))
 
 
 @pytest.mark.parametrize(("starter", "other"), [("player_0", "player_1"), ("player_1", "player_0")])
@@ -32,7 +31,7 @@ def test_reward_sign_in_both_seats(starter, other, odds, reward):
         observation, rewards[agent], over, _, info = env.last()
         env.step(None if over else next(moves))
     assert rewards == {starter: reward, other: -reward}
-    assert info["winner"] == (starter if reward > 0 else other)
+    assert info["winner"] == Winner[(starter if reward > 0 else other).upper()]
     assert observation["observation"].reshape(9, 6)[0, 0] == (rewards[agent] > 0)
 
 
@@ -48,7 +47,7 @@ def test_illegal_and_malformed_moves():
         strict.step(0)
     env.step(0)
     assert env.rewards == {"player_0": -1, "player_1": 1}
-    assert env.infos["player_0"]["reason"] == "illegal move"
+    assert env.infos["player_0"]["reason"] == Reason.ILLEGAL_MOVE
 
 
 @pytest.mark.parametrize("game", ALL_GAMES)
@@ -70,22 +69,22 @@ def test_copies(game):
         ("xoxxooox.", 8, Winner.TIE, Reason.FULL_BOARD),
     ],
 )
-def test_version_1_has_codes_and_one_mask(board, action, winner, reason):
-    env = aec.env("classic", version=1)
+def test_info_has_codes_and_one_mask(board, action, winner, reason):
+    env = aec.env("classic")
     env.reset(options={"board": board})
     assert env.last()[4] == dict.fromkeys(["last_action", "last_outcome", "winner", "reason"], -1)
     env.step(action)
     assert [(info["winner"], info["reason"]) for info in env.infos.values()] == [
         (winner, reason)
     ] * 2
-    flat = aec.env("classic", version=1, observation="flat")
+    flat = aec.env("classic", observation="flat")
     flat.reset(options={"board": board})
     assert flat.last()[4]["action_mask"].tolist() == [mark == "." for mark in board]
 
 
 @pytest.mark.parametrize("game", ALL_GAMES)
 def test_the_state_is_the_view_of_player_0_and_whose_turn_it_is(game):
-    env = aec.env(game, version=1, first="player_0")
+    env = aec.env(game, first="player_0")
     env.reset(seed=0)
     for turn in (0, 1, 0):
         assert env.state() in env.state_space

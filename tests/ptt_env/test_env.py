@@ -8,17 +8,16 @@ from gymnasium.utils.env_checker import check_env
 
 from evaluate import analyse
 from ptt_env import PttError, sample_grids
+from ptt_env.codes import Reason, Winner
 from ptt_env.games import get_game
-from ptt_env.games.catalogue import env_ids
 from tests.support import ENV_IDS, GRID, GRID_FILE
 
 ID = ENV_IDS["probabilistic"]
-ALL_IDS = {id_: get_game(name) for name in ENV_IDS for id_ in env_ids(get_game(name))}
 FORMS = [
     (id_, form)
-    for id_, game in ALL_IDS.items()
+    for name, id_ in ENV_IDS.items()
     for form in ("flat", "dict", "index")
-    if form != "index" or not game.drawing.nested
+    if form != "index" or not get_game(name).drawing.nested
 ]
 
 
@@ -29,13 +28,13 @@ def grid_of(observation):
 def finish(env, info):
     """Play the lowest legal cell to the end, and return all that was seen."""
     seen = []
-    while info.get("winner", -1) == -1:
+    while info["winner"] == Winner.NONE:
         observation, reward, _, _, info = env.step(info["action_mask"].argmax())
         seen.append((observation.tolist(), reward))
     return seen
 
 
-@pytest.mark.filterwarnings("error", "ignore:.*is out of date")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("id_", "form"), FORMS)
 def test_gymnasium_checker(id_, form):
     check_env(gym.make(id_, observation=form))
@@ -61,7 +60,8 @@ def test_reward_sign(first, odds, reward, finisher):
     expected = reward if finisher == "agent" else -reward
     assert rewards[-1] == expected
     assert not any(rewards[:-1])
-    assert (info["winner"], info["reason"]) == ("agent" if expected > 0 else "opponent", "line")
+    assert info["winner"] == (Winner.AGENT if expected > 0 else Winner.OPPONENT)
+    assert info["reason"] == Reason.LINE
 
 
 @pytest.mark.parametrize("opponent", ["random", "optimal"])
@@ -126,7 +126,8 @@ def test_an_illegal_move_loses_or_raises():
     for each in env, strict:
         each.reset(options={"board": "x........"})
     _, reward, over, _, info = env.step(0)
-    assert (reward, over, info["winner"], info["reason"]) == (-1, True, "opponent", "illegal move")
+    assert (reward, over) == (-1, True)
+    assert (info["winner"], info["reason"]) == (Winner.OPPONENT, Reason.ILLEGAL_MOVE)
     with pytest.raises(PttError, match="action 0 is illegal"):
         strict.step(0)
     assert strict.step(1)[4]["agent_action"] == 1

@@ -159,7 +159,7 @@ def test_stable_baselines3(rng):
 
 def test_pettingzoo(rng, solves):
     aec = pytest.importorskip("ptt_env.aec", exc_type=ImportError)
-    env = aec.env(version=1, feedback=True)
+    env = aec.env(feedback=True)
     for seed in range(12):
         env.reset(seed=seed)
         loss = 0
@@ -245,7 +245,7 @@ def test_torchrl():
     assert_close(values, list(map(solved, steps["observation"].numpy())))
     losses = values.max(dim=1).values - values[range(20), steps["action"]]
     assert_close(steps["next", "move_loss"], losses)
-    both = library.PettingZooWrapper(aec.env(version=1, feedback=True), use_mask=True, seed=0)
+    both = library.PettingZooWrapper(aec.env(feedback=True), use_mask=True, seed=0)
     assert both.rollout(3)["player_0", "info", "move_values"].any()
 
 

@@ -1,43 +1,48 @@
-"""What `info` tells, in both versions."""
+"""What `info` tells."""
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from ptt_env.codes import Outcome, Reason, Winner
-from tests.ptt_env.test_env import ALL_IDS
 from tests.ptt_env.test_vector import legal_actions
+from tests.support import ENV_IDS
 
 ID = "ptt/ProbabilisticTicTacToe-v1"
 MOVES = ["agent_action", "agent_outcome", "opponent_action", "opponent_outcome"]
 
 
-@pytest.mark.parametrize("id_", [id_ for id_ in ALL_IDS if id_.endswith("-v0")])
-def test_version_1_plays_the_same_games_and_tells_them_in_numbers(id_, rng):
-    old, new = gym.make(id_), gym.make(id_.replace("-v0", "-v1"))
+def test_the_codes_are_the_manuals():
+    assert [Outcome.NONE, Outcome.GOOD, Outcome.NEUTRAL, Outcome.BAD] == [-1, 0, 1, 2]
+    assert [Winner.NONE, Winner.AGENT, Winner.OPPONENT, Winner.TIE] == [-1, 0, 1, 2]
+    assert [Reason.NONE, Reason.LINE, Reason.FULL_BOARD, Reason.ILLEGAL_MOVE] == [-1, 0, 1, 2]
+
+
+@pytest.mark.parametrize("id_", ENV_IDS.values())
+def test_every_step_has_the_same_keys_with_numbers(id_, rng):
+    env = gym.make(id_)
     for seed in range(20):
-        (*then, words), (*now, codes) = old.reset(seed=seed), new.reset(seed=seed)
-        while True:
-            np.testing.assert_equal(now, then)
-            assert list(codes) == ["action_mask", *MOVES, "winner", "reason"]
-            assert {type(codes[key]) for key in list(codes)[1:]} == {int}
-            assert Winner(codes["winner"]).name == words.get("winner", "none").upper()
-            assert (
-                Reason(codes["reason"]).name.replace("_", " ")
-                == words.get("reason", "none").upper()
-            )
-            if "winner" in words:
-                break
-            action = legal_actions(codes["action_mask"][None] | (rng.random() < 0.1), rng)[0]
-            (*then, words), (*now, codes) = old.step(action), new.step(action)
+        infos = [env.reset(seed=seed)[1]]
+        over = False
+        while not over:
+            mask = infos[-1]["action_mask"]
+            assert (infos[-1]["winner"], infos[-1]["reason"]) == (Winner.NONE, Reason.NONE)
+            action = legal_actions(mask[None] | (rng.random() < 0.1), rng)[0]
+            _, reward, over, _, info = env.step(action)
+            infos.append(info)
+        for each in infos:
+            assert list(each) == ["action_mask", *MOVES, "winner", "reason"]
+            assert {type(each[key]) for key in list(each)[1:]} == {int}
+        assert info["winner"] == {1: Winner.AGENT, -1: Winner.OPPONENT, 0: Winner.TIE}[reward]
+        ending = Reason.LINE if reward else Reason.FULL_BOARD
+        assert info["reason"] == (ending if mask[action] else Reason.ILLEGAL_MOVE)
 
 
-@pytest.mark.parametrize("version", ["-v0", "-v1"])
 @pytest.mark.parametrize(("last", "outcome"), [(2, Outcome.GOOD), (0, Outcome.NONE)])
-def test_the_moves_of_a_step_and_no_reply_once_the_agent_has_ended_it(version, last, outcome):
+def test_the_moves_of_a_step_and_no_reply_once_the_agent_has_ended_it(last, outcome):
     good, neutral, bad = [1, 0, 0], [0.01, 0.99, 0], [0, 0, 1]
     grid, replies = [good, good, good, neutral, bad, bad, good, good, good], iter([8, 4, 3])
-    env = gym.make(ID.replace("-v1", version), grid=grid, opponent=lambda _: next(replies))
+    env = gym.make(ID, grid=grid, opponent=lambda _: next(replies))
     env.reset(seed=0, options={"board": "x........"})
     told = []
     for action in (3, 1, 5, last):

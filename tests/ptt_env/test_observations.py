@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from ptt_env.rules.moves import write_planes
-from ptt_support.compiled import inline_methods, kernel
+from ptt_support.compiled import kernel
 
 
-@inline_methods
 class Sized(NamedTuple):
     mine: int
     theirs: int

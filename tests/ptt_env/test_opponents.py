@@ -1,5 +1,6 @@
 """Lists of opponents, `epsilon`, self-play, and what an opponent may keep."""
 
+import copy
 from pathlib import Path
 
 import gymnasium as gym
@@ -194,3 +195,68 @@ def test_a_table_replies_as_it_would_if_it_were_asked(game, rng):
         assert (infos[0]["opponent_action"] == infos[1]["opponent_action"]).all()
         actions = infos[0]["action_mask"].argmax(axis=1)
         infos = [envs.step(actions)[4] for envs in pair]
+
+
+class Counting:
+    """It plays its n-th move of a game in the n-th legal cell."""
+
+    moves = 0
+
+    def begin_game(self):
+        self.moves = 0
+
+    def __call__(self, position):
+        legal = np.flatnonzero(position.legal)
+        self.moves += 1
+        return legal[(self.moves - 1) % len(legal)]
+
+
+def follows_the_last_board():
+    """An opponent with memory, which has no method that would give it away."""
+    last = [0]
+
+    def agent(position):
+        legal = np.flatnonzero(position.legal)
+        action = legal[last[0] % len(legal)]
+        last[0] = np.count_nonzero(position.board)
+        return action
+
+    return agent
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+@pytest.mark.parametrize("opponent", [Counting, follows_the_last_board])
+def test_no_state_is_restored_under_an_opponent_with_memory(opponent, make):
+    env = make(CLASSIC, opponent=["random", opponent()])
+    env.reset(seed=0)
+    state = env.get_state()
+    with pytest.raises(PttError, match="remembers its game, and set_state cannot"):
+        env.set_state(state)
+
+
+def test_an_opponent_with_memory_begins_each_game_that_it_is_given():
+    def reply(env):
+        return env.step(8)[4]["opponent_action"]
+
+    env = gym.make(CLASSIC, opponent=Counting(), first="agent")
+    for options in None, {"board": "...xo...."}, {"grid": [[1, 0, 0]] * 9}, None:
+        env.reset(options=options)
+        assert reply(env) == 0
+    twin = copy.deepcopy(env)
+    assert [each.step(7)[4]["opponent_action"] for each in (env, twin)] == [2, 2]
+
+    used = Counting()
+    used.moves = 3
+    env.reset()
+    env.set_opponent(used)
+    assert reply(env) == 0
+    assert used.moves == 3
+
+
+def test_an_envs_opponent_with_memory_is_not_shared_with_another_env():
+    env = gym.make(CLASSIC, opponent=Counting(), first="opponent")
+    other = gym.make(CLASSIC, opponent=env.opponent, first="opponent")
+    env.reset()
+    other.reset()
+    with pytest.raises(PttError, match="several envs share it"):
+        env.step(8)

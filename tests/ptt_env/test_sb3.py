@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ptt_env import PttError
-from tests.ptt_env.test_env import FORMS
+from tests.ptt_env.test_env import FORMS, ID
 from tests.ptt_env.test_vector import assert_same, legal_actions
 from tests.support import ALL_GAMES, ENV_IDS
 
@@ -23,7 +23,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 from ptt_env.sb3 import make_vec_env
 
 
-@pytest.mark.filterwarnings("error", "ignore:.*is out of date")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("id_", "form"), FORMS)
 def test_sb3_checker(id_, form):
     check_env(gym.make(id_, observation=form))
@@ -78,9 +78,8 @@ def test_masks_reach_maskable_ppo_through_wrappers():
 
 
 def test_a_step_limit_as_in_sb3s_own_vec_env(rng):
-    id_ = "ptt/ProbabilisticTicTacToe-v1"
-    theirs = DummyVecEnv([functools.partial(gym.make, id_, max_episode_steps=3)] * 3)
-    compare(make_vec_env(id_, 3, seed=3, max_episode_steps=3), theirs, rng)
+    theirs = DummyVecEnv([functools.partial(gym.make, ID, max_episode_steps=3)] * 3)
+    compare(make_vec_env(ID, 3, seed=3, max_episode_steps=3), theirs, rng)
 
 
 def test_set_attr_sets_the_opponent_or_refuses():
@@ -103,9 +102,27 @@ def test_the_human_mode_prints_every_board_under_cp1252(monkeypatch):
     assert all(board.startswith("+--") for board in boards)
 
 
-def test_version_1_has_the_result_at_every_step():
-    env = make_vec_env("ptt_env:ptt/TicTacToe-v1", 2)
+@pytest.mark.parametrize("game", ["classic", "ptt_env:ptt/TicTacToe-v1"])
+def test_info_has_the_result_at_every_step(game):
+    env = make_vec_env(game, 2)
     env.set_options([{"board": "xx.oo...."}, {"board": "........."}])
     env.reset()
     won, going_on = env.step(np.array([2, 2]))[3]
     assert (won["winner"], won["reason"], going_on) == (0, 0, {"winner": -1, "reason": -1})
+
+
+def test_each_game_answers_for_itself_as_in_sb3s_own_vec_env():
+    ours = make_vec_env(ID, 3, render_mode="ansi")
+    theirs = DummyVecEnv([functools.partial(gym.make, ID, render_mode="ansi")] * 3)
+    for env in ours, theirs:
+        env.seed(7)
+        env.reset()
+    for indices in None, 1, [2, 0]:
+        assert ours.env_method("render", indices=indices) == theirs.env_method(
+            "render", indices=indices
+        )
+        assert ours.get_attr("np_random_seed", indices) == theirs.get_attr(
+            "np_random_seed", indices
+        )
+    with pytest.raises(PttError, match="on the vector env itself"):
+        ours.env_method("get_state")

@@ -67,6 +67,7 @@ def test_optimal_answers_in_one_batch_on_fresh_grids(rng):
 
     sizes = []
     envs.set_opponent(as_agent(lambda p: sizes.append(len(p)) or p.legal, batched=True))
+    sizes.clear()  # of the questions that look for memory
     envs.step(legal_actions(envs.action_masks(), rng))
     assert len(sizes) <= 2  # the replies, then the openings of new games
     assert sizes[0] > 300
@@ -185,7 +186,6 @@ def test_batches_of_several_blocks_play_as_single_envs(rng):
     [
         ({"oponent": "td"}, "did you mean 'opponent'"),
         ({"max_episode_steps": 0}, "at least 1"),
-        ({"version": 2}, "must be 0 or 1"),
         ({"opponent": []}, "is empty"),
         ({"opponent": ["random", None]}, "None is not an agent"),
     ],
@@ -206,3 +206,30 @@ def test_calls_and_attributes_are_those_of_gymnasiums_own_vector_env():
     for name, value in ("opponent", ["td", "sun", "td"]), ("first", "agent"):
         with pytest.raises(PttError, match=r"share their settings|is settled"):
             both[0].set_attr(name, value)
+
+
+def test_each_games_seed_is_that_of_gymnasiums_own_vector_env():
+    for mode in None, "sync":
+        envs = gym.make_vec(ID, 3, mode)
+        envs.reset(seed=7)
+        assert envs.get_attr("np_random_seed") == (7, 8, 9)
+        envs.reset(seed=[None, 20, 30], options={"reset_mask": np.array([True, True, False])})
+        assert envs.get_attr("np_random_seed") == (7, 20, 9)
+        envs.set_attr("np_random", np.random.default_rng(0))
+        assert envs.get_attr("np_random_seed") == (-1, -1, -1)
+
+
+@pytest.mark.parametrize("mode", [None, "sync"])
+def test_the_seeds_of_an_unseeded_env_replay_it(mode):
+    envs = gym.make_vec(ID, 3, mode)
+    seeds = envs.get_attr("np_random_seed")
+    assert len(set(seeds)) == 3
+    assert_same(envs.reset(), gym.make_vec(ID, 3, mode).reset(seed=list(seeds)))
+
+
+@pytest.mark.parametrize("name", ["reset", "step", "get_state", "set_state"])
+def test_a_method_of_the_whole_batch_is_not_passed_off_as_each_games(name):
+    envs = gym.make_vec(ID, 2)
+    envs.reset()
+    with pytest.raises(PttError, match=f"call {name}.. on the vector env itself"):
+        envs.call(name)

@@ -1,6 +1,8 @@
 """A task counts a learner's samples, keeps it on its track, and keeps runs' luck apart."""
 
 import copy
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -20,9 +22,11 @@ class Mine:
     """An opponent of the learner's own, which counts its moves."""
 
     moves = 0
+    # A vector env first looks for memory on a few fixed games, and those answers are no moves.
+    fixed = frozenset(grid.tobytes() for grid in sample_grids(6))
 
     def __call__(self, position):
-        self.moves += 1
+        self.moves += position.grid.tobytes() not in self.fixed
         return position.legal.argmax()
 
 
@@ -166,3 +170,38 @@ def test_runs_share_no_grids_whatever_they_seed_and_each_repeats():
         assert grids(0, seed) == grids(0, seed)
         assert not {*grids(0, seed)} & {*grids(1, seed), *grids(1, 1), *grids(1, 0)}
     assert len({*grids(0, None)}) == 34
+
+
+UNCOUNTED = """
+import importlib.util
+
+import gymnasium as gym
+from ptt_env import PttError
+from ptt_env.bench.tasks import Training
+
+ID = "ptt/TicTacToe-v1"
+makers = [lambda: gym.make(ID), lambda: gym.make_vec(ID, 2)]
+if importlib.util.find_spec("pettingzoo"):
+    makers.append(importlib.import_module("ptt_env.aec").env)
+
+
+def learn(task):
+    for make in makers:
+        try:
+            make()
+        except PttError as error:
+            assert "would not be counted" in str(error)
+        else:
+            raise AssertionError("an env was made")
+    task.make()
+    task.allow_uncounted_envs()
+    return [make() for make in makers]
+
+
+Training("classic", 0, 100, "model-free")(learn)
+"""
+
+
+def test_a_learner_can_make_no_env_that_is_not_counted():
+    """It runs in a process of its own, since the refusal lasts as long as the process."""
+    subprocess.run([sys.executable, "-c", UNCOUNTED], check=True)
