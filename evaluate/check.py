@@ -2,34 +2,33 @@
 
 import contextlib
 import os
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from evaluate.arena.classes.archives import scratch_folder
-from evaluate.arena.classes.handed_in import Submission, submission_of
-from evaluate.arena.classes.platforms import Student, alone
+from evaluate.arena.classes.games import NAME_IN_DUELS, admit_opponents, deals_for
+from evaluate.arena.classes.one_submission import Submission, submission_of
+from evaluate.arena.classes.platforms import UNKNOWN, alone
 from evaluate.arena.classes.submissions import AgentFile, player_of, read_class, require_an_agent
-from evaluate.arena.duels import Block, Duel, play_duel
-from evaluate.arena.entrants import player_for
-from evaluate.arena.failures import RecordingReferee
-from evaluate.arena.flags import PlayFlags
-from evaluate.arena.referee import Referee
+from evaluate.arena.duels import Conduct, Duel, play_duel
+from evaluate.arena.entrants import Entrant, player_for
+from evaluate.arena.failures import Failure, RecordingReferee
+from evaluate.arena.flags import DuelFlags, PlayFlags
 from evaluate.arena.summary import Summary, conduct_over
 from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
-from ptt_env.agent.baselines import Random
+from evaluate.flags import Grid, GridCount
 from ptt_env.agent.player import Player
-from ptt_env.grids.source import sample_grids
+from ptt_env.loading.confinement import require_confinement
 from ptt_env.loading.process import log_as_text
-from ptt_env.solver.grid_batch import GridBatch
 from ptt_support.commands import command, note, printable
 from ptt_support.errors import PttError
 from ptt_support.flags import read_flags
 from ptt_support.settings import Option
 from ptt_support.terminal import duration, progress
 
-STEPS = 50  # in which the games are played, so that a slow agent's progress shows
 SHOWN_OUTPUT = 1000  # bytes
 _NO_FILE = "name an agent's file, as in `ptt check my_agent.py`"
 
@@ -41,85 +40,136 @@ class Flags(PlayFlags):
     ] = None
     submissions: Annotated[str | None, Option("a folder or zip of agents to try")] = None
     agent_file: AgentFile = None
-    games: Annotated[int, Option("games against random, two on each grid", low=2, high=10**6)] = 100
+    against: Annotated[tuple[str, ...], Option("the opponents")] = ("random",)
+    games: Annotated[int, Option("games against each, two on each grid", low=2, high=10**6)] = 100
+    grid: Grid = None
+    grids: GridCount = None
+    openings: Annotated[int, Option("random plies that start each game", low=0)] = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.games % 2:
             raise PttError(f"games must be even, since each grid is played twice, not {self.games}")
 
-
-def _play(agent: Player, name: str, flags: Flags) -> tuple[RecordingReferee, Trial, Summary]:
-    game, count, stage = flags.get_game(), flags.games // 2, "games; its trial comes first"
-    grids, step = sample_grids(count, game=game, seed=flags.seed), -(-count // STEPS)
-    duels: list[Duel] = []
-    with contextlib.closing(agent), progress(printable(name), flags.games) as report:
-        referee = RecordingReferee(
-            agent, flags.move_time, lambda: report(2 * step * len(duels), stage)
-        )
-        referee.restarts = True
-        trial, stage = try_out(referee, game), "games"
-        referee.end_trial()
-        for first in range(0, count, step):
-            block = Block(flags.seed, first, GridBatch(game, grids[first : first + step]))
-            duels.append(play_duel(block, (referee, Referee(Random()))))
-        report(flags.games, stage)
-        agent.inspect()
-    return referee, trial, Summary(duels)
+    def for_duels(self) -> DuelFlags:
+        shared = ("game", "rule", "seed", "grid", "grids", "openings", "move_time", "load_time")
+        return DuelFlags(**{name: getattr(self, name) for name in shared})
 
 
-def _check(agent: Player, name: str, flags: Flags) -> None:
-    if agent.is_shipped:
-        raise PttError(_NO_FILE)
-    referee, trial, summary = _play(agent, name, flags)
-    if printed := log_as_text(trial.log, SHOWN_OUTPUT).splitlines():
-        note("\n".join([f"{agent} printed:", *(f"  {line}" for line in printed[:10])]))
-    conduct, games = conduct_over(summary.conducts(0)), flags.games
-    if mishaps := referee.failures:
-        for mishap in (each for each in mishaps if each.code or each.board):
-            code = f"    {mishap.code}\n" * bool(mishap.code)
-            board = f"It was X, and was asked about this board:\n{mishap.board}\n" * bool(
-                mishap.board
-            )
-            print(f"{name}: {mishap.reason}\n{code}{board}", flush=True)
-        lost = f" forfeits {conduct.forfeits:,} of {games:,} games of {flags.game}"
-        raise PttError(f"{name}{lost * trial.loaded}: {mishaps[0].reason}")
-    if trial.is_unsteady:
-        print(f"{name} runs on {flags.game}, but it {UNSTEADY}.")
-    else:
-        print(f"{name} is ready for {flags.game}.")
-    if agent.remembers:
-        reset = (
-            "Its reset() is called" if agent.has_game_hook else "A reset() method would be called"
-        )
-        print(f"  It {HAS_MEMORY}, which is slower.\n  {reset} before each game.")
-    print(f"  It scored {summary.rates['score']:.2f} in {games:,} games against random,", end=" ")
-    print(f"at {duration(conduct.seconds / conduct.moves)} a move.")
-    print(f"  Its files: {', '.join(printable(path.name) for path in agent.files)}")
+class _Played(NamedTuple):
+    trial: Trial
+    failures: list[Failure]
+    duels: dict[str, list[Duel]]  # by opponent
 
 
-def _check_submission(submission: Submission, scratch: Path, flags: Flags) -> None:
-    if submission.note:
-        print(f"{submission.name}: {submission.note}.")
-    try:
-        agent = player_of(submission, scratch, flags)
-    except PttError as error:
-        raise PttError(f"{submission.name}: {error}") from None
-    _check(agent, submission.name, flags)
+class _Checker:
+    """Plays the games that `ptt grade` plays with the same flags."""
 
+    def __init__(self, flags: Flags, scratch: Path) -> None:
+        self._flags = flags
+        self._scratch = scratch
+        duel_flags = flags.for_duels()
+        self._deals = deals_for(duel_flags, duel_flags.grid_source(), flags.games)
+        self._opponents: list[Entrant] = admit_opponents(flags.against, duel_flags)
+        self._games = flags.games * len(self._opponents)
 
-def _check_all(given: str, scratch: Path, flags: Flags) -> None:
-    found, failed = read_class(given, scratch, flags.agent_file), 0
-    require_an_agent(found, given)
-    for each in found:
+    def check_class(self, download: str) -> None:
+        submissions = read_class(download, self._scratch, self._flags.agent_file)
+        require_an_agent(submissions, download)
+        failed = 0
+        for submission in submissions:
+            try:
+                self.check_submission(submission)
+            except PttError as error:
+                print(error, flush=True)
+                if submission.agent:
+                    failed += 1
+        if failed:
+            count = sum(bool(each.agent) for each in submissions)
+            raise PttError(f"{failed} of {count} submissions are not ready")
+
+    def check_submission(self, submission: Submission) -> None:
+        if submission.note:
+            print(f"{submission.name}: {submission.note}.")
         try:
-            _check_submission(each, scratch, flags)
+            player = player_of(submission, self._scratch, self._flags)
         except PttError as error:
-            print(error, flush=True)
-            failed += bool(each.agent)
-    if failed:
-        count = sum(bool(each.agent) for each in found)
-        raise PttError(f"{failed} of {count} submissions are not ready")
+            raise PttError(f"{submission.name}: {error}") from None
+        self.check(player, submission.name)
+
+    def check(self, player: Player, name: str) -> None:
+        """Print what was found. A fault ends in a `PttError`."""
+        if player.is_shipped:
+            raise PttError(_NO_FILE)
+        trial, failures, duels = self._play(player, name)
+        printed = log_as_text(trial.log, SHOWN_OUTPUT).splitlines()
+        if printed:
+            note("\n".join([f"{player} printed:", *(f"  {line}" for line in printed[:10])]))
+        conduct = conduct_over([duel.conduct[0] for each in duels.values() for duel in each])
+        if failures:
+            for failure in failures:
+                _print_failure(name, failure)
+            forfeits = self._forfeits(conduct) if trial.loaded else ""
+            raise PttError(f"{name}{forfeits}: {failures[0].reason}")
+        if trial.is_unsteady:
+            print(f"{name} runs on {self._flags.game}, but it {UNSTEADY}.")
+        else:
+            print(f"{name} is ready for {self._flags.game}.")
+        if player.remembers:
+            reset = "Its reset() is" if player.has_game_hook else "A reset() method would be"
+            print(f"  It {HAS_MEMORY}, which is slower.\n  {reset} called before each game.")
+        scores = ", ".join(
+            f"{Summary(each).rates['score']:.2f} in {self._flags.games:,} games against {opponent}"
+            for opponent, each in duels.items()
+        )
+        print(f"  It scored {scores}, at {duration(conduct.seconds / conduct.moves)} a move.")
+        print(f"  Its files: {', '.join(printable(path.name) for path in player.files)}")
+
+    def _play(self, player: Player, name: str) -> _Played:
+        duels: dict[str, list[Duel]] = {opponent.label: [] for opponent in self._opponents}
+        finished = 0
+        questions = 0
+
+        def show_progress() -> None:
+            nonlocal questions
+            questions += 1
+            report(finished, f"games; it has been asked {questions:,} times")
+
+        with contextlib.ExitStack() as stack:
+            stack.callback(player.close)
+            report = stack.enter_context(progress(printable(name), self._games))
+            referee = RecordingReferee(player, self._flags.move_time, show_progress)
+            referee.restarts = True  # so that the trial sees whether it loads alike twice
+            trial = try_out(referee, self._flags.get_game())
+            referee.end_trial()
+            opponents = {each.label: pickle.loads(each.pickled) for each in self._opponents}
+            for opponent in opponents.values():
+                stack.enter_context(opponent.player.unpacked())
+            for deal in self._deals:
+                block = deal.block()
+                for label, opponent in opponents.items():
+                    duel = play_duel(block, (referee, opponent), names=(NAME_IN_DUELS, label))
+                    duels[label].append(duel)
+                    finished += duel.outcomes.size
+            report(finished, "games")
+            player.inspect()  # which notes the files that it has read
+        return _Played(trial, referee.failures, duels)
+
+    def _forfeits(self, conduct: Conduct) -> str:
+        text = f" forfeits {conduct.forfeits:,} of {self._games:,} games of {self._flags.game}"
+        unplayed = sum(conduct.unplayed.values())
+        return f"{text}, {unplayed:,} of them unplayed" if unplayed else text
+
+
+def _print_failure(name: str, failure: Failure) -> None:
+    if not (failure.code or failure.board):
+        return  # the command's last line says all that there is
+    print(f"{name}: {failure.reason}")
+    if failure.code:
+        print(f"    {failure.code}")
+    if failure.board:
+        print(f"It was X, and was asked about this board:\n{failure.board}")
+    print(flush=True)
 
 
 @command()
@@ -128,17 +178,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not (flags.file or flags.submissions):
         raise PttError(_NO_FILE)
     path = os.path.expanduser(flags.file or "")  # noqa: PTH111 (Path raises on odd names)
+    is_submission = os.path.exists(path) and not path.endswith(".py")  # noqa: PTH110
+    if flags.submissions or is_submission:
+        require_confinement()
     with scratch_folder() as scratch:
+        checker = _Checker(flags, scratch)
         if flags.submissions:
-            _check_all(flags.submissions, scratch, flags)
-        if flags.file and os.path.exists(path) and not path.endswith(".py"):  # noqa: PTH110
-            submission = submission_of(
-                alone(Path(path).resolve()), Student(), scratch, flags.agent_file
-            )
+            checker.check_class(flags.submissions)
+        if flags.file and is_submission:
+            uploads = alone(Path(path).resolve())
+            submission = submission_of(uploads, UNKNOWN, scratch, flags.agent_file)
             submission.name = printable(flags.file)
-            _check_submission(submission, scratch, flags)
+            checker.check_submission(submission)
         elif flags.file:
-            _check(player_for(flags.file, flags), flags.file, flags)
+            checker.check(player_for(flags.file, flags), flags.file)
 
 
 if __name__ == "__main__":

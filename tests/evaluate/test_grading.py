@@ -1,12 +1,17 @@
 import csv
+import html
 import json
 import os
+import re
+import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from evaluate import analyse
+from evaluate.arena.failures import RecordingReferee
 from evaluate.grading import main
 from ptt_env import as_agent
 from tests.support import DATA, GRID, GRID_FILE, hand_in, start, wait_until
@@ -110,13 +115,26 @@ def test_a_page_says_how_the_student_did_and_what_to_fix(graded):
         ("moodle", ["ok,Participant,203,", "ok,Student A,201,", "ok,学生 乙,202,"]),
         ("gradescope", ["ok,Student A,1001,", "ok,Student B,1002,"]),
         ("lookalikes", ["ok,,,", "ok,,,", "ok,,,", "no agent,,,", "helper,,,"]),
+        ("canvas-anonymous", ["ok,,Zp7Lm,False", "ok,,k3Qx9,False"]),
+        (
+            "canvas-text-and-link",
+            ["ok,studenta,101,False", "no agent,studentb,104,False", "no agent,studentc,105,True"],
+        ),
+        ("canvas-two-dots", ["ok,studenta,101,False"]),
+        ("canvas-groups", ["ok,team_2,4107,False", "ok,team_3,4188,False"]),
+        (
+            "canvas-real-numbers",
+            ["ok,studenta,101,False", "ok,studentb,102,False", "ok,studentc,103,False"],
+        ),
     ],
 )
 def test_a_download_is_graded_as_a_zip_and_as_a_folder(name, expected, ptt):
     folder = DATA / "classes" / name
-    ptt("grade", shutil.make_archive("all", "zip", folder), "--out=g", "--games=4", "--workers=1")
+    packed = shutil.make_archive("all", "zip", folder)
+    ptt("grade", packed, "--out=g", "--games=4", "--workers=1")
     rows = table("g")
     assert [",".join(row[key] for key in ("status", *WHO)) for row in rows.values()] == expected
+    Path(packed).unlink()
     ptt("grade", folder, "--resume", "--out", "g")
     assert table("g") == rows  # or else the folder, read otherwise, would have added rows
     assert name != "moodle" or list(Path("g/feedback").glob("学生_乙*"))
@@ -153,8 +171,6 @@ def test_check_shows_the_line_and_the_board(ptt, capsys):
 
 def test_source_is_read_as_python_reads_it(ptt):
     assert "is ready" in ptt("check", DATA / "entrants/declares_its_encoding.py", "--games", 2)
-    Path("wrong.py").write_text(f"# coding: ascii\ngröße = 1\n{LOWEST}", "utf-8")
-    assert "is ready" in ptt("check", "wrong.py", "--games", 2)  # as it was in the releases
 
 
 def test_exact_regret_is_not_mixed_with_another_measure(ptt):
@@ -165,7 +181,7 @@ def test_exact_regret_is_not_mixed_with_another_measure(ptt):
     (plain,), (exact,) = (json.loads(ptt(*each, "--openings", 2)) for each in (words, exactly))
     assert exact == plain | {"notes": "regret is an estimate"}
     is_slow = f"p.legal.all() and np.allclose(p.grid, {GRID.tolist()})"
-    slow = f"import time, numpy as np\ndef agent(p): return time.sleep({is_slow}) or p.legal"
+    slow = f"import time, numpy as np\ndef agent(p): return time.sleep(bool({is_slow})) or p.legal"
     hand_in("class", {"ann.py": slow})
     (row,) = json.loads(ptt(*exactly, "--grid", GRID_FILE, "--move-time", 0.1))
     assert (row["status"], row["notes"]) == ("too slow", "regret is an estimate")
@@ -176,34 +192,104 @@ def test_exact_regret_is_not_mixed_with_another_measure(ptt):
     assert "┌" in page
 
 
+def test_an_exact_regret_counts_each_grid_once_and_says_when_they_are_too_few(ptt):
+    hand_in("class", {"ann.py": LOWEST})
+    words = ("grade", "class", "--exact", "--declare-exact", "--workers", 1, "--json")
+    (once,) = json.loads(ptt(*words, "--games", 6, "--out", "once"))
+    (often,) = json.loads(ptt(*words, "--games", 104, "--grids", 3))
+    assert (often["regret"], often["regret_margin"]) == (once["regret"], once["regret_margin"])
+    assert often["notes"] == once["notes"] == "3 grids are too few to trust the margin"
+    assert "too few to trust" in Path("once/feedback/ann.html").read_text("utf-8")
+    assert json.loads(ptt(*words, "--games", 40))[0]["notes"] == ""
+
+
+def words_on(page, element):
+    found = re.search(f'id="{element}">(.*?)<', Path(page).read_text("utf-8"), re.DOTALL)
+    return " ".join(html.unescape(found[1]).split())
+
+
+def test_a_page_tells_timeouts_from_unplayed_games_and_its_command_shows_them(ptt, refused):
+    """The default limit lets this agent pass, and only one of the teacher's grids slows it."""
+    is_slow = f"p.legal.all() and np.allclose(p.grid, {GRID.tolist()})"
+    slow = f"import time, numpy as np\ndef agent(p): return time.sleep(bool({is_slow})) or p.legal"
+    hand_in("class", {"submission/agent.py": slow})
+    ptt("grade", "class", "--out", "g", "--games", 10, "--grid", GRID_FILE, "--move-time", 0.4)
+    page = "g/feedback/submission.html"
+    assert "20 of 20 games: 4 by running out of time, 16 unplayed." in words_on(page, "forfeits")
+    assert "2 times in a block" in Path(page).read_text("utf-8")
+    os.chdir("class")
+    assert "is ready" in ptt("check", "submission", "--games", 10)
+    complaint = refused(*shlex.split(words_on(page.replace("g/", "../g/"), "check"))[1:])
+    assert "forfeits 20 of 20 games of probabilistic, 16 of them unplayed" in complaint
+
+
+def test_the_pages_command_plays_the_very_same_games(ptt, refused):
+    rarely = "def agent(p): return -1 if p.rng.random() < 0.01 else p.legal"
+    hand_in("class", {"submission/mine.py": rarely, "submission/agent.py": LOWEST})
+    flags = ("--game", "ultimate", "--rule", "free", "--seed", 5, "--games", 60, "--load-time", 40)
+    ptt("grade", "class", "--out", "g", *flags, "--against", "random", "--agent-file", "mine.py")
+    words = shlex.split(words_on("g/feedback/submission.html", "check"))
+    forfeits = int(table("g")["submission"]["forfeits"])
+    assert 0 < forfeits < 60
+    assert words[words.index("--load-time") + 1] == "40"
+    os.chdir("class")
+    assert f"forfeits {forfeits} of 60 games" in refused(*words[1:])
+
+
+def test_the_worst_blunders_are_the_worst_of_all_its_moves(ptt, monkeypatch):
+    """The agent plays the first open cell, so the positions alone say what each move gave away."""
+    losses = {}
+    ask = RecordingReferee.ask
+
+    def watched(referee, positions, rng):
+        if referee.transcript is None:  # its trial does not count
+            values = positions.move_values()
+            played = values[np.arange(len(values)), positions.legal.argmax(axis=1)]
+            for board, loss in zip(positions.board, np.nanmax(values, 1) - played, strict=True):
+                losses[board.tobytes()] = max(loss, losses.get(board.tobytes(), 0))
+        return ask(referee, positions, rng)
+
+    monkeypatch.setattr(RecordingReferee, "ask", watched)
+    hand_in("class", {"ann.py": LOWEST})
+    ptt("grade", "class", "--out", "g", "--games", 100, "--workers", 1)
+    shown = re.findall(r"Gives away (\d\.\d+)", Path("g/feedback/ann.html").read_text("utf-8"))
+    assert shown == [f"{loss:.3f}" for loss in sorted(losses.values(), reverse=True)[:3]]
+
+
 def test_even_a_killed_grading_leaves_no_copy_behind():
-    asked, temporary = Path("asked").resolve(), Path("tmp").resolve()
-    hand_in("class", {f"{n}.py": f"open({str(asked)!r}, 'w')\nwhile True: pass" for n in "ab"})
+    temporary = Path("tmp").resolve()
+    hand_in("class", {f"{n}.py": "open('asked', 'w')\nwhile True: pass" for n in "ab"})
     temporary.mkdir()
     process = start("grade", "class", "--workers", 2, env=os.environ | {"TMPDIR": str(temporary)})
-    wait_until(asked.exists)
+    wait_until(lambda: any("asked" in files for _, _, files in os.walk(temporary)))
     assert list(temporary.rglob("*.py"))
     process.kill()
     process.communicate()
     wait_until(lambda: not any(temporary.iterdir()), 30)
 
 
-def test_only_what_changed_is_graded_again(ptt, refused):
-    loads = Path("loads").resolve()
-    noting = "open({!r}, 'a').write({!r})\n".format
-    hand_in("class", {f"{n}.py": noting(str(loads), n) + LOWEST for n in "ac"})
-    hand_in("class", {"b/agent.py": noting(str(loads), "b") + "from moves import agent"})
-    ptt("grade", "class", "--out", "class/out", "--games", 4, "--workers", 1)
-    assert (loads.read_text(), table("class/out")["b"]["status"]) == ("abc", "does not load")
+def test_names_that_cannot_be_copied_cost_only_their_own_row(ptt):
+    own = "A_1_assignsubmission_file"
+    hand_in("class", {f"{own}/agent.py": LOWEST, f"{own}/data/a": "", f"{own}_data": ""})
+    hand_in("class", {"B_2_assignsubmission_file_../agent.py": LOWEST})
+    ptt("grade", "class", "--out", "g", "--games", 4, "--workers", 1)
+    assert [row["status"] for row in table("g").values()] == ["unreadable", "ok"]
+
+
+def test_only_what_changed_is_graded_again(capsys, refused):
+    def graded_anew(*words):
+        main([*words, "--out", "class/out", "--games", "4", "--workers", "1"])
+        return int(re.search(r"Graded (\d+) anew", capsys.readouterr().err)[1])
+
+    hand_in("class", {"a.py": LOWEST, "b/agent.py": "from moves import agent"})
+    assert (graded_anew("class"), table("class/out")["b"]["status"]) == (2, "does not load")
     assert "--resume" in refused("grade", "class", "--out", "class/out")
     hand_in("class", {"b/moves.py": LOWEST, "d.ipynb": ""})
-    Path("class/c.py").unlink()
-    ptt("grade", "--resume", "--out", "class/out", "--workers", 1)
+    assert graded_anew("--resume") == 1
     rows = table("class/out")
-    assert (loads.read_text(), list(rows), rows["a"]) == ("abcb", ["a", "b", "d.ipynb"], rows["b"])
-    assert not Path("class/out/feedback/c.html").exists()
-    ptt("grade", "--resume", "--out", "class/out", "--workers", 1, "--seed", 1)
-    assert loads.read_text() == "abcbab"
+    assert (list(rows), rows["a"]["regret"]) == (["a", "b", "d.ipynb"], rows["b"]["regret"])
+    assert graded_anew("--resume", "--seed", "1") == 2
+    assert graded_anew("--resume") == 0
 
 
 def test_an_unsolved_game_on_a_cluster_is_graded_as_it_is_here(ptt):
@@ -215,7 +301,15 @@ def test_an_unsolved_game_on_a_cluster_is_graded_as_it_is_here(ptt):
     place = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     with distributed.LocalCluster(n_workers=1, processes=False, **place) as cluster:
         assert json.loads(ptt(*words, "--scheduler", cluster.scheduler_address)) == here
-    assert list(here[0]) == ["name", "status", "score_vs_random", "forfeits", "notes", *WHO]
+    assert list(here[0]) == [
+        "name",
+        "status",
+        "score_vs_random",
+        "forfeits",
+        "notes",
+        *WHO,
+        "email",
+    ]
     assert here[0]["notes"] == "keeps memory"
 
 

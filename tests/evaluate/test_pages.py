@@ -69,10 +69,10 @@ def feedback(game="probabilistic", rule="standard"):
     against[0] |= dict.fromkeys(("wins", "losses", "ties"), 100_000)
     grade = Grade(name=LONG, status="errors", reasons=["a slip"], files=[], against=against)
     grade.output = "word " * 100 + "\nline" * 100
-    grade.mishaps = [{"reason": "a slip", "code": "", "board": "─" * 80}]
+    grade.failures = [{"reason": "a slip", "code": "", "board": "─" * 80}]
     grade.regret = None
     return render_page(
-        "feedback", grade=grade, entry={}, game=get_game(game, rule), show=share_with_margin
+        "feedback", grade=grade, row={}, game=get_game(game, rule), show=share_with_margin
     )
 
 

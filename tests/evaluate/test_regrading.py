@@ -1,6 +1,7 @@
 """Resuming a grading loses nothing."""
 
 import contextlib
+import csv
 import itertools
 import json
 import shutil
@@ -13,10 +14,8 @@ from hypothesis import strategies as st
 
 from evaluate.grading import main, running
 from evaluate.grading.grades import Grade
-from evaluate.tournament.config import Config
-from evaluate.tournament.roster import gather_players
-from tests.released.folders import copy, snapshot
-from tests.support import DATA, hand_in
+from evaluate.grading.reports import GONE, REPLACES, SHARES_ITS_ID
+from tests.support import hand_in
 
 QUICK = ("--game", "ultimate", "--against", "random", "--games", "4", "--workers", "1")
 
@@ -26,11 +25,10 @@ def without_games():
     """A grade that quotes its submission shows whose it is, and takes no time."""
 
     def quote(task):
-        return [
-            Grade(name=name, fingerprint=mark, status="ok", reasons=[], files=[], output=text)
-            for name, mark, _, agent, files in task.parcels
-            for text in [files[agent].decode()]
-        ], {}
+        return {
+            name: Grade(status="ok", reasons=[], output=files[agent_file].decode())
+            for name, (files, agent_file, _) in task.submissions.items()
+        }, {}
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(running, "measure", quote)
@@ -38,145 +36,168 @@ def without_games():
         yield
 
 
+def quotes(folder):
+    records = [json.loads(file.read_text()) for file in sorted(Path(folder).glob("*.json"))]
+    return [(record["name"], record.get("output")) for record in records]
+
+
+def notes(out="grades"):
+    with Path(out, "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["name"]: row["notes"] for row in csv.DictReader(file)}
+
+
 def grade(*words, out="grades"):
     main([*map(str, words), "--out", str(out), *(["--resume"] if Path(out).exists() else QUICK)])
-    records = [json.loads(file.read_text()) for file in Path(out).glob("records/*.json")]
-    assert len(Path(out, "grades.csv").read_text("utf-8").splitlines()) == len(records) + 1
-    return {record["name"]: record.get("output") for record in records}
+    found = dict(quotes(Path(out, "records")))
+    assert notes(out).keys() == found.keys()
+    return found
 
 
-FOLDERS = st.sampled_from(["here/class", "here/late", "there/class"])
+def download(path, files):
+    with tempfile.TemporaryDirectory() as folder:
+        hand_in(folder, files)
+        return shutil.make_archive(str(path).removesuffix(".zip"), "zip", folder)
+
+
+# A file's text is its student's letter and a version. On Canvas, all name their file alike.
+NAMES = {"plain": "{0}.py", "canvas": "alex_{1}_{1}{2}_agent.py"}
+PLACES = st.sampled_from(["here/class.zip", "here/late.zip", "there/class.zip"])
+CLASSES = st.dictionaries(st.sampled_from("abc"), st.sampled_from("12"), min_size=1)
 STEPS = st.one_of(
-    st.tuples(st.just("write"), FOLDERS, st.sampled_from("abc"), st.sampled_from("12")),
-    st.tuples(st.just("remove"), FOLDERS, st.sampled_from("abc")),
-    st.tuples(st.sampled_from(["swap", "copy"]), FOLDERS, FOLDERS),
-    st.tuples(st.sampled_from(["grade", "put away"]), FOLDERS),
+    st.tuples(st.just("overwrite"), PLACES, CLASSES),
+    st.tuples(st.sampled_from(["copy", "rename"]), PLACES, PLACES),
+    st.tuples(st.sampled_from(["grade", "delete"]), PLACES),
     st.tuples(st.sampled_from(["resume", "change directory", "move the grades"])),
 )
 
 
-@settings(max_examples=30)
+@pytest.mark.parametrize("platform", NAMES)
+@settings(max_examples=15)
 @given(st.lists(STEPS, min_size=8, max_size=14))
-def test_no_sequence_loses_the_grade_of_a_submission_that_still_exists(steps):
-    def files_by_inode():
-        return {(file.stat().st_ino, file.read_text()) for file in top.rglob("*.py")}
+def test_no_sequence_loses_a_grade_or_gives_its_row_to_another_student(platform, steps):
+    held = {}  # the texts in each download
+
+    def overwrite(place, versions):
+        held[place] = {who + version for who, version in versions.items()}
+        name = NAMES[platform].format
+        download(top / place, {name(text[0], ord(text[0]), text[1]): text for text in held[place]})
 
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
-        top, spare = Path(name), (Path(name, f"spare{n}") for n in itertools.count())
-        for folder, texts in {"here/class": "111", "here/late": "2", "there/class": "12"}.items():
-            hand_in(
-                top / folder, {f"{n}.py": n + text for n, text in zip("abc", texts, strict=False)}
-            )
+        top = Path(name)
+        overwrite("here/class.zip", dict.fromkeys("abc", "1"))
+        overwrite("here/late.zip", {"a": "2"})
+        overwrite("there/class.zip", {"a": "1", "b": "2"})
         stack.enter_context(contextlib.chdir(top / "here"))
-        out, graded = top / "here/grades", set()
-        for action, *words in [("grade", "here/class"), *steps, ("resume",)]:
-            folder = top / words[0] if words else top
+        out = top / "here/grades"
+        earlier = {}
+        ever_graded = set()
+        for action, *words in [("grade", "here/class.zip"), *steps, ("resume",)]:
             other = top / ("there" if Path.cwd().name == "here" else "here")
-            if action == "write":
-                hand_in(folder, {f"{words[1]}.py": words[1] + words[2]})
-            elif action == "remove":
-                (folder / f"{words[1]}.py").unlink(missing_ok=True)
-            elif action == "put away":
-                folder.rename(next(spare))
-                folder.mkdir()
-            elif action in ("swap", "copy") and words[0] != words[1]:
-                aside = (top / words[1]).rename(next(spare))
-                (shutil.move if action == "swap" else shutil.copytree)(folder, top / words[1])
-                if action == "swap":
-                    aside.rename(folder)
+            if action == "overwrite":
+                overwrite(*words)
+            elif words and words[0] not in held:
+                continue
+            elif action in ("copy", "rename") and words[0] != words[1]:
+                shutil.copy(top / words[0], top / words[1])
+                held[words[1]] = held[words[0]]
+            if action == "delete" or (action == "rename" and words[0] != words[1]):
+                (top / words[0]).unlink()
+                del held[words[0]]
             elif action == "change directory":
                 stack.enter_context(contextlib.chdir(other))
             elif action == "move the grades":
                 out = out.rename(other / "grades")
-            graded &= files_by_inode()
-            if action in ("grade", "resume"):
-                path = folder.name if folder.parent == Path.cwd() else folder
-                found = grade(*[path] * len(words), out=out)
-                listed = folder.glob("*.py") if words else ()
-                graded |= {(file.stat().st_ino, file.read_text()) for file in listed}
-                assert {text for _, text in graded} <= set(found.values())
+            if action not in ("grade", "resume"):
+                continue
+            found = grade(*(top / word for word in words), out=out)
+            remarks = notes(out)
+            assert all(held[word] <= set(found.values()) for word in words)
+            for row, text in earlier.items():
+                assert found[row][0] == text[0]
+                assert found[row] == text or REPLACES in remarks[row]
+            existing = set(itertools.chain(*held.values()))
+            assert all(text in existing or GONE in remarks[row] for row, text in found.items())
+            ever_graded |= set(found.values())
+            assert ever_graded <= {*found.values(), *(text for _, text in quotes(out / "replaced"))}
+            earlier = found
 
 
-def test_another_folder_adds_its_grades_and_a_removal_is_named(capsys):
+def test_a_late_download_saved_over_the_first_keeps_everybodys_grade(capsys):
+    first = {"ann_1_11_agent.py": "a", "bob_2_12_agent.py": "b", "cy_3_13_agent.py": "c"}
+    grade(download("class.zip", first))
+    late = {"bob_2_12_agent.py": "b", "cy_LATE_3_14_agent.py": "c2", "dee_LATE_4_15_agent.py": "d"}
+    assert list(grade(download("class.zip", late)).values()) == ["a", "b", "c2", "d"]
+    assert list(notes().values()) == [GONE, "", REPLACES, ""]
+    assert f"ann_1_11_agent: {GONE}" in capsys.readouterr().err
+    assert quotes("grades/replaced") == [("cy_3_13_agent", "c")]
+    assert Path("grades/replaced/cy_3_13_agent.1.html").is_file()
+    grade(download("again.zip", {"bob_LATE_2_16_agent.py": "b2"}))
+    assert notes()["bob_2_12_agent"] == notes()["bob_LATE_2_16_agent"] == SHARES_ITS_ID
+    main(["again.zip", "--out", "grades", "--force", *QUICK])
+    assert list(notes()) == ["bob_LATE_2_16_agent"]
+    assert not Path("grades/replaced").exists()
+
+
+def test_another_folder_adds_its_grades_and_what_is_gone_says_so():
     hand_in("class", {"ann.py": "a", "bob.py": "b", "cy.py": "c"})
-    hand_in("late", {"ann.py": "again", "bob.py": "b", "dee.py": "d"})
+    hand_in("late", {"ann.py": "again", "bob.py": "b", "Cy.py": "another"})
     grade("class")
-    everybody = {"ann": "a", "bob": "b", "cy": "c", "dee": "d", "late/ann": "again"}
+    everybody = {"ann": "a", "bob": "b", "cy": "c", "late/Cy": "another", "late/ann": "again"}
     assert grade("late") == everybody
     for name in ("bob", "cy"):
         Path(f"class/{name}.py").unlink()
-    del everybody["cy"]
     assert grade() == everybody
-    assert "left its folder: cy\n" in capsys.readouterr().err
+    assert [name for name, text in notes().items() if text] == ["cy"]
     shutil.rmtree("late")
-    Path("class/ann.py").unlink()
     assert grade("--seed", 1) == everybody
-    assert "Kept the grades of ann, bob, dee, late/ann" in capsys.readouterr().err
-    assert Path("grades/grades.csv").read_text().count("graded with earlier settings") == 4
+    assert list(notes().values()) == ["", *[f"{GONE}; graded with earlier settings"] * 4]
+
+
+def test_two_students_never_share_or_overwrite_a_row():
+    def gradescope(email):
+        metadata = f"submission_1:\n  :submitters:\n  - {{':name': Alex, ':email': {email}}}"
+        return {"submission_1/agent.py": "the template", "submission_metadata.yml": metadata}
+
+    grade(download("class.zip", gradescope("a@example.org")))
+    assert len(grade(download("class.zip", gradescope("b@example.org")))) == 2
+    assert all(f"{n}@example.org" in Path("grades/grades.csv").read_text() for n in "ab")
+    hand_in("class", {"ann.py": "one", "ann/agent.py": "another"})
+    before = grade("class", out="plain")
+    Path("class/ann.py").unlink()
+    assert grade(out="plain") == before
+
+
+def test_another_agent_file_changes_the_grade_and_not_the_row():
+    hand_in("class", {"a_1_5_agent.py": "agent = 1", "a_1_6_mine.py": "agent = 2"})
+    grade("class")
+    assert grade("--agent-file", "mine.py") == {"a_1_5_agent": "agent = 2"}
 
 
 def test_a_grading_finds_its_folder_from_anywhere_and_after_a_move(monkeypatch):
-    hand_in("course/class", {"ann.py": "a", "bob.py": "b"})
+    hand_in("course/class", {"ann.py": "a"})
     hand_in("other/class", {"ann.py": "a stranger"})
     monkeypatch.chdir("course")
     grade("class")
     monkeypatch.chdir("../other")
     Path("../course").rename("../moved")
     hand_in("../moved/class", {"ann.py": "mended"})
-    Path("../moved/class/bob.py").unlink()
     assert grade(out="../moved/grades") == {"ann": "mended"}
 
 
-def test_a_stored_grading_keeps_its_rows_and_the_names_of_its_pages(monkeypatch):
-    copy("6a9b8ff/grading", "course")
-    hand_in("other/class", {"lowest.py": "a stranger"})
-    stored = snapshot(Path("course/grading/records").resolve())
-    monkeypatch.chdir("other")
-    assert set(grade(out="../course/grading")) == {"lowest", "class/lowest"}
-    assert stored.items() < snapshot(Path("../course/grading/records").resolve()).items()
-    monkeypatch.chdir("../course")
-    hand_in("class", {"lowest.py": "mended", "é_1_2_a.py": "a", "é_1_3_b.py": "b"})
-    page = Path("grading/feedback", f"{running.record_of(Path(), 'é_1_2_a').stem}.html")
-    page.touch()
-    found = grade(out="grading")
-    assert found == {
-        "lowest": "mended",
-        "class/lowest": "a stranger",
-        "é_1_2_a": "a",
-        "é_1_3_b": "b",
-    }
-    assert "é_1_2_a" in page.read_text("utf-8")
-
-
-def test_a_file_with_a_helper_keeps_the_fingerprint_that_the_release_gave_it():
-    main([str(DATA / "classes/lookalikes"), "--out", "g", "--games", "4", "--workers", "1"])
-    assert (
-        json.loads(Path("g/records/imports.json").read_text())["fingerprint"] == "627f63d6144c087f"
-    )
-
-
-def test_a_stored_tournament_keeps_the_entrants_that_the_release_found():
-    def entrants(**settings):
-        config = Config(submissions="class", **settings)
-        with contextlib.ExitStack() as stack:
-            return [str(agent) for agent, _ in gather_players(config, [], None, stack)[0]]
-
-    hand_in("class", {"imports.py": "import heapq, tools", "tools.py": ""})
-    shutil.copytree(DATA / "classes/canvas", "class", dirs_exist_ok=True)
-    copy("6a9b8ff/luck-free", "stored")
-    setup = json.loads(Path("stored/tournament.json").read_text())
-    setup["config"]["submissions"] = "class"
-    Path("stored/tournament.json").write_text(json.dumps(setup))
-    both = {
-        "imports",
-        "studenta_101_5001_agent",
-        "studentb_LATE_102_5002_my_agent-1",
-    }
-    assert set(entrants()) == both | {"studentc_103_5004_Agent"}
-    assert set(entrants(resume=True, out="stored")) == both | {
-        "tools",
-        "studentb_LATE_102_5003_weights",
-    }
+def test_a_table_that_cannot_be_replaced_is_the_last_word(capsys):
+    hand_in("class", {"ann.py": "a"})
+    grade("class")
+    Path("grades/grades.csv").unlink()
+    Path("grades/grades.csv").mkdir()
+    hand_in("class", {"bob.py": "b"})
+    with pytest.raises(SystemExit) as stop:
+        grade()
+    last_line = capsys.readouterr().err.splitlines()[-1]
+    assert stop.value.code == 2
+    assert last_line.startswith("error: grades/grades.csv was not updated")
+    Path("grades/grades.csv").rmdir()
+    assert grade() == {"ann": "a", "bob": "b"}
+    assert "Graded 0 anew" in capsys.readouterr().err
 
 
 def test_another_game_brings_its_own_openings():

@@ -1,14 +1,16 @@
 """Which files belong to whom, and which of them is the agent. Nothing is run here."""
 
 import io
+import os
 import shutil
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from evaluate.arena.classes import handed_in
+from evaluate.arena.classes import one_submission
 from evaluate.arena.classes.submissions import read_class
+from ptt_support.errors import PttError
 from ptt_support.folders import file_name
 from tests.support import DATA, hand_in
 
@@ -33,7 +35,7 @@ def zipped(files):
 
 def outline(found):
     return {
-        name: (*each.student, each.problem.status if each.problem else each.agent, each.note)
+        name: (*each.student[:3], each.problem.status if each.problem else each.agent, each.note)
         for name, each in found.items()
     }
 
@@ -61,30 +63,129 @@ def test_one_student_is_no_wrapper(read):
     ]
 
 
-def test_canvas_gives_files_their_own_names_back(read):
-    names = [
-        "a_1_9_agent.py",
-        "a_1_10_agent-1.py",
-        "a_1_11_layer-2.npy",
-        "hw_1_1_x.py",
-        "hw_1_1_y.py",
-    ]
-    hand_in(
-        "class", dict.fromkeys(names, AGENT) | {"b_LATE_2_12_hw-1.zip": zipped({"p.py": AGENT})}
-    )
+def test_canvas_keeps_real_names_and_adds_the_plain_ones_that_are_free(read):
+    renamed = {
+        "agent-1.py": "agent.py",
+        "q-7.table.json": "q.table.json",
+        "tools-0b1c7d2e-55aa-4c3f-9e10-6f2d8a4b7c91.py": "tools.py",
+    }
+    real = ["task-1.py", "task-2.py", "layer.npy", "layer-2.npy", "ppo-100000.txt", "a.b-1.txt"]
+    files = {f"a_1_{10 + n}_{name}": name for n, name in enumerate([*renamed, *real])}
+    hand_in("class", files | {"a_1_10_agent-1.py": AGENT})
+    hand_in("class", {"b_LATE_2_30_hw-1.zip": zipped({"p.py": AGENT})})
     found = read()
-    assert list(found) == ["a_1_10_agent-1", "b_LATE_2_12_hw-1", "hw_1_1_x", "hw_1_1_y"]
-    assert set(found["a_1_10_agent-1"].files) == {"agent.py", "layer.npy", "layer-2.npy"}
-    assert outline(found)["b_LATE_2_12_hw-1"] == ("b", "2", True, "hw/p.py", "")
+    assert outline(found) == {
+        "a_1_10_agent-1": ("a", "1", False, "agent.py", ""),
+        "b_LATE_2_30_hw-1": ("b", "2", True, "hw/p.py", ""),
+    }
+    own = found["a_1_10_agent-1"].files
+    assert set(own) == {*renamed, *renamed.values(), *real}
+    assert all(own[name] == own[plain] for name, plain in renamed.items())
+    assert all(own[name].read_text() == name for name in real)
 
 
-def test_gradescopes_teams_and_damaged_metadata(read):
-    team = "submission_1:\n  :submitters:\n  - {':name': A, ':sid': 007}\n  - {':name': B}\n"
-    hand_in("class", {"submission_1/agent.py": AGENT, "submission_metadata.yml": team})
-    assert read()["submission_1"].student == ("A; B", "007; ", None)
-    hand_in("class", {"submission_metadata.yml": "- ["})
-    with pytest.warns(UserWarning, match="no names or ids"):
-        assert list(read()) == ["submission_1"]
+@pytest.mark.parametrize(
+    ("names", "student", "files"),
+    [
+        (["LATE_anon_k3Qx9_7_a.py"], ("", "k3Qx9", True), ["a.py"]),
+        (["anon_k3Qx9_text.html"], ("", "k3Qx9", False), ["text.html"]),
+        (["anon_LATE_101_7_a.py"], ("anon", "101", True), ["a.py"]),
+        (["ann_LATE_101_link.html"], ("ann", "101", True), ["link.html"]),
+        (["ann_4107_9001_text.html"], ("ann", "4107", False), ["text.html"]),
+        (
+            ["ann101_question_55_9001_a.py", "ann101_question_56_9002_b.py"],
+            ("ann", "101", False),
+            ["a.py", "b.py"],
+        ),
+        (["team_2_4107_9001_a.py"], ("team_2", "4107", False), ["a.py"]),
+        (["team_2_4107_text.html"], ("team_2", "4107", False), ["text.html"]),
+        (["lab_1_2_LATE_4107_9001_a.py"], ("lab_1_2", "4107", True), ["a.py"]),
+        (["lab_1_2_4107_9001_a.py"], ("lab_1_2", "4107", False), ["a.py"]),
+        (["y_2026_41_901_a.py", "y_2026_41_902_b.py"], ("y_2026", "41", False), ["a.py", "b.py"]),
+        (["ann_101_9001_2_a.py"], ("ann", "101", False), ["2_a.py"]),
+        (["ann_4107_9001_20260101_a.py"], ("ann", "4107", False), ["20260101_a.py"]),
+        (
+            ["ann_101_9001_a.py", "ann_101_9002_100000_steps.npy"],
+            ("ann", "101", False),
+            ["100000_steps.npy", "a.py"],
+        ),
+        (["Default group_assignsubmission_file/a.py"], ("Default group", "", None), ["a.py"]),
+        (["Default group__assignsubmission_file_a.py"], ("Default group", "", None), ["a.py"]),
+        (["Team_2_7_assignsubmission_file_1_2_a.py"], ("Team_2", "7", None), ["1_2_a.py"]),
+        (
+            ["A B_7_assignsubmission_file_/a.py", "A B_7_assignsubmission_onlinetext_/t.html"],
+            ("A B", "7", None),
+            ["A B_7_assignsubmission_onlinetext_/t.html", "a.py"],
+        ),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_the_platforms_forms(names, student, files, read):
+    hand_in("class", dict.fromkeys(names, AGENT))
+    (found,) = read().values()
+    assert (found.student[:3], sorted(found.files)) == (student, files)
+
+
+def test_names_that_only_look_like_canvas_stand_alone(read):
+    hand_in("class", {"hw_1_1_x.py": AGENT, "hw_1_1_y.py": AGENT})
+    assert [each.student.id for each in read().values()] == ["", ""]
+
+
+def test_a_zip_from_dropbox(read):
+    inner = zipped({"/": "", "agent.py": AGENT})
+    Path("class.zip").write_bytes(zipped({"/": "", "ann.py": AGENT, "bob.zip": inner}))
+    assert [each.agent for each in read("class.zip").values()] == ["ann.py", "bob/agent.py"]
+
+
+def test_gradescopes_teams_emails_and_damaged_metadata(read):
+    members = "  - {':name': A, ':sid': 007, ':email': a@example.org}\n  - {':name': 乙}\n"
+    metadata = f"submission_1:\n  :submitters:\n{members}"
+    hand_in("class", {"submission_1/agent.py": AGENT, "submission_metadata.yml": metadata})
+    assert read()["submission_1"].student == ("A; 乙", "007; ", None, "a@example.org; ")
+    for damaged in ("- [", metadata.encode("gbk")):
+        hand_in("class", {"submission_metadata.yml": damaged})
+        with pytest.raises(PttError, match=r"submission_metadata\.yml is damaged"):
+            read()
+
+
+@pytest.mark.parametrize("wrapper", ["", "export/"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "ann/" + "a/" * 41 + "x.py",
+        "ann/" + "a/" * 1500 + "x.py",
+        "ann/" + "n" * 300,
+        "ann/" + "n" * 300 + "/x.py",
+        "ann/" + ("n" * 200 + "/") * 30 + "x.py",
+    ],
+    ids=["deep", "very deep", "long name", "long folder", "long path"],
+)
+def test_a_path_that_is_too_deep_or_long_costs_only_its_own_row(wrapper, path, read):
+    files = {"ann/agent.py": AGENT, path: "", "bob.py": AGENT, "cy.py": AGENT}
+    Path("class.zip").write_bytes(zipped({wrapper + name: text for name, text in files.items()}))
+    found = outline(read("class.zip"))
+    assert [row[3] for row in found.values()] == ["too large", "bob.py", "cy.py"]
+
+
+def test_so_does_a_long_name_on_canvas_and_a_deep_folder_on_disk(read):
+    files = {f"ann_1_5_{'é' * 200}.py": AGENT, "bob_2_6_agent.py": AGENT}
+    Path("class.zip").write_bytes(zipped(files))
+    found = outline(read("class.zip")).values()
+    assert [(row[1], row[3]) for row in found] == [("1", "too large"), ("2", "agent.py")]
+    hand_in("class", {"ann/" + "a/" * 41 + "agent.py": AGENT, "bob.py": f"'ann'\n{AGENT}"})
+    assert [row[3] for row in outline(read()).values()] == ["too large", "bob.py"]
+
+
+def test_a_link_brings_in_nobody_elses_file(read):
+    hand_in("class", {"ann/agent.py": AGENT, "bob/agent.py": AGENT})
+    for name, target in {"theirs": "../bob/agent.py", "own": "agent.py", "loop": "loop"}.items():
+        os.symlink(target, f"class/ann/{name}")  # noqa: PTH211
+    assert set(read()["ann"].files) == {"agent.py", "own"}
+
+
+def test_a_stray_byte_in_a_comment_hides_no_import(read):
+    hand_in("class", {"ann.py": b"# caf\xe9\nimport tools\n" + AGENT.encode(), "tools.py": ""})
+    assert set(read()["ann"].files) == {"ann.py", "tools.py"}
 
 
 @pytest.mark.parametrize(
@@ -178,8 +279,8 @@ def encrypted():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_archive_gets_a_row_of_its_own(archive, status, cause, monkeypatch):
-    monkeypatch.setattr(handed_in, "MOST_MB", 1)
-    monkeypatch.setattr(handed_in, "MOST_FILES", 10)
+    monkeypatch.setattr(one_submission, "MOST_MB", 1)
+    monkeypatch.setattr(one_submission, "MOST_FILES", 10)
     hand_in("class", {"ann.zip": archive, "bob.zip": zipped({"agent.py": AGENT})})
     Path("scratch").mkdir()
     ann, bob = read_class("class", Path("scratch"))

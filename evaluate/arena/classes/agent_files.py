@@ -5,89 +5,131 @@ import contextlib
 import importlib.util
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from ptt_env.loading.registry import named_like_an_agent
 from ptt_env.loading.user_code import CODE_LIMIT_MB
 from ptt_support.errors import PttError
-from ptt_support.textfiles import decode, read_bytes
+from ptt_support.textfiles import read_bytes
 
-DEFINES, IMPORTS = "defines", "imports"
+DEFINES = "defines"
+IMPORTS = "imports"
 _MOST_PARSED = 2**20  # characters, since a syntax tree takes a hundred times the memory
 _IMPORT_LINE = re.compile(r"(?m)^[ \t]*(?:from|import) .*")
 
 
+class Choice(NamedTuple):
+    agent_file: str | None
+    passed_over: list[str]  # the other files that define an agent of their own
+
+
+def find_agent(files: Mapping[str, Path], wanted: str | None) -> Choice:
+    """Choose the `wanted` file, or else one with an `agent`, or else one that is named like it."""
+    names = [name for name in files if name.endswith(".py") and _base_name(name)[0] != "."]
+    names.sort(key=lambda name: (name.count("/"), name))
+    if wanted:
+        ending = f"/{PurePosixPath(wanted)}".lower()
+        matches = [name for name in names if f"/{name.lower()}".endswith((ending, f"{ending}.py"))]
+        if matches:
+            return Choice(matches[0], matches[1:])
+    distinct = set(one_name_each(files))
+    names = [name for name in names if name in distinct]
+    usual = _named_like_an_agent([name for name in names if "/" not in name])
+    codes = {name: code_in(files[name]) for name in names if name != usual}
+    codes = {name: code for name, code in codes.items() if "agent" in code}
+    if usual and not codes:
+        return Choice(usual, [])  # it has no rival, so it need not be read
+    if usual:
+        codes[usual] = code_in(files[usual])
+    # If no file has an agent, loading the likeliest one shows the student what is wrong.
+    return _choose_by_code(codes, usual) or Choice(usual or _named_like_an_agent(names), [])
+
+
+def one_name_each(files: Mapping[str, Path]) -> list[str]:
+    """The files' names. A file that goes by two, as on Canvas, is listed under the later one."""
+    last_names = {file: name for name, file in files.items()}
+    return list(last_names.values())
+
+
+def _base_name(name: str) -> str:
+    return name.rpartition("/")[2].lower()
+
+
+def _named_like_an_agent(names: list[str]) -> str | None:
+    """The file that the names alone point to. Of two with one base name, the first counts."""
+    by_base_name = {_base_name(name): name for name in reversed(names)}
+    by_base_name.pop("setup.py", None)
+    base_name = named_like_an_agent(by_base_name)
+    return by_base_name[base_name] if base_name else None
+
+
+def _choose_by_code(codes: Mapping[str, str], usual: str | None) -> Choice | None:
+    """Choose among the files that have an `agent`. The `usual` one comes first if it has one."""
+    ways = {name: ways_to_agent(code) for name, code in codes.items()}
+    candidates = [name for name in codes if ways[name]]
+    if not candidates:
+        return None
+
+    def imports(importer: str, name: str) -> bool:
+        return not imported_by(codes[importer]).isdisjoint(name.removesuffix(".py").split("/"))
+
+    def rank(name: str) -> tuple[bool, ...]:
+        base_name = _base_name(name)
+        return base_name == "agent.py", DEFINES in ways[name], base_name.endswith("agent.py")
+
+    best = max(candidates, key=rank)
+    if usual:
+        imports_all_of_it = "import *" in codes[usual] and imports(usual, best)
+        if ways[usual] or imports_all_of_it:
+            best = usual
+    rivals = [name for name in candidates if name != best and DEFINES in ways[name]]
+    if DEFINES not in ways[best]:  # the file that it takes its agent from is no rival
+        rivals = [name for name in rivals if not imports(best, name)]
+    return Choice(best, rivals)
+
+
 def code_in(file: Path) -> str:
+    """The file's text, as Python reads it."""
     try:
         data = read_bytes(file, CODE_LIMIT_MB)
-        with contextlib.suppress(SyntaxError, UnicodeError, LookupError):
-            if b"\0" not in data:
-                return importlib.util.decode_source(data)
-        return decode(data, file)
-    except PttError:  # it will fail to load too, and forfeit with that reason
-        return ""
+    except PttError:
+        return ""  # it will fail to load too, and be graded with that reason
+    try:
+        return importlib.util.decode_source(data)
+    except (SyntaxError, UnicodeError, LookupError):
+        return data.decode(errors="replace")  # Python lets stray bytes pass in a comment
 
 
 def imported_by(code: str) -> set[str]:
+    """Every word in the code's import statements."""
     return set(re.findall(r"\w+", " ".join(_IMPORT_LINE.findall(code))))
 
 
 def ways_to_agent(code: str) -> set[str]:
-    """How importing this code would give it an `agent`."""
+    """How importing this code would give it an `agent`: `DEFINES`, `IMPORTS`, both or neither."""
     if "agent" not in code:
         return set()
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        if len(code) <= _MOST_PARSED:
-            with warnings.catch_warnings(action="ignore"):
-                return set(_bindings(ast.parse(code)))
+    if len(code) <= _MOST_PARSED:
+        with (
+            contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            return set(_bindings(ast.parse(code)))
     return {DEFINES} if re.search(r"(?m)^(def )?agent\b", code) else set()
 
 
 def _bindings(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
-            yield from [DEFINES] * (name == "agent")
+            if name == "agent":
+                yield DEFINES
         case ast.ImportFrom(_, aliases):
-            yield from (IMPORTS for alias in aliases if (alias.asname or alias.name) == "agent")
+            if any((alias.asname or alias.name) == "agent" for alias in aliases):
+                yield IMPORTS
         case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()])) | ast.comprehension():
-            pass
+            pass  # what is bound here does not reach an importer
         case _:
             for child in ast.iter_child_nodes(node):
                 yield from _bindings(child)
-
-
-def usual_file(names: Collection[str]) -> str | None:
-    """The file that the names alone point to."""
-    return named_like_an_agent([name for name in names if "/" not in name])
-
-
-def find_agent(files: Mapping[str, Path], wanted: str | None) -> tuple[str | None, list[str]]:
-    """The name of the agent's file, and those of other files that define an agent of their own."""
-    paths = {name: PurePosixPath(name.lower()) for name in files if name.endswith(".py")}
-    names = sorted((n for n in paths if paths[n].name[0] != "."), key=lambda n: (n.count("/"), n))
-    ending = f"/{PurePosixPath(wanted or '.')}".lower()
-    if chosen := [name for name in names if f"/{paths[name]}".endswith((ending, f"{ending}.py"))]:
-        return chosen[0], chosen[1:]
-    harmless = [name for name in names if paths[name].name != "setup.py"]
-    usual = usual_file(names) if usual_file(names) in harmless else None
-    codes = {n: code for n in names if n != usual and "agent" in (code := code_in(files[n]))}
-    codes |= {usual: code_in(files[usual])} if usual and codes else {}
-    ways = {name: ways_to_agent(code) for name, code in codes.items()}
-    if not (candidates := [name for name, found in ways.items() if found]):
-        # The likeliest file has it, or else loading that file shows the student what is wrong.
-        by_name = {paths[name].name: name for name in reversed(harmless)}
-        return usual or by_name.get(usual_file(by_name) or ""), []
-
-    def is_imported(name: str, by: str) -> bool:
-        return not imported_by(codes[by]).isdisjoint(name.removesuffix(".py").split("/"))
-
-    def rank(name: str) -> tuple[bool, ...]:
-        plain = paths[name].name
-        return plain == "agent.py", DEFINES in ways[name], plain.endswith("agent.py")
-
-    best = max(candidates, key=rank)
-    if usual and (ways[usual] or ("import *" in codes[usual] and is_imported(best, usual))):
-        best = usual
-    others = (name for name in candidates if name != best and DEFINES in ways[name])
-    return best, [name for name in others if DEFINES in ways[best] or not is_imported(name, best)]

@@ -2,50 +2,75 @@
 
 import contextlib
 import errno
+import hashlib
 import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from ptt_support.errors import PttError, brief, describe
 from ptt_support.processes import start_apart
 
-MOST_FOLDERS = 40  # one within the other
-_SWEEP = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_LONGEST_NAME = 255  # bytes, on every common file system
+_DEEPEST_PATH = 100  # Python's own functions for folders are recursive, and fail far beyond this
+_REMOVE_WHEN_INPUT_ENDS = """
+import shutil, sys
+sys.stdin.read()
+sys.setrecursionlimit(10**5)
+shutil.rmtree(sys.argv[1], ignore_errors=True)
+"""
+
+PathParts = tuple[str, ...]
 
 
 class Ungradable(PttError):
+    """Why a submission cannot be run. `status` is what its row says."""
+
     def __init__(self, status: str, reason: str) -> None:
         super().__init__(reason)
         self.status = status
 
 
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """If this process is killed, another sees its input close, and removes the folder."""
-    folder = tempfile.TemporaryDirectory(prefix="ptt-", ignore_cleanup_errors=True)
-    with (
-        start_apart([sys.executable, "-I", "-c", _SWEEP, folder.name], stdin=subprocess.PIPE),
-        folder,
-    ):
+def temporary_folder(within: Path | None = None) -> Iterator[Path]:
+    """A folder that is removed as far as it can be, whatever a submission has made of it."""
+    folder = tempfile.TemporaryDirectory(prefix="ptt-", dir=within, ignore_cleanup_errors=True)
+    try:
         yield Path(folder.name).resolve()
+    finally:
+        with contextlib.suppress(RecursionError):
+            folder.cleanup()
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that a second process removes, even if this one is killed."""
+    with temporary_folder() as folder:
+        remover = [sys.executable, "-I", "-c", _REMOVE_WHEN_INPUT_ENDS, str(folder)]
+        with start_apart(remover, stdin=subprocess.PIPE):
+            yield folder
 
 
 def is_left_out(folder: str) -> bool:
-    return folder.startswith(".") or folder == "__pycache__"
+    return folder.startswith(".") or folder in ("__pycache__", "__MACOSX")
 
 
 @dataclass
 class Unpacker:
-    """Its limits hold for all that it unpacks together."""
+    """Unpacks zips. Its limits hold for all that it unpacks together.
+
+    A file whose path is too deep or too long is left out. An empty stand-in near the top of that
+    path shows whose file it was.
+    """
 
     scratch: Path
     most_mb: int
     most_files: int
+    stand_ins: set[Path] = field(default_factory=set)
     _bytes: int = 0
     _files: int = 0
 
@@ -53,50 +78,86 @@ class Unpacker:
         """A new folder with its content. Raises `Ungradable`, which calls the archive `name`."""
         try:
             with _open(archive) as opened:
-                members = self._admit(opened, name)
+                members = _members_of(opened, name)
+                self._count(members, name)
                 folder = Path(tempfile.mkdtemp(dir=self.scratch))
                 for parts, member in members.items():
-                    (file := folder.joinpath(*parts)).parent.mkdir(parents=True, exist_ok=True)
-                    with opened.open(member) as packed, file.open("wb") as unpacked:
-                        shutil.copyfileobj(packed, unpacked)
-            return folder
+                    if not _extract(opened, member, folder, parts):
+                        self.stand_ins.add(_write_stand_in(folder, parts))
+        except Ungradable:
+            raise
         except Exception as error:  # each way of compressing has errors of its own
-            if isinstance(error, Ungradable) or getattr(error, "errno", 0) == errno.ENOSPC:
+            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
                 raise
             cause = getattr(error, "strerror", None) or describe(error)
             raise Ungradable("archive", f"{name} is damaged or cannot be read ({cause}).") from None
+        return folder
 
-    def _admit(self, opened: zipfile.ZipFile, name: str) -> dict[tuple[str, ...], zipfile.ZipInfo]:
-        """The files to write, which are judged by the archive's index before any is read."""
-        members = {}
-        for member in opened.infolist():
-            path = PureWindowsPath(member.filename)  # which reads either kind of slash
-            if path.root or ".." in path.parts or (path.drive and sys.platform == "win32"):
-                raise Ungradable(
-                    "archive", f"{name} holds {brief(member.filename)}, outside itself."
-                )
-            is_junk = any(is_left_out(part) or part == "__MACOSX" for part in path.parts[:-1])
-            if not (is_junk or member.filename.endswith(("/", "\\"))):
-                members[path.parts] = member
-        for environment in [parts[:-1] for parts in members if parts[-1] == "pyvenv.cfg"]:
-            members = {k: v for k, v in members.items() if k[: len(environment)] != environment}
-        if any(member.flag_bits & 1 for member in members.values()):
-            raise Ungradable("archive", f"{name} is encrypted.")
+    def _count(self, members: dict[PathParts, zipfile.ZipInfo], name: str) -> None:
+        """Apply the limits to the archive's index, before anything is written."""
         self._bytes += sum(member.file_size for member in members.values())
         self._files += len(members)
-        for amount, limit, unit in (
-            (self._bytes / 2**20, self.most_mb, "MB"),
-            (self._files, self.most_files, "files"),
-            (max(map(len, members), default=0) - 1, MOST_FOLDERS, "levels of folders"),
-        ):
-            if amount > limit:
-                raise Ungradable("too large", f"{name} unpacks to more than {limit:,} {unit}.")
-        return members
+        if self._bytes > self.most_mb * 2**20:
+            raise Ungradable("too large", f"{name} unpacks to more than {self.most_mb:,} MB.")
+        if self._files > self.most_files:
+            raise Ungradable("too large", f"{name} unpacks to more than {self.most_files:,} files.")
 
 
 def _open(archive: Path) -> zipfile.ZipFile:
-    """macOS and Linux write names in UTF-8 without saying so."""
     try:
+        # macOS and Linux write names in UTF-8 without saying so.
         return zipfile.ZipFile(archive, metadata_encoding="utf-8")
     except UnicodeDecodeError:
         return zipfile.ZipFile(archive)
+
+
+def _members_of(opened: zipfile.ZipFile, name: str) -> dict[PathParts, zipfile.ZipInfo]:
+    """The files to write, by their paths. Hidden folders, caches and environments are left out."""
+    members = {}
+    for member in opened.infolist():
+        if member.filename.endswith(("/", "\\")):
+            continue  # a folder, such as the `/` with which Dropbox's zips begin
+        path = PureWindowsPath(member.filename)  # which reads either kind of slash
+        if path.root or ".." in path.parts or (path.drive and sys.platform == "win32"):
+            raise Ungradable("archive", f"{name} holds {brief(member.filename)}, outside itself.")
+        if not any(map(is_left_out, path.parts[:-1])):
+            members[path.parts] = member
+    environments = [parts[:-1] for parts in members if parts[-1] == "pyvenv.cfg"]
+    for top in environments:
+        members = {parts: each for parts, each in members.items() if parts[: len(top)] != top}
+    if any(member.flag_bits & 1 for member in members.values()):
+        raise Ungradable("archive", f"{name} is encrypted.")
+    return members
+
+
+def _extract(
+    opened: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path, parts: PathParts
+) -> bool:
+    """Write one file. Returns False if its path is too deep or too long for that."""
+    if len(parts) > _DEEPEST_PATH:
+        return False
+    file = folder.joinpath(*parts)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with opened.open(member) as packed, file.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        return False
+    return True
+
+
+def _write_stand_in(folder: Path, parts: PathParts) -> Path:
+    for name in parts[:-1][:6]:  # deep enough to pass the folders around a class
+        folder /= name if len(name.encode()) <= _LONGEST_NAME else _shortened(name)
+    folder.mkdir(parents=True, exist_ok=True)
+    stand_in = folder / _shortened(parts[-1])
+    stand_in.touch()
+    return stand_in
+
+
+def _shortened(name: str) -> str:
+    """The name's start, which on Canvas says whose file it is, and a mark that keeps it apart."""
+    start = name.encode()[:200].decode(errors="ignore")
+    return f"{start}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -1,88 +1,112 @@
 """Whose files are whose in a download from Canvas, Moodle or Gradescope."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ptt_support.errors import describe
-from ptt_support.textfiles import read_text
+from evaluate.arena.classes import canvas
+from ptt_support.errors import PttError, describe
+from ptt_support.textfiles import read_utf8
 
-_METADATA = "submission_metadata.yml"
-_MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_[a-z]+_?(.*)")
-_CANVAS = re.compile(r"(.+?)(_LATE)?_(\d+)_(\d+)_(.+)")
-_HANDED_IN_AGAIN = re.compile(r"(?<=.)-\d+(?=(\.\w+)?$)")
+_GRADESCOPE_METADATA = "submission_metadata.yml"
+_MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d*))?_assignsubmission_[a-z]+_?(?P<file>.*)")
 
 
 class Student(NamedTuple):
-    """As far as the platform says."""
+    """Who handed something in, as far as the platform says."""
 
     name: str = ""
     id: str = ""
     late: bool | None = None
+    email: str = ""
 
 
-Parts = dict[str, Path]  # by the names that the student gave them; "" is the student's own folder
+UNKNOWN = Student()
+
+# The files and folders of one student, by the names that the student gave them.
+# The name "" stands for the student's own folder.
+Uploads = dict[str, Path]
 
 
-def is_a_download(entries: list[Path]) -> bool:
-    is_marked = (entry.name == _METADATA or _MOODLE.fullmatch(entry.name) for entry in entries)
-    return any(is_marked) or _is_canvas(entries)
+def by_student(entries: list[Path]) -> Iterator[tuple[Student, Uploads]]:
+    """Sort a download's files and folders. One that no platform has named stands alone."""
+    canvas_names = canvas.read_names(entries)
+    gradescope_students = {}
+    moodle_entries = []
+    others = []
+    for entry in entries:
+        if entry.name == _GRADESCOPE_METADATA:
+            gradescope_students = _read_gradescope_metadata(entry)
+        elif _MOODLE.fullmatch(entry.name):
+            moodle_entries.append(entry)
+            canvas_names.pop(entry, None)
+        elif entry not in canvas_names:
+            others.append(entry)
+    yield from _by_canvas_student(canvas_names)
+    yield from _by_moodle_student(moodle_entries)
+    for entry in others:
+        yield gradescope_students.get(entry.name, UNKNOWN), alone(entry)
 
 
-def _is_canvas(entries: list[Path]) -> bool:
-    """Most names must fit, since one such as `weights_10_20_final.npy` may do so by chance."""
-    fitting = sum(bool(_CANVAS.fullmatch(entry.name)) and entry.is_file() for entry in entries)
-    return 2 * fitting > len(entries)
-
-
-def alone(entry: Path) -> Parts:
+def alone(entry: Path) -> Uploads:
     return {"" if entry.is_dir() else entry.name: entry}
 
 
-def by_student(entries: list[Path]) -> Iterator[tuple[Student, Parts]]:
-    """An entry that no platform has named stands alone."""
-    listed = next((_submitters(entry) for entry in entries if entry.name == _METADATA), {})
-    moodle: dict[Student, Parts] = defaultdict(dict)
-    canvas: dict[tuple[str, str], list[tuple[int, re.Match[str], Path]]] = defaultdict(list)
-    is_canvas = _is_canvas(entries)
+def is_from_a_platform(entries: list[Path]) -> bool:
+    names = [entry.name for entry in entries]
+    if _GRADESCOPE_METADATA in names or any(map(_MOODLE.fullmatch, names)):
+        return True
+    return bool(canvas.read_names(entries))
+
+
+def _by_canvas_student(names: dict[Path, canvas.CanvasName]) -> Iterator[tuple[Student, Uploads]]:
+    grouped: dict[tuple[str, str], dict[Path, canvas.CanvasName]] = defaultdict(dict)
+    for entry, name in names.items():
+        grouped[name.name, name.id][entry] = name
+    for (student, number), own in grouped.items():
+        file_ids = [name.file_id for name in own.values() if name.file_id]
+        if len(set(file_ids)) < len(file_ids):  # Canvas gives each file its own, so it is not this
+            yield from ((UNKNOWN, alone(entry)) for entry in own)
+        else:
+            late = any(name.late for name in own.values())
+            yield Student(student, number, late), canvas.with_their_own_names(own)
+
+
+def _by_moodle_student(entries: list[Path]) -> Iterator[tuple[Student, Uploads]]:
+    """Moodle gives each student a folder, or puts the folder's name before each file's."""
+    grouped: dict[Student, Uploads] = defaultdict(dict)
     for entry in entries:
-        if found := _MOODLE.fullmatch(entry.name):
-            parts = moodle[Student(found[1], found[2])]
-            own = "" if entry.is_dir() and not found[3] else found[3] or entry.name
-            parts[entry.name if own in parts else own] = entry
-        elif is_canvas and (found := _CANVAS.fullmatch(entry.name)) and entry.is_file():
-            canvas[found[1], found[3]].append((int(found[4]), found, entry))
-        elif entry.name != _METADATA:
-            yield listed.get(entry.name, Student()), alone(entry)
-    yield from moodle.items()
-    for (name, number), files in canvas.items():
-        if len({file[0] for file in files}) < len(files):  # Canvas gives each file its own number
-            yield from ((Student(), alone(entry)) for *_, entry in files)
-            continue
-        parts = {}
-        for _, found, entry in sorted(files):  # so that the latest takes the name
-            if entry.suffix.lower() not in (".py", ".zip"):  # `weights-2.npy` may be its real name
-                parts[found[5]] = entry
-            parts[_HANDED_IN_AGAIN.sub("", found[5])] = entry
-        yield Student(name, number, any(found[2] for _, found, _ in files)), parts
+        match = _MOODLE.fullmatch(entry.name)
+        assert match
+        uploads = grouped[Student(match["name"], match["id"] or "")]
+        name = match["file"]
+        if name in uploads or (not name and not entry.is_dir()):
+            name = entry.name
+        uploads[name] = entry
+    yield from grouped.items()
 
 
-def _submitters(metadata: Path) -> dict[str, Student]:
-    """By the folder of their submission. A team's names are joined, and so are its ids."""
+def _read_gradescope_metadata(file: Path) -> dict[str, Student]:
+    """The students, by the folder of their submission."""
     import yaml
 
     def joined(team: list[dict[str, str]], key: str) -> str:
-        return "; ".join(member.get(key, "") for member in team)
+        values = [member.get(key, "") for member in team]
+        return "; ".join(values) if any(values) else ""
 
+    students = {}
     try:
-        listed = yaml.load(read_text(metadata, 256), yaml.CBaseLoader)  # an id stays text
-        teams = {folder: facts.get(":submitters", []) for folder, facts in listed.items()}
-        return {
-            k: Student(joined(team, ":name"), joined(team, ":sid")) for k, team in teams.items()
-        }
-    except (yaml.YAMLError, ValueError, AttributeError, TypeError) as error:
-        warnings.warn(f"{_METADATA} gives no names or ids: {describe(error)}", stacklevel=1)
-        return {}
+        submissions = yaml.load(read_utf8(file, 256), yaml.CBaseLoader)  # an id stays text
+        for folder, facts in submissions.items():
+            team = facts.get(":submitters", [])
+            students[folder] = Student(
+                name=joined(team, ":name"), id=joined(team, ":sid"), email=joined(team, ":email")
+            )
+    except (yaml.YAMLError, PttError, AttributeError, TypeError) as error:
+        cause = describe(error).removeprefix(f"{file}: ")
+        raise PttError(
+            f"{file.name} is damaged ({cause}); export it again, or remove it to do without names"
+        ) from None
+    return students

@@ -91,7 +91,8 @@ def test_grading_gives_exact_regret_where_it_can(ptt):
     words = ("--games", 10, "--exact", "--declare-exact", "--workers", 1, "--json")
     drawing, steady = json.loads(ptt("grade", "class", "--out", "grades", *words))
     expected = analyse(lowest, grid="abraham", grids=5, declare_exact=True, exploitability=False)
-    assert (steady["regret"], steady["notes"]) == (round(expected.regret, 4), "")
+    assert steady["regret"] == round(expected.regret, 4)
+    assert steady["notes"] == "5 grids are too few to trust the margin"
     assert drawing["notes"] == "regret is an estimate"
 
 
