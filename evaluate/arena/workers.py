@@ -20,6 +20,7 @@ from ptt_support.memory import free_memory, require_memory
 from ptt_support.threads import cores
 
 WORKER_BYTES = 2**28  # beside its solutions
+_MOST_WORKERS = 256  # by default
 
 
 def count_workers(flags: DuelFlags, with_users_agents: bool) -> int:
@@ -32,7 +33,8 @@ def count_workers(flags: DuelFlags, with_users_agents: bool) -> int:
             require_memory(flags.workers * size, f"{flags.workers} workers on {game}")
         return flags.workers
     by_memory = max(1, free_memory() // size)
-    return min(cores(), by_memory, WORKERS_WITH_USERS_AGENTS if with_users_agents else 256)
+    most = WORKERS_WITH_USERS_AGENTS if with_users_agents else _MOST_WORKERS
+    return min(cores(), by_memory, most)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import json
 import os
 import site
 import sys
+import tempfile
 from pathlib import Path
 
 import ptt_launch
@@ -98,8 +99,9 @@ def _holds_libraries(folder: Path) -> bool:
 
 
 def _is_private(folder: Path) -> bool:
-    """Whether it is or holds the user's working folder or home."""
-    return Path.cwd().is_relative_to(folder) or Path.home().resolve().is_relative_to(folder)
+    """Whether it is or holds the user's working folder, home or temporary folder."""
+    private = (".", os.path.expanduser("~"), tempfile.gettempdir())  # noqa: PTH111 (Path may raise)
+    return any(Path(each).resolve().is_relative_to(folder) for each in private)
 
 
 def _folders_in(variable: str) -> list[Path]:

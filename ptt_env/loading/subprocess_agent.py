@@ -214,7 +214,8 @@ class SubprocessAgent(Player):
             self._process.flush_log()
         printed = self._log.take()
         if self._copy:
-            return os.fsencode(self._copy.without_its_place(os.fsdecode(printed)))
+            text = self._copy.without_its_place(printed.decode(errors="surrogateescape"))
+            return text.encode(errors="surrogateescape")
         return printed
 
     def pack(self, for_cluster: bool) -> None:

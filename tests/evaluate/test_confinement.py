@@ -7,6 +7,7 @@ import pickle
 import socket
 import subprocess
 import sys
+import tempfile
 from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
 
@@ -95,6 +96,7 @@ def targets(submit, monkeypatch):
     hand_in(".", dict.fromkeys(names, "# the teacher's"))
     monkeypatch.setenv("TEACHERS_TOKEN", "secret")
     monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    monkeypatch.setenv("LD_LIBRARY_PATH", tempfile.gettempdir(), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path.cwd())
     with contextlib.ExitStack() as stack:
         process = stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
