@@ -11,6 +11,7 @@ from evaluate.arena.classes.submissions import player_of, read_class, require_an
 from evaluate.arena.entrants import player_for
 from evaluate.tournament.config import Config
 from ptt_env.agent.player import Player
+from ptt_env.loading.confinement import require_confinement
 from ptt_env.loading.registry import make_agent, parse_spec, zoo_for
 from ptt_support.commands import note
 from ptt_support.errors import PttError
@@ -59,6 +60,8 @@ def gather_players(
 
     The submissions' copies last until `stack` closes.
     """
+    if config.submissions:
+        require_confinement(config.unconfined)
     entered = ((label, each) for label, each in roster if label or each != challenger)
     players = [player_for(each, config, label) for label, each in entered]
     last = [] if challenger is None else [player_for(challenger, config)]

@@ -73,7 +73,7 @@ class SubprocessAgent(Player):
         self.load_time = load_time or limits.MOVES_A_LOAD * self._patience
         self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
         self.files_to_send: dict[str, bytes] = {}  # to the workers of a cluster
-        self.late_files: dict[str, str] = {}
+        self.late_files: dict[str, str] = {}  # digests of those first read after its trial
         self._copy = copy
         self._keeps_log = keeps_log
         self._has_loaded = False

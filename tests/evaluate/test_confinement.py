@@ -273,11 +273,14 @@ def test_the_host_follows_no_path_or_link_out_of_the_copy(submit):
     assert set(player.files_in_copy()) == {"agent.py", "made.txt"}
 
 
-def test_a_system_that_cannot_confine_is_refused(monkeypatch, submit):
+def test_a_system_that_cannot_confine_is_refused(monkeypatch, submit, refused):
     monkeypatch.setattr(landlockpy, "supported", lambda: False)
     with pytest.raises(ChildProcessError, match=r"WSL.*--unconfined"):
         submit(FINE).load()
     submit(FINE, unconfined=True).load()
+    hand_in("class", {"ann.py": FINE})
+    assert "--unconfined" in refused("tournament", "--submissions", "class")
+    assert not Path("runs").exists()
     monkeypatch.setattr(sys, "platform", "win32")
     with pytest.raises(PttError, match=r"WSL.*--unconfined"):
         confinement.require_confinement()
