@@ -68,8 +68,8 @@ def _show(session: Session, with_values: bool) -> None:
     if with_values and not session.winner:
         found = tutor.hint(session)
         notes = {action: f"{value:.1%}" for action, value in found.values.items()}
-    for action in notes.keys() & found.best:
-        notes[action] += " *"
+        for action in notes.keys() & found.best:
+            notes[action] += " *"
     print(f"\n{as_text(session.match.scene, notes)}")
 
 

@@ -68,6 +68,8 @@ class InProcessAgent(Player):
         self.target.prepare(game)
         self.files = tuple(map(Path, self.target.files))
         self.detail = self.target.detail
+        if self.is_shipped and not self.epsilon:
+            self.hints = self.target.hints  # `td` has a table for each game
 
     def use_game_hook(self) -> None:
         """From now on, call the agent's `begin_game` or `reset` before each game."""

@@ -3,7 +3,8 @@
 import abc
 import contextlib
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ class Player(Agent):
     may_be_declared_exact = True  # since a function has no way to say so itself
     may_be_copied = False  # whether copies play just as it does, and gain by running on threads
     can_restart = False  # whether `restart` takes it back to how it was loaded
+    # The digests, by path, of the files that it first read after its trial.
+    late_files: Mapping[str, str] = MappingProxyType({})
 
     @abc.abstractmethod
     def _answer(

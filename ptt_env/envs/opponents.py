@@ -16,8 +16,8 @@ from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats, Ints
 from ptt_support.errors import PttError
 
-# By `Player.identity`, the player that asked last. Several envs may have been given one object.
-_asked_last: weakref.WeakValueDictionary[int, Player] = weakref.WeakValueDictionary()
+# By `Player.identity`, the player that used it last. Several envs may have been given one object.
+_used_last: weakref.WeakValueDictionary[int, Player] = weakref.WeakValueDictionary()
 
 
 class Opponents:
@@ -40,8 +40,9 @@ class Opponents:
         self.several = len(self.agents) > 1
         self.table = None if self.several else self.agents[0].hints.greedy_table
         self.remembering = [player for player in made.values() if player.remembers]
-        self._may_be_shared = {id(each) for each in made.values() if not each.is_shipped}
-        self._have_played: set[int] = set()
+        self._game = game
+        self._may_be_shared = [player for player in made.values() if not player.is_shipped]
+        self._have_played: list[Player] = []
         self.on_question: Callable[[Player, int], None] | None = None  # is told how many positions
 
     @property
@@ -54,6 +55,7 @@ class Opponents:
 
     def begin_game(self) -> None:
         for player in self.remembering:
+            self._require_own_memory(player)
             player.begin_game()
 
     def reply(self, positions: Positions, draws: Floats, rng: np.random.Generator) -> Ints:
@@ -68,24 +70,27 @@ class Opponents:
         return actions
 
     def _choose(self, player: Player, positions: Positions, rng: np.random.Generator) -> Ints:
-        if id(player) in self._may_be_shared:
-            self._require_own_memory(player, positions.game)
+        self._require_own_memory(player)
         if self.on_question:
             self.on_question(player, len(positions))
         return draw_actions(player.policy(positions, rng), rng)
 
-    def _require_own_memory(self, player: Player, game: Game) -> None:
-        """Refuse an agent with memory once another env has asked it between two of our moves."""
-        was_interrupted = _asked_last.get(player.identity()) is not player
-        if was_interrupted and id(player) in self._have_played:
-            if has_memory(player, game):
-                raise PttError(
-                    f"the opponent {player} remembers its game, but several envs share it; give "
-                    "each env an opponent of its own, or give the path of its .py file"
-                )
-            self._may_be_shared.remove(id(player))
-        _asked_last[player.identity()] = player
-        self._have_played.add(id(player))
+    def _require_own_memory(self, player: Player) -> None:
+        """Refuse an agent with memory once another env has used it between two uses of ours."""
+        if player not in self._may_be_shared:
+            return
+        if _used_last.get(player.identity()) is player:
+            return
+        if player not in self._have_played:
+            self._have_played.append(player)
+        elif has_memory(player, self._game):
+            raise PttError(
+                f"the opponent {player} remembers its game, but several envs share it; give "
+                "each env an opponent of its own, or give the path of its .py file"
+            )
+        else:
+            self._may_be_shared.remove(player)
+        _used_last[player.identity()] = player
 
     def close(self) -> None:
         for player in self.agents:
