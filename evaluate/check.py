@@ -180,7 +180,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     path = os.path.expanduser(flags.file or "")  # noqa: PTH111 (Path raises on odd names)
     is_submission = os.path.exists(path) and not path.endswith(".py")  # noqa: PTH110
     if flags.submissions or is_submission:
-        require_confinement()
+        require_confinement(flags.unconfined)
     with scratch_folder() as scratch:
         checker = _Checker(flags, scratch)
         if flags.submissions:

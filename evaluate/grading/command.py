@@ -20,7 +20,7 @@ from ptt_support.folders import claim_folder
 def main(argv: Sequence[str] | None = None) -> None:
     given = read_flags(Config, argv, "grade", __doc__, config=True)
     config = _with_stored_settings(given)
-    require_confinement()
+    require_confinement(config.unconfined)
     with scratch_folder() as scratch:
         grading = Grading(config, given.get("dir"), scratch)
         with claim_folder(config, JOB) as folder:

@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluate.analysis.analyst import Analyst, Totals
 from evaluate.analysis.figures import FIGURES, mean_gap
-from evaluate.arena.classes.archives import Ungradable, temporary_folder
+from evaluate.arena.classes.archives import Ungradable
 from evaluate.arena.classes.games import NAME_IN_DUELS
 from evaluate.arena.classes.one_submission import PackedSubmission
 from evaluate.arena.duels import Block, Duel, play_duel
@@ -22,6 +22,7 @@ from evaluate.arena.workers import Deal, referee_of
 from evaluate.grading.config import Config
 from evaluate.grading.grades import OK, Against, Grade
 from ptt_env.agent.answers import ERROR, ILLEGAL, KINDS, TIMEOUT, Answers
+from ptt_env.loading.copies import folder_for_copies
 from ptt_env.loading.process import log_as_text
 from ptt_env.positions.base import Positions
 from ptt_support.arrays import Floats, Ints
@@ -89,7 +90,7 @@ class _LoadedSubmission:
         self, packed: PackedSubmission, task: GradeTask, stack: contextlib.ExitStack
     ) -> None:
         config = task.config
-        scratch = stack.enter_context(temporary_folder(task.scratch))
+        scratch = stack.enter_context(folder_for_copies(task.scratch))
         player = packed.player(NAME_IN_DUELS, config, scratch)
         stack.callback(player.close)
         self.packed = packed

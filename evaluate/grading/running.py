@@ -10,13 +10,13 @@ from typing import NamedTuple
 from evaluate.arena.classes.archives import Ungradable
 from evaluate.arena.classes.games import admit_opponents, deals_for
 from evaluate.arena.classes.one_submission import PackedSubmission, Submission
-from evaluate.arena.classes.submissions import read_class
+from evaluate.arena.classes.submissions import read_class, require_agent_file
 from evaluate.arena.duels import largest_block
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.flags import FIXED, digest_of_grids
 from evaluate.arena.workers import count_workers
 from evaluate.grading.config import Config
-from evaluate.grading.folder import FEEDBACK, RECORDS, store_grade, stored_grade
+from evaluate.grading.folder import FEEDBACK, JOB, RECORDS, store_grade, stored_grade
 from evaluate.grading.grades import Grade
 from evaluate.grading.measuring import GradeTask, measure, ungraded
 from evaluate.grading.rows import Rows
@@ -84,6 +84,8 @@ class Grading:
         state.downloads += self._named.keys()
         rows = Rows(state.rows)
         rows.assign(self._read_all(state.downloads))
+        if config.resume and config.agent_file != JOB.stored_settings(folder).get("agent_file"):
+            require_agent_file(list(rows.submissions.values()), config.agent_file)
         state.rows = rows.by_name
         write_state(folder, state, config.stored(), self._work)
         (folder / RECORDS).mkdir(exist_ok=True)
@@ -109,7 +111,14 @@ class Grading:
         )
 
     def _read(self, download: str | Path) -> list[Submission]:
-        return read_class(download, self._scratch, self._config.agent_file, out=self._out)
+        config = self._config
+        return read_class(
+            download,
+            self._scratch,
+            config.agent_file,
+            out=self._out,
+            is_whole_class=not config.resume,
+        )
 
     def _read_all(self, downloads: list[Path]) -> dict[Path, list[Submission]]:
         """The submissions in each download. An earlier one may be gone, or damaged by now."""

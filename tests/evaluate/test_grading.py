@@ -204,8 +204,8 @@ def test_an_exact_regret_counts_each_grid_once_and_says_when_they_are_too_few(pt
 
 
 def words_on(page, element):
-    found = re.search(f'id="{element}">(.*?)<', Path(page).read_text("utf-8"), re.DOTALL)
-    return " ".join(html.unescape(found[1]).split())
+    found = re.search(f'id="{element}">(.*?)</p', Path(page).read_text("utf-8"), re.DOTALL)
+    return " ".join(html.unescape(re.sub("</?span>", "", found[1])).split())
 
 
 def test_a_page_tells_timeouts_from_unplayed_games_and_its_command_shows_them(ptt, refused):
@@ -276,6 +276,35 @@ def test_names_that_cannot_be_copied_cost_only_their_own_row(ptt):
     assert [row["status"] for row in table("g").values()] == ["unreadable", "ok"]
 
 
+def test_what_a_submission_does_to_its_own_folder_costs_only_its_own_row(ptt):
+    dies = "def agent(position): os._exit(1)"  # so that it has to be loaded again
+    vandals = {
+        "deletes": f"shutil.rmtree(os.getcwd())\n{dies}",
+        "locks": f"os.mkdir('locked', 0)\n{dies}",
+        "nests": f"for _ in range(1200): os.mkdir('a'); os.chdir('a')\n{LOWEST}",
+        "pipes": f"os.remove(__file__); os.mkfifo(__file__)\n{dies}",
+    }
+    hand_in("class", {f"{n}/agent.py": f"import os, shutil\n{code}" for n, code in vandals.items()})
+    hand_in("class", {"tidy.py": LOWEST})
+    ptt("grade", "class", "--out", "g", "--games", 4, "--workers", 1, "--load-time", 5)
+    rows = table("g")
+    assert rows.keys() == {*vandals, "tidy"}
+    assert rows["tidy"]["status"] == "ok"
+
+
+def test_a_refused_access_is_told_alike_on_the_page_and_by_check(ptt, refused):
+    Path("notes.txt").write_text("the teacher's own")
+    reads = f"print(open({str(Path('notes.txt').resolve())!r}).read())\n{LOWEST}"
+    hand_in("class", {"ann/agent.py": reads})
+    ptt("grade", "class", "--out", "g", "--games", 4, "--workers", 1)
+    (reason,) = json.loads(Path("g/records/ann.json").read_text())["reasons"]
+    assert "only its own files" in reason
+    assert reason in html.unescape(Path("g/feedback/ann.html").read_text("utf-8"))
+    for given in ("class/ann", shutil.make_archive("ann", "zip", "class/ann")):
+        assert reason in refused("check", given)
+    assert "is ready" in ptt("check", "class/ann", "--games", 2, "--unconfined")
+
+
 def test_only_what_changed_is_graded_again(capsys, refused):
     def graded_anew(*words):
         main([*words, "--out", "class/out", "--games", "4", "--workers", "1"])
@@ -319,6 +348,7 @@ def test_an_unsolved_game_on_a_cluster_is_graded_as_it_is_here(ptt):
         ([], "name the folder"),
         (["nowhere"], "no such folder"),
         (["class", "--out", "class"], "must not be the folder"),
+        (["class", "--agent-file", "typo.py"], "no submission has a file typo.py"),
         (["class", "--against", "class/bob.py"], "opponent bob cannot play"),
     ],
 )

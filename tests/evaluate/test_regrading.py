@@ -167,10 +167,13 @@ def test_two_students_never_share_or_overwrite_a_row():
     assert grade(out="plain") == before
 
 
-def test_another_agent_file_changes_the_grade_and_not_the_row():
+def test_another_agent_file_changes_the_grade_and_not_the_row(refused):
     hand_in("class", {"a_1_5_agent.py": "agent = 1", "a_1_6_mine.py": "agent = 2"})
     grade("class")
     assert grade("--agent-file", "mine.py") == {"a_1_5_agent": "agent = 2"}
+    assert "typo.py" in refused("grade", "--resume", "--out", "grades", "--agent-file", "typo.py")
+    hand_in("late", {"b_2_7_agent.py": "agent = 3"})
+    assert len(grade("late")) == 2
 
 
 def test_a_grading_finds_its_folder_from_anywhere_and_after_a_move(monkeypatch):

@@ -219,7 +219,7 @@ def test_agent_file_settles_it_for_the_class(read):
     found = read(DATA / "classes/lookalikes", agent_file="My_Agent.py")
     assert (found["starter"].agent, found["starter"].note) == ("my_agent.py", "")
     assert found["team"].agent == "team.py"
-    with pytest.warns(UserWarning, match="has a file my_agnet.py"):
+    with pytest.raises(PttError, match=r"has a file my_agnet\.py"):
         read(DATA / "classes/lookalikes", agent_file="my_agnet.py")
 
 

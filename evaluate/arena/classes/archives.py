@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
+from ptt_env.loading.copies import folder_for_copies
 from ptt_support.errors import PttError, brief, describe
 from ptt_support.processes import start_apart
 
@@ -36,23 +37,12 @@ class Ungradable(PttError):
 
 
 @contextlib.contextmanager
-def temporary_folder(within: Path | None = None) -> Iterator[Path]:
-    """A folder that is removed as far as it can be, whatever a submission has made of it."""
-    folder = tempfile.TemporaryDirectory(prefix="ptt-", dir=within, ignore_cleanup_errors=True)
-    try:
-        yield Path(folder.name).resolve()
-    finally:
-        with contextlib.suppress(RecursionError):
-            folder.cleanup()
-
-
-@contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A temporary folder that a second process removes, even if this one is killed."""
-    with temporary_folder() as folder:
+    with folder_for_copies() as folder:
         remover = [sys.executable, "-I", "-c", _REMOVE_WHEN_INPUT_ENDS, str(folder)]
         with start_apart(remover, stdin=subprocess.PIPE):
-            yield folder
+            yield folder.resolve()
 
 
 def is_left_out(folder: str) -> bool:

@@ -1,6 +1,5 @@
 """Reading a class: a folder or a zip, as it was collected or as a platform gave it."""
 
-import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
@@ -32,6 +31,7 @@ def read_class(
     *,
     taken: Collection[str] = (),
     out: Path | None = None,
+    is_whole_class: bool = True,
 ) -> list[Submission]:
     """All that was handed in, whether it has an agent or not. What holds `out` is passed over.
 
@@ -47,10 +47,8 @@ def read_class(
     share_loose_files([each for each in submissions if each.student == UNKNOWN])
     submissions.sort(key=lambda each: each.path.name.removesuffix(".py"))
     _give_names(submissions, taken)
-    if agent_file:
-        chosen = {Path(each.agent).stem.lower() for each in submissions if each.agent}
-        if Path(agent_file).stem.lower() not in chosen:
-            warnings.warn(f"no submission in {given} has a file {agent_file}", stacklevel=1)
+    if is_whole_class:
+        require_agent_file(submissions, agent_file)
     return submissions
 
 
@@ -120,6 +118,13 @@ def _give_names(submissions: list[Submission], taken: Collection[str]) -> None:
             name += "+"
         given.add(name)
         each.name = name
+
+
+def require_agent_file(submissions: list[Submission], agent_file: str | None) -> None:
+    """Refuse a name that nobody has used, since everybody would be graded by another file."""
+    chosen = {Path(each.agent).stem.lower() for each in submissions if each.agent}
+    if agent_file and Path(agent_file).stem.lower() not in chosen:
+        raise PttError(f"no submission has a file {agent_file}; correct --agent-file")
 
 
 def require_an_agent(submissions: list[Submission], given: str | None) -> None:
