@@ -133,7 +133,8 @@ class Job:
             if before != now and not _is_grid_file(name, now):
                 found[name] = f"it was started with {name} = {before!r}, not {now!r}"
         for name in {**stored.inputs, **work.inputs}:
-            if stored.inputs.get(name) != work.inputs.get(name):
+            before = stored.inputs.get(name, "")
+            if before is not None and before != work.inputs.get(name):  # None if it is not known
                 found[name] = f"its {name} has changed"
         return found
 

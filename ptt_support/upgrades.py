@@ -4,6 +4,7 @@ The file itself is left as it is. Where its results cannot serve today's figures
 its record as `OBSOLETE`. A resumed job then keeps a copy of those results, and does the work again.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,7 @@ _HAD_A_BENCHMARK = (
     "probabilistic-4x4",
     "probabilistic-4x4-4",
 )
+_SHIPPED_NETWORK = re.compile(r"(?<![\w/.-])(ppo|td-net)(?![\w/.=-])")  # in an agent's spec
 
 Json = dict[str, Any]
 Arrays = dict[str, np.ndarray[Any, Any]]
@@ -47,7 +49,10 @@ def _run(record: Json) -> Json:
 
 
 def _checkpoint(record: Json) -> Json:
-    return _run(record) | {"inputs": {"grid file or opponent": record["inputs"]}}
+    """Against a shipped network, its digest covered the weights of other games too."""
+    opponents = str(record["config"].get("opponent"))
+    digest = None if _SHIPPED_NETWORK.search(opponents) else record["inputs"]
+    return _run(record) | {"inputs": {"grid file or opponent": digest}}
 
 
 def _sweep(record: Json) -> Json:

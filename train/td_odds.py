@@ -29,7 +29,8 @@ def self_play_with_odds(
         look_at(table, grid)
         while board < graph.live:
             after_neutral = board_value(table, twin_of(graph, board))
-            best, move = -np.inf, 0
+            best = -np.inf
+            move = 0
             for row in rows_of(graph, board):
                 score = expected_score(table, graph.moves[row], grid, after_neutral)
                 move = int(np.int64(row)) if score > best else move

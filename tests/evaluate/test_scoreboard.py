@@ -113,7 +113,9 @@ def test_the_published_tables_are_what_the_stored_entries_give(ptt):
 
 
 def test_the_published_entries_hold_their_files_and_the_examples_are_those():
-    for file in PUBLISHED.rglob("entry.json"):
+    files = list(PUBLISHED.rglob("entry.json"))
+    assert files
+    for file in files:
         (entry,) = find_entries([file])
         assert not entry.failures
         assert entry.code

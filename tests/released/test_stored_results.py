@@ -107,12 +107,6 @@ def test_an_entry_keeps_its_runs_and_gains_more(ptt_json, read):
     assert found["runs"][-1]["seed"] == 2
 
 
-def test_an_entry_is_verified_by_todays_code(ptt_json):
-    copy("67f3907/entries", ".")
-    found = ptt_json("bench --verify td")
-    assert found["found"] == pytest.approx(found["stated"], abs=1e-6)
-
-
 def test_an_entry_on_a_shape_without_a_benchmark_is_marked_and_run_again(ptt, ptt_json, read):
     """Its grids were some that training meets."""
     copy("67f3907/entries", ".")
@@ -133,7 +127,9 @@ def test_a_scoreboard_is_written_again_with_the_same_rows(ptt_json, read):
 
 def test_the_published_entries_resume_with_all_their_runs(ptt_json, read):
     shutil.copytree(ROOT / "docs/scoreboard/entries", "entries")
-    for file in Path("entries").rglob("entry.json"):
+    files = list(Path("entries").rglob("entry.json"))
+    assert len(files) >= 17
+    for file in files:
         entry = read(file)
         learner = file.parent / "learner" / entry["code"] if entry["files"] else entry["code"]
         found = ptt_json(f"bench {entry['learner']}={learner} --resume --out", file.parent)

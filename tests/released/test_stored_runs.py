@@ -22,7 +22,9 @@ ULTIMATE_BOARD = ("x...o...." + ".ox......" + "....x..o.").ljust(81, ".") + "@2"
 
 def curve(folder):
     with Path(folder, "curve.csv").open(newline="") as file:
-        return [{key: float(text) for key, text in row.items()} for row in csv.DictReader(file)]
+        return [
+            {key: float(text) for key, text in row.items() if text} for row in csv.DictReader(file)
+        ]
 
 
 def scores(spec, positions):
@@ -60,6 +62,13 @@ def test_a_stopped_run_ends_with_the_weights_of_one_that_never_stopped(ptt, read
     for row in expected["results"]:
         row["agent"] = row["agent"].replace("uninterrupted", "unfinished")
     assert_holds(read("unfinished/run.json"), expected)
+
+
+def test_a_run_against_a_shipped_network_trains_on_as_one_that_never_stopped(ptt):
+    copy("67f3907/td-against-ppo", "old")
+    ptt("train td --resume --out old --episodes 300")
+    ptt("train td --game classic --opponent ppo --episodes 300 --out new")
+    np.testing.assert_allclose(agents.make("old").values, agents.make("new").values, atol=1e-12)
 
 
 def test_a_run_that_did_not_count_its_samples_claims_no_count(ptt, refused, read):

@@ -18,7 +18,6 @@ from ptt_env.agent.in_process import as_player
 from ptt_env.agent.origins import digest, is_users_file
 from ptt_env.bench.tasks import Task
 from ptt_env.bench.tracks import MODEL_FREE, SOLVER_ASSISTED, TRACKS
-from ptt_env.envs.batch import Batch
 from ptt_env.loading.messages import Source
 from ptt_env.loading.registry import parse_spec
 from ptt_env.rules import dice
@@ -107,7 +106,7 @@ def _our_trainer(name: str, cls: type[RunConfig], options: dict[str, str], game:
 
 
 def _train(cls: type[RunConfig], settings: dict[str, Any], task: Task) -> Agent:
-    Batch.refusal = ""  # a trainer counts for itself
+    task.allow_uncounted_envs()  # a trainer counts for itself
     # As in a task's envs, the run's seed is mixed first. Entries are verified with this very seed.
     seed = dice.key("task", task.seed) % 2**31
     trainer = cls(**settings, seed=seed, samples=task.budget).trainer()

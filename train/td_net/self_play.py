@@ -25,7 +25,8 @@ class Turns(NamedTuple):
 
     @classmethod
     def empty(cls, start: State, rows: int) -> "Turns":
-        states, games = np.empty((rows, len(start)), np.int64), np.empty(rows, np.int64)
+        states = np.empty((rows, len(start)), np.int64)
+        games = np.empty(rows, np.int64)
         move_values = np.empty((rows, start.board_cells()), np.float32)
         return cls(states, games, np.empty(rows), np.empty(rows), move_values, np.empty(rows))
 
@@ -72,7 +73,8 @@ def best_move(
     evaluator: Evaluator, state: State, grid: Floats, move_values: Floats32
 ) -> tuple[int, float]:
     """The move with the best expected successor, and that expectation. It notes all the moves'."""
-    best, chosen = -np.inf, nth_move(state, 0)
+    best = -np.inf
+    chosen = nth_move(state, 0)
     mine, theirs = state.marks(0)
     geometry = evaluator.geometry
     view = geometry.views[usual_view(mine, theirs, grid[: len(move_values)], geometry, move_values)]

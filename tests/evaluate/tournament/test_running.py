@@ -205,6 +205,7 @@ def test_resuming_from_python_keeps_the_roster_and_the_settings(played):
     assert not played
     joined = run_tournament({"a:b": "td", "new": "random"}, resume=True, **settings)
     assert {agent.name for agent in joined.agents} == {"a:b", "sun", "new"}
+    assert played
     assert all("new" in pair for pair in played)
 
 
