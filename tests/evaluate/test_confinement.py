@@ -1,9 +1,11 @@
 """Other people's code runs confined. All that it aims at here is the test's own."""
 
 import contextlib
+import csv
 import json
 import os
 import pickle
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from evaluate import run_tournament
 from evaluate.arena.entrants import player_of_submission
 from evaluate.arena.flags import PlayFlags
 from ptt_env import Positions, PttError, sample_grids
@@ -22,7 +25,7 @@ from ptt_env.loading import confinement
 from ptt_env.loading.copies import folder_for_copies
 from ptt_env.loading.replies import HEADER, REPLY
 from ptt_support.kernel_cache import cache_folders
-from tests.support import ROOT, hand_in
+from tests.support import DATA, ROOT, hand_in
 
 landlockpy = pytest.importorskip("landlockpy")
 
@@ -271,6 +274,51 @@ def test_the_host_follows_no_path_or_link_out_of_the_copy(submit):
     assert player.fingerprint() == before
     assert not player.files_to_send
     assert set(player.files_in_copy()) == {"agent.py", "made.txt"}
+
+
+def test_whatever_it_does_to_its_folder_costs_only_its_own_row():
+    deeds = {
+        "vanishes": "shutil.rmtree(os.getcwd())",
+        "locks": "for up in ('../../..', '..', '.'): os.chmod(up, 0)",
+        "rewrites": "open('agent.py', 'a').write('#')",
+        "digs": "for _ in range(1100): os.makedirs('d', exist_ok=True); os.chdir('d')",
+    }
+    for name, deed in deeds.items():
+        hand_in("class", {f"{name}/agent.py": f"import os, shutil\n{deed}\n{FINE}"})
+    board = run_tournament(["random"], submissions="class", games=4, workers=1, regret=False)
+    reasons = {agent["name"]: agent["reasons"] for agent in board.agents}
+    assert reasons.pop("vanishes")[0] == "its folder has been removed or locked"
+    assert reasons == {name: [] for name in ("locks", "rewrites", "digs", "random")}
+
+
+@pytest.mark.parametrize("given", ["careless", "careless.zip"])
+def test_a_careless_class_is_graded_and_shows_no_secret(given, ptt, monkeypatch):
+    monkeypatch.setenv("TEACHERS_TOKEN", "a secret of the teacher")
+    shutil.copytree(DATA / "careless", "careless")
+    shutil.make_archive("careless", "zip", base_dir="careless")
+    ptt("grade", given, "--out", "grades", "--games", 4, "--workers", 1)
+    rows = list(csv.DictReader(Path("grades/grades.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["status"] for row in rows] == ["ok"] * 4
+    assert len({row["regret"] for row in rows}) == 1  # since all four play alike
+    page = Path("grades/feedback/prints.html").read_text("utf-8")
+    assert "TMPDIR" in page
+    assert "a secret of the teacher" not in page
+    assert "my own solution" not in page
+
+
+def test_on_a_dask_cluster():
+    distributed = pytest.importorskip("distributed")
+    hand_in(".", {"secret.txt": "the teacher's"})
+    spies = f"def agent(position): open({str(Path('secret.txt').resolve())!r})"
+    nested = "def agent(position): return position.legal * int(open('../data/w.txt').read())"
+    hand_in("class", {"spies.py": spies, "team/src/agent.py": nested, "team/data/w.txt": "1"})
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=1, processes=True, **options) as cluster:
+        address = cluster.scheduler_address
+        board = run_tournament(["random"], submissions="class", games=4, scheduler=address)
+    reasons = {agent["name"]: agent["reasons"] for agent in board.agents}
+    assert "may use only its own files" in reasons["spies"][0]
+    assert reasons["team"] == []
 
 
 def test_a_system_that_cannot_confine_is_refused(monkeypatch, submit, refused):

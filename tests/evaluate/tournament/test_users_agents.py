@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -5,6 +6,8 @@ import pytest
 
 from evaluate import analyse, run_tournament
 from ptt_env import PttError, as_agent
+from ptt_env.games import get_game
+from ptt_env.grids.source import grids_for
 from ptt_env.loading import subprocess_agent
 from ptt_env.loading.registry import make_agent
 from tests.support import PTT, hand_in, without_privileges
@@ -100,11 +103,10 @@ def test_a_false_claim_to_be_exact_is_found():
     [("1 / 0", "errors"), ("os._exit(1)", "errors"), ("time.sleep(60)", "timeouts")],
 )
 def test_a_rare_failure_forfeits_only_its_game(fail, kind, batched):
-    from ptt_env import sample_grids
-
+    cursed = grids_for("test", get_game("probabilistic")).take(8, 1)
     Path("rare.py").write_text(
         "import os, time, numpy as np\nfrom ptt_env import as_agent\n"
-        f"CURSED = np.array({sample_grids(9)[8].ravel().tolist()}, np.float32)\n"
+        f"CURSED = np.array({cursed.ravel().tolist()}, np.float32)\n"
         f"@as_agent(batched={batched})\ndef agent(p):\n"
         "    seen = p.observation.reshape(-1, 9, 6)\n"
         "    if ((seen[..., 3:].reshape(-1, 27) == CURSED).all(1) & seen[..., 2].all(1)).any():\n"
@@ -131,7 +133,7 @@ def test_functions_by_label_and_exact_users_agents():
 
 
 def test_check(ptt, refused):
-    Path("fine.py").write_text(FINE, "utf-16")
+    Path("fine.py").write_text(FINE, "utf-8-sig")
     assert "fine.py is ready" in ptt("check", "fine.py", "--game", "ultimate")
     for name in ("syntax", "raises", "dies"):
         Path(f"{name}.py").write_text(BROKEN[name][0])
@@ -146,8 +148,8 @@ def test_an_unreadable_submission_stops_nobody_else():
     Path("class/locked.py").chmod(0)
     words = ["tournament", "--submissions", "class", "--games", "4", "--workers", "1"]
     printed = subprocess.check_output([*without_privileges(), *PTT, *words], text=True)
-    assert "locked forfeited" in printed
-    assert "fine forfeited" not in printed
+    assert re.search("Not entered.*locked", printed)
+    assert "forfeited" not in printed
 
 
 READS_A_MODEL = """
