@@ -118,7 +118,7 @@ class Task:
 
     def _refuse_uncounted_envs(self, event: str, arguments: tuple[Any, ...]) -> None:
         """An audit hook, which hears of every env that is made in this process."""
-        if event != NEW_ENV_EVENT or self._counts_itself or Batch.refusal == "":
+        if event != NEW_ENV_EVENT or self._counts_itself:
             return
         if not isinstance(arguments[0], _CountedBatch):
             raise PttError(_UNCOUNTED)

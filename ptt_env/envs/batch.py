@@ -68,8 +68,6 @@ class Snapshot:
 class Batch:
     """Games that one kernel steps. With `self_play` the caller moves for both sides."""
 
-    refusal: str | None = None  # "" lets a trainer of `ptt bench` count its own samples
-
     def __init__(
         self, count: int, game: str, arguments: Arguments, *, self_play: bool = False
     ) -> None:
