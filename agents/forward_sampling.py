@@ -27,10 +27,12 @@ class ForwardSampling(ScoringAgent):
     tie: Annotated[float, Option("what a tie is worth, where a win is 1", low=0, high=1)] = 1.0
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
-        game, scores = positions.game, np.full(positions.legal.shape, np.nan)
-        fixed = game.start, game.has_odds, positions.grid_batch.grids, new_stream(rng)
+        game = positions.game
+        grids = positions.grid_batch.grids
+        stream = new_stream(rng)
+        scores = np.full(positions.legal.shape, np.nan)
         for part in in_slices(positions, scores, 10_000 // self.samples):
-            _sample(*fixed, self.samples, self.tie, *part)
+            _sample(game.start, game.has_odds, grids, stream, self.samples, self.tie, *part)
         return scores
 
 
@@ -47,11 +49,14 @@ def _sample(
     scores: Floats,
 ) -> None:
     for row in range(len(states)):
-        state, grid = start.load(states[row]), grids[grid_index[row]]
+        state = start.load(states[row])
+        grid = grids[grid_index[row]]
         for n in range(count_moves(state)):
-            action, wins, ties = nth_move(state, n), 0, 0
+            action = nth_move(state, n)
+            wins = ties = 0
             for _ in range(samples):
                 after = state.play(action, outcome_of(action, grid, has_odds, stream))
                 theirs = playout(after, grid, has_odds, stream)
-                wins, ties = wins + (theirs < 0), ties + (theirs == 0)
+                wins += theirs < 0
+                ties += theirs == 0
             scores[row, action] = (wins + tie * ties) / samples

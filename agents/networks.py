@@ -33,7 +33,7 @@ class Backend(abc.ABC):
 
     @abc.abstractmethod
     def relu(self, x: Tensor) -> Tensor:
-        """May overwrite `x`."""
+        """The positive part of `x`, which it may overwrite."""
 
     @abc.abstractmethod
     def matrix(self, name: str) -> Tensor: ...
@@ -45,7 +45,8 @@ class Backend(abc.ABC):
 
 class NumPy(Backend):
     def __init__(self, weights: Arrays, game: Game) -> None:
-        self.weights, self.matrices = weights, line_matrices(game)
+        self.weights = weights
+        self.matrices = line_matrices(game)
 
     def dense(self, name: str, x: Tensor, size: int) -> Tensor:
         y = x.reshape(-1, x.shape[-1]) @ self.weights[f"{name}.weight"].T
@@ -68,7 +69,9 @@ class Network:
 
     def __call__(self, nn: Backend, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits (batch, cells) and values (batch, 1)."""
-        batch, cells, size = len(observations), self.game.cells, self.game.drawing.squares
+        batch = len(observations)
+        cells = self.game.cells
+        size = self.game.drawing.squares
         if self.kind == "mlp":
             hidden = observations
             for layer in range(self.depth):
@@ -88,7 +91,8 @@ class Network:
 
     def _board(self, nn: Backend, name: str, inputs: Tensor, rounds: int) -> Tensor:
         """Features (squares, ..., width) for a board. Shared weights respect the symmetries."""
-        width, count = self.width, len(self.game.lines)
+        width = self.width
+        count = len(self.game.lines)
         # A line starts as a product over its cells, the form of a chance of completing it.
         factors = nn.mix("members", nn.dense(f"{name}_factors", inputs, width))
         lines = functools.reduce(operator.mul, factors.reshape(-1, count, *factors.shape[1:]))
@@ -107,5 +111,6 @@ class Network:
         cells = self._board(nn, "small", inputs, 1)
         boards = self._board(nn, "large", cells.sum(0) / 3, self.depth)
         # A move matters for the board that it is in, and for the one that it sends the opponent to.
-        within, sent_to = (nn.dense(name, boards, self.width) for name in ("within", "sent_to"))
+        within = nn.dense("within", boards, self.width)
+        sent_to = nn.dense("sent_to", boards, self.width)
         return nn.relu(cells + within[None] + sent_to[:, None]), boards

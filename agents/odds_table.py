@@ -18,8 +18,10 @@ from ptt_env.solver.graph import CELL, FINAL_SCORES, Graph, Indices, graph_of, r
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 
-# About their means on the usual grids. Features that are centred are learned far sooner.
-_USUAL_LEAD, _USUAL_NEUTRAL, _USUAL_GAP = 0.3, 0.175, 0.35
+# The features' rough means on the usual grids. Features that are centred are learned far sooner.
+_USUAL_LEAD = 0.3
+_USUAL_NEUTRAL = 0.175
+_USUAL_GAP = 0.35
 
 
 class OddsTable(NamedTuple):
@@ -36,17 +38,22 @@ class OddsTable(NamedTuple):
 
 @functools.cache
 def _layout(game: Game) -> tuple[Indices, Indices, Indices, Indices, Indices]:
-    graph, cells = graph_of(game), range(game.cells)
+    """The first five fields of an `OddsTable`, which depend on the game alone."""
+    graph = graph_of(game)
+    cells = range(game.cells)
     symmetries = np.array(game.symmetries or [cells], np.uint8)
     digits = boards_of(game, graph.states).astype(np.int64) % 3
-    turned = graph.number[np.array([digits[:, s] @ 3 ** np.array(cells) for s in symmetries])]
+    place_values = 3 ** np.array(cells)
+    turned = graph.number[np.array([digits[:, turn] @ place_values for turn in symmetries])]
+    # The turned copy with the lowest number stands for a live board, and a finished one for itself.
     finished = np.arange(graph.live, graph.boards)
     boards, rows = np.unique([*turned.min(axis=0), *finished], return_inverse=True)
     views = np.pad(turned.argmin(axis=0), (0, len(finished)))
-    empty = np.pad(digits == 0, ((0, len(finished)), (0, 0)))[boards].T
+    empty = np.pad(digits == 0, ((0, len(finished)), (0, 0)))[boards].T  # [cell, row]
     pairs = (empty[a] & empty[b] for a, b in itertools.combinations(cells, 2))
-    used = np.column_stack([np.ones(len(boards)), *empty, *empty, *pairs])
-    first, weighs = np.cumsum([0, *used.sum(axis=1)]).astype(np.uint32), used.nonzero()[1]
+    used = np.column_stack([np.ones(len(boards)), *empty, *empty, *pairs])  # [row, feature]
+    first = np.cumsum([0, *used.sum(axis=1)]).astype(np.uint32)
+    weighs = used.nonzero()[1]
     return (
         symmetries,
         rows.astype(np.uint32),
@@ -75,12 +82,13 @@ def weights_of(table: OddsTable, board: int) -> range:
 def look_at(table: OddsTable, grid: Floats) -> None:
     cells = len(grid)
     for view in range(len(table.symmetries)):
-        features, pair = table.features[view], 1 + 2 * cells
+        features = table.features[view]
         features[0] = 1
         for cell in range(cells):
             odds = grid[table.symmetries[view, cell]]
             features[1 + cell] = odds[GOOD] - odds[BAD] - _USUAL_LEAD
             features[1 + cells + cell] = 2 * (odds[NEUTRAL] - _USUAL_NEUTRAL)
+        pair = 1 + 2 * cells
         for a in range(1, cells):
             for b in range(a + 1, cells + 1):
                 gap = abs(features[np.uint64(a)] - features[np.uint64(b)])
@@ -90,7 +98,8 @@ def look_at(table: OddsTable, grid: Floats) -> None:
 
 @inline
 def board_value(table: OddsTable, board: int) -> float:
-    total, features = 0.0, table.features[table.views[board]]
+    features = table.features[table.views[board]]
+    total = 0.0
     for n in weights_of(table, board):
         total += table.weights[n] * features[table.weighs[n]]
     return total
@@ -110,9 +119,13 @@ def expected_score(table: OddsTable, move: Indices, grid: Floats, after_neutral:
 
 def score_moves(weights: Floats, positions: Positions) -> Floats:
     """Shape (positions, cells), NaN where illegal."""
-    game, scores = positions.game, np.full(positions.legal.shape, np.nan)
-    shown = positions.states, positions.grid_batch.grids, positions.grid_index
-    _score_moves(game.start, graph_of(game), odds_table(game, weights), *shown, scores)
+    game = positions.game
+    table = odds_table(game, weights)
+    grids = positions.grid_batch.grids
+    scores = np.full(positions.legal.shape, np.nan)
+    _score_moves(
+        game.start, graph_of(game), table, positions.states, grids, positions.grid_index, scores
+    )
     return scores
 
 

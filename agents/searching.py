@@ -12,8 +12,9 @@ from ptt_support.compiled import inline
 
 def in_slices(positions: Positions, out: Floats, size: int) -> Iterator[tuple[Ints, Ints, Floats]]:
     """States, grid indices and rows of `out`, a few at a time, since Ctrl-C waits for a kernel."""
-    for first in range(0, len(positions), max(size, 1)):
-        rows = slice(first, first + max(size, 1))
+    size = max(size, 1)
+    for first in range(0, len(positions), size):
+        rows = slice(first, first + size)
         yield positions.states[rows], positions.grid_index[rows], out[rows]
 
 

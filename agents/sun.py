@@ -32,14 +32,17 @@ class Sun(ScoringAgent):
 @kernel
 def _score(states: Ints, grids: Floats, grid_index: Ints, scores: Floats) -> None:
     for row in range(len(states)):
-        mine, theirs, grid = states[row, 0], states[row, 1], grids[grid_index[row]]
+        mine, theirs = states[row, 0], states[row, 1]
+        grid = grids[grid_index[row]]
         taken = mine | theirs
         for line in LINE_SETS:
             if line & mine and line & theirs:
                 continue
-            worth, empty = _WORTH_OF_MARKS[COUNT[line & taken]], line & ~taken
-            for n in range(COUNT[empty] if line & taken else 0):
-                worth += max(grid[NTH[empty, n], GOOD], grid[NTH[empty, n], BAD])
+            empty = line & ~taken
+            worth = _WORTH_OF_MARKS[COUNT[line & taken]]
+            if line & taken:
+                for n in range(COUNT[empty]):
+                    worth += max(grid[NTH[empty, n], GOOD], grid[NTH[empty, n], BAD])
             for n in range(COUNT[empty]):
                 scores[row, NTH[empty, n]] += worth
         for cell in range(9):

@@ -16,17 +16,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     flags = BoardFlags(**read_flags(BoardFlags, argv, "solve", __doc__))
     require_solvable(flags.get_game())
     position = flags.position()
-    scores = position.move_values()[0]
-    best = np.flatnonzero(best_moves(position.move_values())).tolist()
-    moves = {cell: float(scores[cell]) for cell in np.flatnonzero(position.legal[0]).tolist()}
+    scores = position.move_values()
+    best = (np.flatnonzero(best_moves(scores.copy())) + 1).tolist()  # as people count
+    moves = {str(cell + 1): float(scores[0, cell]) for cell in np.flatnonzero(position.legal[0])}
     value = max(moves.values())
     if flags.json:
-        named = {str(cell + 1): score for cell, score in moves.items()}
-        print(json.dumps({"value": value, "moves": named, "best": [cell + 1 for cell in best]}))
+        print(json.dumps({"value": value, "moves": moves, "best": best}))
         return
     print(position.draw())
     print("Each cell shows x's score after that move, if both then play their best.")
-    print(f"Best (*): cell {', '.join(str(cell + 1) for cell in best)}, scoring {value:.4f}")
+    print(f"Best (*): cell {', '.join(map(str, best))}, scoring {value:.4f}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from ptt_support.commands import command
 from ptt_support.flags import Json, read_flags
 from ptt_support.settings import Checked, Option, settings_of
 
+_COLUMN = 20  # characters
+
 
 @dataclass(frozen=True)
 class Flags(Checked):
@@ -32,24 +34,29 @@ def _describe(name: str, made: Any) -> dict[str, Any]:
     }
 
 
+def _print(agent: dict[str, Any]) -> None:
+    indent = " " * _COLUMN
+    games = "all games" if agent["games"] == game_names() else ", ".join(agent["games"])
+    remark = "" if agent["exact"] else "; no exact analysis"
+    print(agent["name"].ljust(_COLUMN) + agent["summary"])
+    print(f"{indent}Plays {games}{remark}.")
+    for key, option in agent["options"].items():
+        default = "" if option["default"] is None else option["default"]
+        setting = f"{key}={default}".ljust(_COLUMN)
+        print(f"{indent}  {setting}{option['help']}")
+
+
 @command()
 def main(argv: Sequence[str] | None = None) -> None:
     flags = Flags(**read_flags(Flags, argv, "agents", __doc__))
     classes = agent_classes()
-    zoo = [
-        _describe(name, classes[name])
-        for name in (names_for(flags.game) if flags.game else classes)
-    ]
+    names = names_for(flags.game) if flags.game else list(classes)
+    zoo = [_describe(name, classes[name]) for name in names]
     if flags.json:
         print(json.dumps(zoo, indent=2))
         return
     for agent in zoo:
-        games = "all games" if agent["games"] == game_names() else ", ".join(agent["games"])
-        print(f"{agent['name']:<20}{agent['summary']}")
-        print(f"{'':<20}Plays {games}{'' if agent['exact'] else '; no exact analysis'}.")
-        for key, option in agent["options"].items():
-            default = "" if option["default"] is None else option["default"]
-            print(f"{'':<22}{f'{key}={default}':<20}{option['help']}")
+        _print(agent)
     print("\nGive options after the name, as in td:run=runs/td-1")
 
 

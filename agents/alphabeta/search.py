@@ -38,9 +38,11 @@ def search_all(
 ) -> None:
     """Write the value of the first best move, or with `every_move` the value of each."""
     for row in range(len(states)):
-        state, grid = start.load(states[row]), grids[grid_index[row]]
+        state = start.load(states[row])
+        grid = grids[grid_index[row]]
         use_grid(evaluator, grid_index[row])
-        best, chosen = -np.inf, 0
+        best = -np.inf
+        chosen = 0
         for n in range(_list_moves(search, evaluator, state, grid, depth)):
             action = search.moves[depth, n]
             alpha = -np.inf if every_move else best
@@ -63,17 +65,19 @@ def _move_value(
     alpha: float,
     beta: float,
 ) -> float:
-    """Exact if it lies between alpha and beta; otherwise a bound on the far side of them."""
+    """The move's value if that lies between alpha and beta, or else a bound beyond them."""
     if not search.pruning:
         alpha, beta = -np.inf, np.inf
-    total, unseen = 0.0, 1.0
+    total = 0.0
+    unseen = 1.0
     for outcome in range(3 if search.has_odds else 1):
         chance = grid[action, outcome] if search.has_odds else 1.0
         if chance == 0:
             continue
         unseen = max(unseen - chance, 0.0)
         slack = unseen * FINISHED  # the most that the remaining outcomes can add or take
-        low, high = (alpha - total - slack) / chance, (beta - total + slack) / chance
+        low = (alpha - total - slack) / chance
+        high = (beta - total + slack) / chance
         after = state.play(action, outcome)
         search.visited[0] += 1
         if depth == 1 or after.result() != LIVE:
@@ -81,7 +85,8 @@ def _move_value(
         else:
             reply = -np.inf
             for n in range(_list_moves(search, evaluator, after, grid, depth - 1)):
-                answer, floor = search.moves[depth - 1, n], max(-high, reply)
+                answer = search.moves[depth - 1, n]
+                floor = max(-high, reply)
                 value = _move_value(search, evaluator, after, grid, answer, depth - 1, floor, -low)
                 reply = max(reply, value)
                 if reply >= -low:
@@ -111,16 +116,22 @@ def _static_value(
 def _list_moves(
     search: Search, evaluator: Evaluator | None, state: State, grid: Floats, depth: int
 ) -> int:
-    """Most promising first, by the static value of their successors."""
-    moves, promise, count = search.moves[depth], search.promise[depth], count_moves(state)
+    """Sort the moves by the static value of their successors, and return their number."""
+    moves = search.moves[depth]
+    promise = search.promise[depth]
+    count = count_moves(state)
     for n in range(count):
-        action, key, at = nth_move(state, n), 0.0, n
+        action = nth_move(state, n)
+        key = 0.0
         if search.ordering and depth > 1:
             for outcome in range(3 if search.has_odds else GOOD + 1):
                 after = state.play(action, outcome)
                 key -= grid[action, outcome] * _static_value(search, evaluator, after, grid, depth)
+        at = n
         while at and promise[at - 1] < key:
-            moves[at], promise[at] = moves[at - 1], promise[at - 1]
+            moves[at] = moves[at - 1]
+            promise[at] = promise[at - 1]
             at -= 1
-        moves[at], promise[at] = action, key
+        moves[at] = action
+        promise[at] = key
     return count

@@ -30,13 +30,18 @@ def search(
     scores: Floats,
 ) -> None:
     for position in range(len(states)):
-        root, grid = start.load(states[position]), grids[grid_index[position]]
+        root = start.load(states[position])
+        grid = grids[grid_index[position]]
         use_grid(evaluator, grid_index[position])
         start_stream(tree.stream, 0, 0)  # so that a position's scores depend on nothing else
-        state, used, spent, depth = root, 0, 0, 0
+        state = root
+        used = 0  # rows
+        spent = 0  # evaluations
+        depth = 0
         while spent < budget:
             if state.result() == LIVE:
-                node, used = used, expand(tree, state, used)
+                node = used
+                used = expand(tree, state, used)
                 spent += _evaluate_moves(tree, worths, evaluator, state, grid, node)
                 _back_up(tree, worths, grid, depth, node)
             else:
@@ -57,10 +62,12 @@ def look_one_ahead(
 ) -> None:
     """What `search` gives with a budget of 1. Without the tree it compiles a third sooner."""
     for position in range(len(states)):
-        state, grid = start.load(states[position]), grids[grid_index[position]]
+        state = start.load(states[position])
+        grid = grids[grid_index[position]]
         use_grid(evaluator, grid_index[position])
         for n in range(count_moves(state)):
-            action, expected = nth_move(state, n), 0.0
+            action = nth_move(state, n)
+            expected = 0.0
             for outcome in range(3):
                 if grid[action, outcome] > 0:
                     worth = -value_of(evaluator, state.play(action, outcome), grid)
@@ -72,11 +79,13 @@ def look_one_ahead(
 def _evaluate_moves(
     tree: Tree, worths: Floats, evaluator: Evaluator, state: State, grid: Floats, first: int
 ) -> int:
-    """Returns how many positions that took."""
-    spent, count = 0, count_moves(state)
+    """Value each move of a new node, and return how many positions that took."""
+    count = count_moves(state)
+    spent = 0
     for row in range(first, first + count):
         action = int(np.int64(tree.rows[row, ACTION]))
-        tree.rows[row, END], worths[row, EXPECTED] = first + count, 0.0
+        tree.rows[row, END] = first + count
+        worths[row, EXPECTED] = 0.0
         for outcome in range(3):
             if grid[action, outcome] > 0:
                 worths[row, outcome] = -value_of(evaluator, state.play(action, outcome), grid)
@@ -87,19 +96,23 @@ def _evaluate_moves(
 
 @inline
 def _descend(tree: Tree, worths: Floats, state: State, grid: Floats) -> tuple[State, int]:
-    """To a state that has no node. `path` gets each step's node, row and outcome."""
-    rows, node, depth = tree.rows, 0, 0
+    """Go down to a state that has no node. `path` gets each step's node, row and outcome."""
+    rows = tree.rows
+    node = 0
+    depth = 0
     while True:
         rows[node, NODE_VISITS] += 1
         reach = tree.exploration * math.sqrt(math.log(rows[node, NODE_VISITS] + 1))
-        best, row = -math.inf, node
+        best = -math.inf
+        row = node
         for other in range(node, rows[node, END]):
             bound = worths[other, EXPECTED] + reach / math.sqrt(rows[other, VISITS] + 1)
             best, row = (bound, other) if bound > best else (best, row)
         rows[row, VISITS] += 1
         outcome = outcome_of(rows[row, ACTION], grid, tree.has_odds, tree.stream)
         tree.path[depth, 0], tree.path[depth, 1], tree.path[depth, 2] = node, row, outcome
-        state, node = state.play(int(np.int64(rows[row, ACTION])), outcome), rows[row, outcome]
+        state = state.play(int(np.int64(rows[row, ACTION])), outcome)
+        node = rows[row, outcome]
         depth += 1
         if node == UNSEEN:
             return state, depth
@@ -115,4 +128,6 @@ def _back_up(tree: Tree, worths: Floats, grid: Floats, depth: int, child: int) -
             best = max(best, worths[reply, EXPECTED])
         chance = grid[tree.rows[row, ACTION], outcome]
         worths[row, EXPECTED] += chance * (-best - worths[row, outcome])
-        tree.rows[row, outcome], worths[row, outcome], child = child, -best, node
+        tree.rows[row, outcome] = child
+        worths[row, outcome] = -best
+        child = node

@@ -31,7 +31,8 @@ def search(
     shares: Floats,
 ) -> None:
     for position in range(len(states)):
-        root, grid = start.load(states[position]), grids[grid_index[position]]
+        root = start.load(states[position])
+        grid = grids[grid_index[position]]
         used = expand(tree, root, np.int64(0))  # type: ignore[arg-type]
         for _ in range(simulations):
             used = _simulate(tree, root, grid, used)
@@ -43,7 +44,9 @@ def search(
 @inline
 def _simulate(tree: Tree, state: State, grid: Floats, used: int) -> int:
     """Descend, play out and back up. Returns how many rows are then in use."""
-    rows, node, depth = tree.rows, 0, 0
+    rows = tree.rows
+    node = 0
+    depth = 0
     while True:
         row = _select(tree, node, count_moves(state))
         tree.path[depth] = row
@@ -52,14 +55,16 @@ def _simulate(tree: Tree, state: State, grid: Floats, used: int) -> int:
             value = -rows[row, PROVEN]
             break
         outcome = outcome_of(rows[row, ACTION], grid, tree.has_odds, tree.stream)
-        state, node = state.play(int(np.int64(rows[row, ACTION])), outcome), rows[row, outcome]
+        state = state.play(int(np.int64(rows[row, ACTION])), outcome)
+        node = rows[row, outcome]
         if state.result() != LIVE or node == UNSEEN:
             rows[row, outcome] = SEEN_ONCE
             rows[row, PROVEN] = state.result() == LOST and not tree.has_odds
             value = playout(state, grid, tree.has_odds, tree.stream)
             break
         if node == SEEN_ONCE:
-            rows[row, outcome] = node = used
+            node = used
+            rows[row, outcome] = node
             used = expand(tree, state, used)
     if depth > 1:
         rows[tree.path[depth - 2], PROVEN] = -rows[row, PROVEN]
@@ -76,7 +81,9 @@ def _select(tree: Tree, node: int, count: int) -> int:
     tree.rows[node, NODE_VISITS] += 1
     if visits < count:
         return int(node + visits)
-    reach, best, chosen = tree.exploration * math.sqrt(math.log(visits)), -math.inf, node
+    reach = tree.exploration * math.sqrt(math.log(visits))
+    best = -math.inf
+    chosen = node
     for row in range(node, node + count):
         tried = tree.rows[row, VISITS]
         bound = (tree.rows[row, TOTAL] + reach * math.sqrt(tried)) / tried

@@ -16,7 +16,7 @@ from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import inline, kernel
 
 _SETS = np.arange(FULL + 1)
-_LINES_HELD = (_SETS[:, None] & LINE_SETS == LINE_SETS) @ (1 << np.arange(8))
+_LINES_HELD = ((_SETS[:, None] & LINE_SETS) == LINE_SETS) @ (1 << np.arange(8))  # [marks]
 _COMPLETING: Any = sum(  # [lines, marks]: the cells that would complete one of the lines
     (np.arange(ALL_LINES + 1)[:, None] & _LINES_HELD[_SETS | 1 << cell] > 0) * np.int16(1 << cell)
     for cell in range(9)
@@ -24,10 +24,19 @@ _COMPLETING: Any = sum(  # [lines, marks]: the cells that would complete one of 
 
 
 def answer(queries: Queries) -> Floats:
-    positions, answers = queries.positions, queries.blank_answers()
-    shown = positions.states, positions.grid_batch.grids, positions.grid_index
-    _, candidates, counted, goal, horizon = queries
-    _answer(*shown, candidates, counted, goal, horizon, np.empty((3, FULL + 1)), answers)
+    positions = queries.positions
+    answers = queries.blank_answers()
+    _answer(
+        positions.states,
+        positions.grid_batch.grids,
+        positions.grid_index,
+        queries.candidates,
+        queries.counted,
+        queries.goal,
+        queries.horizon,
+        np.empty((3, FULL + 1)),
+        answers,
+    )
     return answers
 
 
@@ -48,7 +57,8 @@ def _answer(
         if row == 0 or grid_index[row] != grid_index[row - 1]:
             _add_up(grids[grid_index[row]], sums)
         state = Small(states[row, 0], states[row, 1])
-        empty, lines = empty_cells(state, 0), counted[row]
+        empty = empty_cells(state, 0)
+        lines = counted[row]
         held, gain = (state.mine, GOOD) if goal == WIN else (state.theirs, BAD)
         for n in range(COUNT[candidates[row]]):
             cell = NTH[candidates[row], n]
@@ -126,13 +136,16 @@ def _mended(sums: Floats, state: Small, cell: int, turns: int) -> float:
     """P(win) − P(lose) for the mover, under the true rules with uniform picks after `cell`."""
     total = 0.0
     for outcome in range(3):
-        after, chance = state.play(cell, outcome), sums[outcome, 1 << cell]
-        empty, theirs = empty_cells(after, 0), 0.0
+        after = state.play(cell, outcome)
+        chance = sums[outcome, 1 << cell]
+        empty = empty_cells(after, 0)
+        theirs = 0.0
         if after.result() != LIVE or turns == 1:
             theirs = int(after.result() == WON) - int(after.result() == LOST)
         elif turns == 2:
             wins = sums[GOOD, _COMPLETING[ALL_LINES, after.mine] & empty]
-            theirs = (wins - sums[BAD, _COMPLETING[ALL_LINES, after.theirs] & empty]) / COUNT[empty]
+            losses = sums[BAD, _COMPLETING[ALL_LINES, after.theirs] & empty]
+            theirs = (wins - losses) / COUNT[empty]
         elif chance > 0:
             for n in range(COUNT[empty]):
                 theirs += _mended(sums, after, NTH[empty, n], turns - 1)

@@ -13,6 +13,7 @@ from ptt_support.errors import PttError, describe
 from ptt_support.textfiles import read_utf8
 
 SHIPPED_MODEL = Path(__file__).with_name("model.pl")
+_MARK_NAMES = {0: "empty", 1: "x", -1: "o"}
 _SIGNS = {WIN: {"win": 1}, LOSE: {"lose": 1}, WIN_MINUS_LOSE: {"win": 1, "lose": -1}}
 
 
@@ -30,7 +31,7 @@ class Model:
         variant = "mended" if queries.goal == WIN_MINUS_LOSE else "paper"
         facts = [f"variant({variant}).", f"horizon({queries.horizon})."]
         for cell, (mark, odds) in enumerate(zip(board, grid.tolist(), strict=True), 1):
-            facts.append(f"initial({cell}, {('empty', 'x', 'o')[mark]}).")
+            facts.append(f"initial({cell}, {_MARK_NAMES[mark]}).")
             if not mark:
                 terms = [f"{o}({cell})" for o in OUTCOMES] if named_odds else map(_decimal, odds)
                 facts.append(f"odds({cell}, {', '.join(terms)}).")

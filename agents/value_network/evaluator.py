@@ -61,10 +61,14 @@ def value_of(evaluator: Evaluator, state: State, grid: Floats) -> float:
 
 @inline
 def _slot_with_share(evaluator: Evaluator, state: State, board: int, grid: Floats) -> int:
-    keys, grid_number, (mine, theirs) = evaluator.keys, evaluator.grid_number[0], state.marks(board)
+    """The slot that holds this board's share, which is computed unless it is remembered."""
+    keys = evaluator.keys
+    grid_number = evaluator.grid_number[0]
+    mine, theirs = state.marks(board)
     place = 2 * board + (state.in_play() >> board & 1)
     key = (place << MOST_BOARD_CELLS | mine) << MOST_BOARD_CELLS | theirs
-    slot = np.int64(np.uint64(key + grid_number) * _SPREAD >> np.uint64(44)) & len(keys) - 1
+    hashed = np.int64((np.uint64(key + grid_number) * _SPREAD) >> np.uint64(44))
+    slot = hashed & (len(keys) - 1)
     share = evaluator.shares[slot]
     if keys[slot, 0] != key or keys[slot, 1] != grid_number:
         keys[slot, 0], keys[slot, 1] = key, grid_number
@@ -91,7 +95,8 @@ def _best_expectation(features: Floats32, worths: Floats32, squares: int) -> flo
 
 @inline
 def _write_share(evaluator: Evaluator, board: int, boards: int, share: Floats32) -> None:
-    layer, signal = evaluator.layers[evaluator.join], evaluator.signals[evaluator.join]
+    layer = evaluator.layers[evaluator.join]
+    signal = evaluator.signals[evaluator.join]
     inputs = layer[INPUTS] // boards
     for unit in range(len(share)):
         share[unit] = 0
@@ -126,7 +131,8 @@ def _add_rows(
     Only the rows of positive inputs are read, and four at a time, which spares loads and stores
     of the outputs. Unsigned indices let the compiler use vector instructions.
     """
-    count, width = 0, len(outputs)
+    width = len(outputs)
+    count = 0
     for unit in range(len(inputs)):
         active[np.uint64(count)] = unit
         count += inputs[unit] > 0
@@ -139,6 +145,7 @@ def _add_rows(
                 x_a * weights[np.uint64(a + unit)] + x_b * weights[np.uint64(b + unit)]
             ) + (x_c * weights[np.uint64(c + unit)] + x_d * weights[np.uint64(d + unit)])
     for n in range(count - count % 4, count):
-        a, x_a = first + active[n] * width, inputs[active[n]]
+        a = first + active[n] * width
+        x_a = inputs[active[n]]
         for unit in range(width):
             outputs[unit] += x_a * weights[np.uint64(a + unit)]

@@ -39,7 +39,8 @@ class Geometry(NamedTuple):
 
 @functools.cache
 def geometry_of(game: Game) -> Geometry:
-    squares, lines = game.drawing.squares, np.array(game.lines, np.int64)
+    squares = game.drawing.squares
+    lines = np.array(game.lines, np.int64)
     views = np.array(game.symmetries or [range(squares)], np.int64)[:, :squares] % squares
     crossings = np.bincount(lines.ravel(), minlength=squares).astype(np.float64)
     pull = crossings * np.arange(squares, 0, -1) ** 2
@@ -57,7 +58,8 @@ def write_features(
 ) -> None:
     """`out` has the shape (states, boards, *feature_shape)."""
     for row in range(len(states)):
-        state, grid = start.load(states[row]), grids[grid_index[row]]
+        state = start.load(states[row])
+        grid = grids[grid_index[row]]
         for board in range(state.boards()):
             describe_board(state, board, grid, geometry, out[row, board])
 
@@ -84,19 +86,25 @@ def _describe(
             return
     if mine | theirs == (1 << len(odds)) - 1:
         return
-    out[STATUS, IN_PLAY], out[STATUS, OPEN] = in_play, 1
+    out[STATUS, IN_PLAY] = in_play
+    out[STATUS, OPEN] = 1
     view = geometry.views[usual_view(mine, theirs, odds, geometry, out[:, MARK])]
     _add_lines(mine, theirs, odds, geometry, view, out, 0)
     _add_lines(theirs, mine, odds, geometry, view, out, SIDE)
     for square in range(len(odds)):
-        cell, empty = out[view[square]], ~(mine | theirs) >> square & 1
-        cell[MARK], cell[SIDE + MARK] = mine >> square & 1, theirs >> square & 1
-        cell[ODDS], cell[SIDE + ODDS] = empty * odds[square, GOOD], empty * odds[square, BAD]
+        cell = out[view[square]]
+        empty = ~(mine | theirs) >> square & 1
+        cell[MARK] = mine >> square & 1
+        cell[SIDE + MARK] = theirs >> square & 1
+        cell[ODDS] = empty * odds[square, GOOD]
+        cell[SIDE + ODDS] = empty * odds[square, BAD]
     for column in range(COLUMNS):
         largest = total = np.float32(0)
         for square in range(len(odds)):
-            largest, total = max(largest, out[square, column]), total + out[square, column]
-        out[LARGEST, column], out[TOTAL, column] = largest, total / 4
+            largest = max(largest, out[square, column])
+            total += out[square, column]
+        out[LARGEST, column] = largest
+        out[TOTAL, column] = total / 4
 
 
 @inline
@@ -109,7 +117,8 @@ def usual_view(mine: int, theirs: int, odds: Floats, geometry: Geometry, weights
         marks = 2 * (mine >> square & 1) + 3 * (theirs >> square & 1)
         lead = (marks == 0) * (odds[square, GOOD] - odds[square, BAD])
         weights[square] = _MARKS_FIRST * marks + lead
-    best, chosen = -np.inf, 0
+    best = -np.inf
+    chosen = 0
     for view in range(len(geometry.pull)):
         total = 0.0
         for square in range(len(odds)):
@@ -126,11 +135,13 @@ def _add_lines(
     for line in range(len(geometry.lines)):
         if geometry.line_sets[line] & other:
             continue
-        lacking, chance = count_cells(geometry.line_sets[line] & ~own), 1.0
+        lacking = count_cells(geometry.line_sets[line] & ~own)
+        chance = 1.0
         for square in geometry.lines[line]:
             chance *= max(odds[square, GOOD], float(own >> square & 1))
         for square in geometry.lines[line]:
-            cell, empty = out[view[square]], ~own >> square & 1
+            cell = out[view[square]]
+            empty = ~own >> square & 1
             if lacking > 1:
                 cell[side + (LACKS_TWO if lacking == 2 else LACKS_MORE)] += empty * chance
             else:

@@ -11,7 +11,8 @@ from ptt_env import Positions, symmetries
 from tests import plain
 
 NAMES = ("mark", "odds", "wins", "wins if bad", "lacks two", "lacks more")
-GOOD, BAD = 0, 2
+GOOD = 0
+BAD = 2
 
 
 def plain_square(board, grid, lines, square, side):
@@ -27,7 +28,8 @@ def plain_square(board, grid, lines, square, side):
         lacking = [other for other in line if board[other] == 0]
         chance = math.prod(grid[other][GOOD] for other in lacking)
         if len(lacking) == 1:  # one pick wins, however many lines it completes
-            shown["wins"], shown["wins if bad"] = chance, grid[square][BAD]
+            shown["wins"] = chance
+            shown["wins if bad"] = grid[square][BAD]
         else:
             shown["lacks two" if len(lacking) == 2 else "lacks more"] += chance
     return shown
@@ -35,14 +37,17 @@ def plain_square(board, grid, lines, square, side):
 
 def plain_features(board, grid, shape, in_play):
     """A row for each square, then the columns' largest, a quarter of their sums, and the status."""
-    squares, status = np.zeros((len(board), 12)), np.zeros(12)
+    squares = np.zeros((len(board), 12))
+    status = np.zeros(12)
     winner = shape.winner(board)
     if winner is None:
-        status[1], status[2] = in_play, 1
+        status[1] = in_play
+        status[2] = 1
         for square in range(len(board)):
             sides = (plain_square(board, grid, shape.lines, square, side) for side in (1, -1))
             squares[square] = [shown[name] for shown in sides for name in NAMES]
-    status[0], status[6] = winner == 1, winner == -1
+    status[0] = winner == 1
+    status[6] = winner == -1
     return np.vstack([squares, squares.max(axis=0), squares.sum(axis=0) / 4, status])
 
 
@@ -73,7 +78,8 @@ def features_of(positions):
     ],
 )
 def test_features_are_those_of_one_turned_copy_of_the_board(game, rows, columns, length):
-    positions, shape = random_positions(game, 40), plain.Rectangle(rows, columns, length)
+    positions = random_positions(game, 40)
+    shape = plain.Rectangle(rows, columns, length)
     for row, found in enumerate(features_of(positions)):
         boards = positions.board[row].reshape(len(found), -1)
         grids = positions.grids[positions.grid_index[row]].reshape(len(found), -1, 3)

@@ -60,7 +60,8 @@ def test_alphabeta_equals_unpruned_minimax(game, depth, fewest):
     positions = random_positions(game, 8, fewest=fewest)
     expected = np.full(positions.legal.shape, np.nan)
     for row, legal in enumerate(positions.legal):
-        board, grid = tuple(positions.board[row].tolist()), positions.grids[row].tolist()
+        board = tuple(positions.board[row].tolist())
+        grid = positions.grids[row].tolist()
         moves = np.flatnonzero(legal).tolist()
         expected[row, legal] = minimax(board, moves, grid, depth, positions.game.has_odds)
     for options in {}, {"ordering": False}, {"evaluation": plain_evaluation}:
@@ -105,11 +106,8 @@ def test_limits(refused):
 
 def test_mcts_finds_the_best_move_under_odds(rng):
     positions = Positions.from_boards(["x....o...", "oo..x...x", "xox..oxo."], GRID)
-    assert agents.make("mcts:simulations=2e4").policy(positions, rng).argmax(1).tolist() == [
-        2,
-        2,
-        4,
-    ]
+    policy = agents.make("mcts:simulations=2e4").policy(positions, rng)
+    assert policy.argmax(1).tolist() == [2, 2, 4]
 
 
 @pytest.mark.parametrize("tie", [0, 1])
@@ -128,7 +126,8 @@ def test_forward_sampling_estimates_random_play(tie, rng):
 )
 def test_the_games_in_the_manual_that_beat_the_unbeatable(name, mine, replies, rng):
     """Among equally good replies it may take the mirror image, so each is checked to be a best."""
-    agent, board = agents.make(name), np.zeros(9, int)
+    agent = agents.make(name)
+    board = np.zeros(9, int)
     for cell, reply in zip(mine, replies, strict=False):
         board[cell - 1] = -1
         scores = agent.scores(Positions.from_boards([board], game="classic"), rng)[0]

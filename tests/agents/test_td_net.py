@@ -24,7 +24,7 @@ from evaluate import analyse, run_tournament
 from ptt_env import Positions, PttError, symmetries
 from ptt_env.rules.base import LIVE, LOST, WON
 from ptt_support.storage import read_arrays, write_arrays
-from tests.released.interface import STORED
+from tests.released.folders import STORED
 from tests.support import GRID
 
 STORED_RUN = STORED / "6a9b8ff" / "td-net"
@@ -39,8 +39,11 @@ def plain_value(layers, game, state, grid):
         signal = np.maximum(signal, 0).reshape(-1, len(layer) - 1) @ layer[:-1] + layer[-1]
     if state.boards() > 1:
         return np.tanh(signal.item())
-    squares, (if_good, if_bad) = features[0, 0, : game.cells], signal[0, :-1].reshape(2, -1)
-    good, bad, marks = squares[:, ODDS], squares[:, SIDE + ODDS], squares[:, [MARK, SIDE + MARK]]
+    squares = features[0, 0, : game.cells]
+    if_good, if_bad = signal[0, :-1].reshape(2, -1)
+    good = squares[:, ODDS]
+    bad = squares[:, SIDE + ODDS]
+    marks = squares[:, [MARK, SIDE + MARK]]
     moves = good * if_good + bad * if_bad + (1 - good - bad) * signal[0, -1]
     return moves[~marks.any(axis=1)].max().clip(-1, 1)
 
@@ -62,11 +65,13 @@ def expectiminimax(layers, game, state, grid, depth):
 
 
 def unpruned(positions, depth, layers=None):
-    game, values = positions.game, np.full(positions.legal.shape, np.nan)
+    game = positions.game
+    values = np.full(positions.legal.shape, np.nan)
     shipped = SHIPPED / f"td-net-{game}.npz"
     layers = layers or list(read_arrays(shipped, "td-net weights")[1].values())
     for row, legal in enumerate(positions.legal):
-        state, grid = positions.state(row), positions.grids[row]
+        state = positions.state(row)
+        grid = positions.grids[row]
         values[row, legal] = expectiminimax(layers, game, state, grid, depth)
     return values
 
@@ -101,7 +106,8 @@ def test_mcts_with_a_poor_evaluator_still_converges_to_best_play(rng):
 
 
 def test_a_turned_position_gets_turned_scores(rng):
-    agent, board = agents.make("td-net"), np.array([1, 0, 0, 0, 0, -1, 0, 0, 0])
+    agent = agents.make("td-net")
+    board = np.array([1, 0, 0, 0, 0, -1, 0, 0, 0])
     scores = agent.scores(Positions.from_boards([board], GRID), rng)[0]
     for turn in symmetries():
         turned = Positions.from_boards([turn.board(board)], turn.grid(GRID))
@@ -110,7 +116,7 @@ def test_a_turned_position_gets_turned_scores(rng):
 
 
 def test_the_shipped_networks_are_small_and_strong():
-    assert all(file.stat().st_size <= 10**6 for file in agents.make("td-net").files)
+    assert max(file.stat().st_size for file in agents.make("td-net").files) <= 10**6
     assert analyse("td-net", game="classic").exploitability == 0
     assert analyse("td-net", grids=40, exploitability=False).regret < 0.003
 
