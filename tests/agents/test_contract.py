@@ -10,6 +10,7 @@ import agents
 from benchmarks.positions import random_positions
 from ptt_env import Positions, PttError
 from ptt_env.agent.base import ask
+from ptt_env.codes import Reason
 from tests.support import ALL_GAMES, ENV_IDS
 
 PLAYS = [(name, game) for game in ALL_GAMES for name in agents.names(game)]
@@ -24,7 +25,8 @@ def policy(agent, positions, seed=0):
 @every_agent
 def test_gives_legal_probabilities_and_changes_nothing(name, game):
     positions = random_positions(game, 24)
-    states, grids = positions.states.copy(), positions.grids.copy()
+    states = positions.states.copy()
+    grids = positions.grids.copy()
     probabilities = agents.make(name).policy(positions, np.random.default_rng(0))
     assert probabilities.shape == positions.legal.shape
     assert (probabilities >= 0).all()
@@ -37,7 +39,8 @@ def test_gives_legal_probabilities_and_changes_nothing(name, game):
 
 @every_agent
 def test_keeps_no_memory_and_survives_pickling(name, game):
-    agent, positions = agents.make(name), random_positions(game, 8)
+    agent = agents.make(name)
+    positions = random_positions(game, 8)
     first = policy(agent, positions)
     policy(agent, random_positions(game, 8, seed=1), seed=1)
     np.testing.assert_array_equal(policy(agent, positions), first)
@@ -46,7 +49,8 @@ def test_keeps_no_memory_and_survives_pickling(name, game):
 
 @every_agent
 def test_is_honest_about_its_probabilities(name, game):
-    agent, positions = agents.make(name), random_positions(game, 24)
+    agent = agents.make(name)
+    positions = random_positions(game, 24)
     together = policy(agent, positions)
     alone = [policy(agent, positions.select(np.array([row])), row + 1)[0] for row in range(24)]
     assert np.allclose(together, alone, atol=1e-6) == agent.exact
@@ -54,7 +58,8 @@ def test_is_honest_about_its_probabilities(name, game):
 
 @every_agent
 def test_scores_its_own_moves(name, game, rng):
-    agent, positions = agents.make(name), random_positions(game, 8)
+    agent = agents.make(name)
+    positions = random_positions(game, 8)
     scores = agent.scores(positions, rng)
     assert np.isnan(scores[~positions.legal]).all()
     assert np.isfinite(scores[policy(agent, positions) > 0]).all()
@@ -62,18 +67,20 @@ def test_scores_its_own_moves(name, game, rng):
 
 @every_agent
 def test_serves_as_an_opponent(name, game, rng):
-    env, agent = gym.make(ENV_IDS[game], opponent=name, first="opponent"), agents.make(name)
+    env = gym.make(ENV_IDS[game], opponent=name, first="opponent")
+    agent = agents.make(name)
     observation, info = env.reset(seed=0)
-    cells, opening = observation.reshape(-1, 6), info["opponent_action"]
+    cells = observation.reshape(-1, 6)
+    opening = info["opponent_action"]
     assert cells[opening, :2].tolist() == [[0, 1], [0, 0], [1, 0]][info["opponent_outcome"]]
     if agent.exact:
         grid = np.rint(cells[:, 3:] * 20) * 5
-        assert agent.policy(Positions.from_boards("." * len(cells), grid, game=game), rng)[
-            0, opening
-        ]
-    while "winner" not in info:
-        *_, info = env.step(info["action_mask"].argmax())
-    assert info["reason"] != "illegal move"
+        empty_board = Positions.from_boards("." * len(cells), grid, game=game)
+        assert agent.policy(empty_board, rng)[0, opening] > 0
+    terminated = False
+    while not terminated:
+        _, _, terminated, _, info = env.step(info["action_mask"].argmax())
+    assert info["reason"] in (Reason.LINE, Reason.FULL_BOARD)
 
 
 @pytest.mark.parametrize(("name", "game"), DOES_NOT_PLAY)
