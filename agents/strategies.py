@@ -5,6 +5,7 @@ From dos Santos Gomes, Gignoux and Batistoni, "Probabilistic Tic-Tac-Toe in Prob
 """
 
 import abc
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -14,6 +15,7 @@ import numpy as np
 from agents.problog_model import compiled
 from agents.problog_model.inference import SHIPPED_MODEL, Model
 from agents.problog_model.queries import ALL_LINES, GOAL_NAMES, LOSE, WIN, WIN_MINUS_LOSE, Queries
+from agents.users_files import files_read_by
 from ptt_env.agent.base import Hints, ScoringAgent
 from ptt_env.games import Needs
 from ptt_env.positions.base import Positions
@@ -28,7 +30,7 @@ PROBLOG_HORIZON = 4
 _ROWS, _COLUMNS = np.divmod(np.arange(9), 3)
 _ADJACENT = np.maximum(abs(_ROWS[:, None] - _ROWS), abs(_COLUMNS[:, None] - _COLUMNS)) == 1
 _BESIDE_TWO = (BITS @ _ADJACENT >= 2) @ (1 << np.arange(9))  # [marks]: cells beside two of them
-_LINES_THROUGH = (np.arange(FULL + 1)[:, None] & LINE_SETS > 0) @ (1 << np.arange(8))  # [cells]
+_LINES_THROUGH = ((np.arange(FULL + 1)[:, None] & LINE_SETS) > 0) @ (1 << np.arange(8))  # [cells]
 _CELLS_ON = np.bitwise_or.reduce(BITS[: ALL_LINES + 1, :8] * LINE_SETS, axis=1)  # [lines]
 
 
@@ -54,8 +56,10 @@ class Strategy(ScoringAgent):
         self.hints = Hints(gains_by_threads=self.engine == "compiled")  # ProbLog holds the GIL
         self.inference = Model(Path(self.model).expanduser() if self.model else SHIPPED_MODEL)
         if self.model:
-            self.files = (self.inference.path,)
-            self.values(Positions.from_boards("xoxxoo.x.", game="classic"))  # fail now, if at all
+            queries = self.queries(Positions.from_boards("xoxxoo.x.", game="classic"))
+            self.inference.answer(queries)  # fail now, if at all
+            consulted = files_read_by(functools.partial(self.inference.answer, queries), self.model)
+            self.files = (self.inference.path, *consulted)
 
     @abc.abstractmethod
     def preferred(self, mine: Ints) -> Ints:
@@ -83,7 +87,8 @@ class Strategy(ScoringAgent):
         candidates = (np.flatnonzero(BITS[queries.candidates[0]]) + 1).tolist()
         counted = np.flatnonzero(BITS[queries.counted[0]])
         lines = [[cell + 1 for cell in LINES[line]] for line in counted]
-        aim, measure = "lowest" if self.goal == LOSE else "highest", GOAL_NAMES[self.goal]
+        aim = "lowest" if self.goal == LOSE else "highest"
+        measure = GOAL_NAMES[self.goal]
         words = (
             f"Candidates: {', '.join(map(str, candidates)) or 'none, so any empty cell is played'}",
             f"Counted lines: {', '.join('-'.join(map(str, line)) for line in lines) or 'none'}",
@@ -97,13 +102,16 @@ class Strategy(ScoringAgent):
         }
 
     def _answer(self, queries: Queries) -> Floats:
-        return (self.inference.answer if self.engine == "problog" else compiled.answer)(queries)
+        if self.engine == "problog":
+            return self.inference.answer(queries)
+        return compiled.answer(queries)
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         queries = self.queries(positions)
-        scores, stuck = self._answer(queries), np.flatnonzero(queries.candidates == 0)
+        scores = self._answer(queries)
         if self.goal == LOSE:
             scores *= -1
+        stuck = np.flatnonzero(queries.candidates == 0)  # there it plays any empty cell
         scores[stuck] = np.where(positions.legal[stuck], 0.0, np.nan)
         return scores
 
@@ -121,35 +129,40 @@ class _Conquer(Strategy):
 class WinFast(_Fast):
     """Plays beside two of its marks, for the highest P(win)."""
 
-    name, goal = "win-fast", WIN
+    name = "win-fast"
+    goal = WIN
     version = 1
 
 
 class ConquerAggressive(_Conquer):
     """Spreads out, for the highest P(win)."""
 
-    name, goal = "conquer-aggressive", WIN
+    name = "conquer-aggressive"
+    goal = WIN
     version = 1
 
 
 class TieFast(_Fast):
     """Plays beside two of its marks, for the lowest P(lose)."""
 
-    name, goal = "tie-fast", LOSE
+    name = "tie-fast"
+    goal = LOSE
     version = 1
 
 
 class ConquerDefensive(_Conquer):
     """Spreads out, for the lowest P(lose)."""
 
-    name, goal = "conquer-defensive", LOSE
+    name = "conquer-defensive"
+    goal = LOSE
     version = 1
 
 
 class Lookahead(Strategy):
     """The ProbLog model with its flaws mended, for the highest P(win) − P(lose)."""
 
-    name, goal = "lookahead", WIN_MINUS_LOSE
+    name = "lookahead"
+    goal = WIN_MINUS_LOSE
     version = 1
 
     def preferred(self, mine: Ints) -> Ints:

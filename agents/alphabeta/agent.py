@@ -1,5 +1,6 @@
 """The alpha-beta agent's options, and its calls to the search."""
 
+import functools
 import inspect
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,15 +8,16 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from agents.alphabeta.evaluation import OwnEvaluation, cell_weights
+from agents.alphabeta.evaluation import CellWeights, OwnEvaluation, cell_weights, load_evaluation
 from agents.alphabeta.search import Search, search_all
 from agents.searching import in_slices
+from agents.users_files import files_read_by
 from agents.value_network.guided import EvaluatorOption, Guided
+from ptt_env.agent.memory import sample_games
 from ptt_env.games import Game
-from ptt_env.loading.user_code import load_member
 from ptt_env.positions.base import Positions
-from ptt_support.arrays import Floats
-from ptt_support.errors import PttError, brief
+from ptt_support.arrays import Bytes, Floats
+from ptt_support.errors import PttError
 from ptt_support.settings import Option
 
 
@@ -41,18 +43,18 @@ class AlphaBeta(Guided):
         super().__post_init__()
         if self.evaluation is not None and self.evaluator is not None:
             raise PttError("give an evaluation or an evaluator, not both")
-        if isinstance(self.evaluation, str):
-            code, _, member = self.evaluation.rpartition(":")
-            if not code:
-                raise PttError("write evaluation as file.py:function or module:function")
-            self.evaluation = load_member(code, member)
-            self.files = (Path(code),) if code.endswith(".py") else ()
-        if self.evaluation is not None and not callable(self.evaluation):
-            raise PttError(f"evaluation must be a function, not {brief(self.evaluation)}")
+        self._given_evaluation = self.evaluation
+        self._evaluations_files: dict[Game, tuple[Path, ...]] = {}
+        if self.evaluation is not None:
+            self.evaluation = load_evaluation(self.evaluation)
 
     def prepare(self, game: Game) -> None:
         super().prepare(game)
         self._depth(game)
+        if self.evaluation is not None:
+            if game not in self._evaluations_files:
+                self._evaluations_files[game] = _files_of(self._given_evaluation, game)
+            self.files = self._evaluations_files[game]
 
     def _depth(self, game: Game) -> int:
         default, limit = game.search_depths  # beyond the limit, one move can take minutes
@@ -68,13 +70,45 @@ class AlphaBeta(Guided):
 
     def search(self, positions: Positions, every_move: bool) -> tuple[Floats, int]:
         """The value of the chosen move or of each, NaN elsewhere; and the positions visited."""
-        game, depth = positions.game, self._depth(positions.game)
-        values, shape = np.full(positions.legal.shape, np.nan), (depth + 1, game.cells)
-        scratch = np.empty(shape, np.int64), np.empty(shape), np.zeros(1, np.int64)
-        evaluation = OwnEvaluation(self.evaluation, game) if self.evaluation else cell_weights(game)
-        search = Search(game.has_odds, self.ordering, self.pruning, evaluation, *scratch)
-        run = inspect.unwrap(search_all) if self.evaluation else search_all  # to call Python code
-        evaluator, grids = self.evaluator_for(game), positions.grid_batch.grids
-        for part in in_slices(positions, values, 10**7 // (game.cells + 9) ** min(depth, 4)):
+        game = positions.game
+        depth = self._depth(game)
+        evaluation: CellWeights | OwnEvaluation
+        if self.evaluation is None:
+            evaluation = cell_weights(game)
+            run = search_all
+        else:
+            evaluation = OwnEvaluation(self.evaluation, game)
+            run = inspect.unwrap(search_all)  # as plain Python, so that it can call the user's
+        search = Search(
+            game.has_odds,
+            self.ordering,
+            self.pruning,
+            evaluation,
+            moves=np.empty((depth + 1, game.cells), np.int64),
+            promise=np.empty((depth + 1, game.cells)),
+            visited=np.zeros(1, np.int64),
+        )
+        evaluator = self.evaluator_for(game)
+        grids = positions.grid_batch.grids
+        values = np.full(positions.legal.shape, np.nan)
+        work_a_position = (game.cells + 9) ** min(depth, 4)
+        for part in in_slices(positions, values, 10**7 // work_a_position):
             run(game.start, search, evaluator, depth, every_move, grids, *part)
         return values, int(search.visited[0])
+
+
+def _files_of(evaluation: Any, game: Game) -> tuple[Path, ...]:
+    """The files that a user's evaluation reads as it loads, and as it scores some boards."""
+    boards = [position.board[0] for turns in sample_games(game) for position in turns]
+    try:
+        return files_read_by(functools.partial(_evaluate, evaluation, boards), "the evaluation")
+    except PttError:
+        if isinstance(evaluation, str):
+            raise
+        return ()  # a function that works only in this process, and so in no tournament's workers
+
+
+def _evaluate(evaluation: Any, boards: list[Bytes]) -> None:
+    function = load_evaluation(evaluation)
+    for board in boards:
+        function(board)

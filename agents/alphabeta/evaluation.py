@@ -9,9 +9,9 @@ import numpy as np
 
 from ptt_env.games import Game
 from ptt_env.games.built_in import ULTIMATE
+from ptt_env.loading.user_code import load_member
 from ptt_env.rules.base import BITS, FULL, HAS_LINE, State
 from ptt_support.arrays import Bytes, Ints
-from ptt_support.compiled import inline_methods
 from ptt_support.errors import PttError, brief, describe
 
 FINISHED = 500.0  # a won game, and the bound on any evaluation
@@ -20,7 +20,6 @@ WON_BOARD = 14  # Zangrillo and Mele have 12, but the open board x.xxx..x. score
 _HALF = 9  # the cells that one look-up covers
 
 
-@inline_methods
 class CellWeights(NamedTuple):
     """The default evaluation, after Zangrillo and Mele, "Ultimate Tic Tac Toe"."""
 
@@ -55,6 +54,18 @@ def cell_weights(game: Game) -> CellWeights:
 
 
 _SUMS = cell_weights(ULTIMATE).sums[0]  # as a constant, it lets the loop over boards be unrolled
+
+
+def load_evaluation(given: Any) -> Callable[[Bytes], Any]:
+    """A user's function, which may be given as `file.py:function` or `module:function`."""
+    if isinstance(given, str):
+        code, _, member = given.rpartition(":")
+        if not code:
+            raise PttError("write evaluation as file.py:function or module:function")
+        given = load_member(code, member)
+    if not callable(given):
+        raise PttError(f"evaluation must be a function, not {brief(given)}")
+    return given  # type: ignore[no-any-return]
 
 
 class OwnEvaluation(NamedTuple):
