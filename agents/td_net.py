@@ -7,10 +7,10 @@ import numpy as np
 
 from agents.alphabeta import AlphaBeta
 from agents.alphabeta.evaluation import FINISHED
-from agents.learned import games_of, shipped_games
-from agents.mcts import MCTS, MOST_SIMULATIONS
+from agents.learned import Learned, Weights, shipped_games, weights_by_game
+from agents.mcts.agent import MCTS, MOST_SIMULATIONS
 from agents.value_network.guided import Guided
-from agents.value_network.network import LEARNER, ValueNetwork, read_networks, weight_files
+from agents.value_network.network import LEARNER, ValueNetwork, read_networks
 from ptt_env.agent.base import ScoringAgent
 from ptt_env.games import Game
 from ptt_env.positions.base import Positions
@@ -22,7 +22,7 @@ USUAL_POSITIONS = 1000  # on a game that is not solved; a move then takes about 
 
 
 @dataclass
-class TDNet(ScoringAgent):
+class TDNet(Learned[ValueNetwork], ScoringAgent):
     """A value network learned by self-play TD, with a search on top.
 
     After Tesauro, "Temporal Difference Learning and TD-Gammon".
@@ -52,11 +52,9 @@ class TDNet(ScoringAgent):
         if self.depth and self.positions:
             raise PttError("give depth or positions, not both")
         if network:
-            self.networks = dict.fromkeys(games_of(network.game), network)
+            self.use(weights_by_game([Weights(network, None, network.game)]))
         else:
-            self.files = weight_files(self.run or LEARNER)
-            self.networks = read_networks(self.files)
-        self.games = tuple(self.networks)
+            self.use(read_networks(self.run))
         self._searches = {solved: self._search(solved) for solved in (False, True)}
 
     def _search(self, solved: bool) -> Guided:
@@ -66,7 +64,7 @@ class TDNet(ScoringAgent):
         else:  # with a budget of 1, mcts evaluates the root's successors and stops: that is depth 1
             usual = 1 if self.depth or solved else USUAL_POSITIONS
             search = MCTS(simulations=self.positions or usual)
-        search.guide_by(self.networks)
+        search.use(self.learned)
         return search
 
     def prepare(self, game: Game) -> None:
@@ -75,7 +73,9 @@ class TDNet(ScoringAgent):
 
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         """The score that it expects from each move."""
-        super().prepare(positions.game)
+        ScoringAgent.prepare(self, positions.game)
         search = self._searches[positions.game.solvable]
         scores = search.scores(positions, rng)
-        return (1 + scores / FINISHED) / 2 if isinstance(search, AlphaBeta) else scores
+        if isinstance(search, AlphaBeta):
+            return (1 + scores / FINISHED) / 2
+        return scores

@@ -1,12 +1,9 @@
 """A user's own Stable-Baselines3 model, as something that scores moves."""
 
-import base64
 import functools
 import io
 import json
-import pickletools
 import re
-import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from agents.ppo.sb3_observations import other_observations, require_own_observations
 from ptt_env.envs.encoding import Encoding
-from ptt_env.games import game_names, get_game
+from ptt_env.games import Game, game_names, get_game
 from ptt_env.positions.base import Positions, sample_position
 from ptt_env.rules.moves import FEATURES
 from ptt_support.errors import PttError, require_extra
@@ -29,12 +27,14 @@ _HARMLESS_SETTINGS = {
     "optimizer_class",
     "optimizer_kwargs",
 }
-_WRAP = "enter it through as_agent, with a function that transforms them as in training"
 _POLICY_LAYER = re.compile(r"(mlp_extractor\.policy_net\.\d+|action_net|q_net\.q_net\.\d+)\.weight")
 
 
-def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]:
-    require_extra("ppo", "torch", *(["sb3_contrib"] if trusted else []))
+def read_zip(path: Path, trusted: bool) -> tuple[Callable[[Positions], Any], list[str]]:
+    """What scores moves as the model does, and the games that it plays."""
+    require_extra("ppo", "torch")
+    if trusted:
+        require_extra("ppo", "sb3_contrib")
     with reading(path), zipfile.ZipFile(path) as archive:
         settings = json.loads(archive.read("data"))
         if ".recurrent." in settings["policy_class"]["__module__"]:
@@ -42,53 +42,30 @@ def read_zip(path: Path, trusted: bool) -> dict[str, Callable[[Positions], Any]]
                 f"{path} is a recurrent policy, which needs its game's history; "
                 "an agent is shown only the position"
             )
-        scorer = _Unpickled(path) if trusted else _Perceptron(path, settings, archive)
-        wrapper = _wrapper_in_training(settings, scorer.cells)
-    games = _games_with(scorer.cells)
-    if not games:
-        raise PttError(f"{path} has {scorer.cells} actions, so it was not trained on these games")
-    if isinstance(scorer, _Unpickled):
-        try:
-            scorer(sample_position(get_game(games[0])))
-        except AttributeError:
-            kind = type(scorer.model).__name__
-            raise PttError(f"{path}: ptt cannot read a {kind}'s scores; use as_agent") from None
-        except (ValueError, TypeError, KeyError, AssertionError):
-            raise PttError(
-                f"{path} needs other observations than the environment's; {_WRAP}"
-            ) from None
-    if wrapper:
-        warnings.warn(
-            f"{path} was trained under {wrapper}, but plays on raw observations here; {_WRAP}",
-            stacklevel=1,
-        )
-    return dict.fromkeys(games, scorer)
+        actions = int(settings["action_space"].get("n", 0))
+        games = [name for name in game_names() if get_game(name).cells == actions]
+        if not games:
+            raise PttError(f"{path} has {actions} actions, so it was not trained on these games")
+        require_own_observations(path, settings, actions)
+        if not trusted:
+            return _Perceptron(path, settings, archive), games
+        scorer = _Unpickled(path)
+        kind = type(scorer.model).__name__
+    try:
+        scorer(sample_position(get_game(games[0])))
+    except AttributeError:
+        raise PttError(f"{path}: ptt cannot read a {kind}'s scores; use as_agent") from None
+    except (ValueError, TypeError, KeyError, AssertionError):
+        raise other_observations(path) from None
+    return scorer, games
 
 
-def _wrapper_in_training(settings: dict[str, Any], cells: int) -> str | None:
-    """What changed the observations in training, judged by their space and by the last of them."""
-    space = settings["observation_space"]
-    if "n" in space:  # the board's index
-        return None
-    boxes = re.findall(r"Box\(([^(]*), \(", str(space.get("spaces", "")))  # those of a Dict
-    bounds = " ".join([space.get("low", ""), space.get("high", ""), *boxes])
-    if {float(bound) for bound in re.findall(r"-?(?:inf|\d[\d.e+-]*)", bounds)} - {0, 1}:
-        return "a wrapper that changes the observation space, such as RescaleObservation"
-    if not settings.get("_last_obs") or "float64" in str(space.get("dtype")):
-        return None
-    # Listing a pickle's parts runs none of it. The longest run of bytes is the array's data.
-    parts = pickletools.genops(base64.b64decode(settings["_last_obs"][":serialized:"]))
-    data = max((part for _, part, _ in parts if isinstance(part, bytes | bytearray)), key=len)
-    if not cells or len(data) % (4 * FEATURES * cells):
-        return None
-    marks, odds = np.hsplit(np.frombuffer(data, np.float32).reshape(-1, FEATURES), 2)
-    if np.isin(marks, (0, 1)).all() and np.allclose(odds.sum(axis=1), 1, atol=1e-3):
-        return None
-    return "VecNormalize or another wrapper that changes the observations"
-
-
-def _games_with(actions: int) -> list[str]:
-    return [name for name in game_names() if get_game(name).cells == actions]
+def _activation_in(options: dict[str, Any], policy_module: str) -> str:
+    """The name of the activation, or "" if it is not one of torch's."""
+    if "activation_fn" not in options:
+        return "ReLU" if "dqn" in policy_module else "Tanh"
+    named = re.search(r"torch\.nn\..*\.(\w+)'", options["activation_fn"])
+    return named[1] if named else ""
 
 
 class _Perceptron:
@@ -98,22 +75,20 @@ class _Perceptron:
         import torch
 
         tensors = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
-        names = [match[1] for key in tensors if (match := _POLICY_LAYER.fullmatch(key))]
+        names = [key.removesuffix(".weight") for key in tensors if _POLICY_LAYER.fullmatch(key)]
         self.layers = [
-            [tensors[f"{n}.{part}"].numpy() for part in ("weight", "bias")] for n in names
+            (tensors[f"{name}.weight"].numpy(), tensors[f"{name}.bias"].numpy()) for name in names
         ]
         options = {k: v for k, v in settings["policy_kwargs"].items() if not k.startswith(":")}
-        home = settings["policy_class"]["__module__"]
-        named = re.search(r"torch\.nn\..*\.(\w+)'", options.get("activation_fn", ""))
-        usual = "" if "activation_fn" in options else "ReLU" if "dqn" in home else "Tanh"
-        self.activation = named[1] if named else usual
-        self.cells = len(self.layers[-1][1]) if names else 0
+        policy_module = settings["policy_class"]["__module__"]
+        self.activation = _activation_in(options, policy_module)
+        inputs = int(settings["action_space"]["n"]) * FEATURES
         if not (
-            names
-            and home.startswith(("stable_baselines3.", "sb3_contrib.common.maskable."))
+            self.layers
+            and self.layers[0][0].shape[1] == inputs
+            and policy_module.startswith(("stable_baselines3.", "sb3_contrib.common.maskable."))
             and set(options) <= _HARMLESS_SETTINGS
             and self.activation in _ACTIVATIONS
-            and (not _games_with(self.cells) or self.layers[0][0].shape[1] == self.cells * FEATURES)
         ):
             raise PttError(
                 f"{path} is not an MlpPolicy of PPO, A2C or DQN with Tanh or ReLU on flat "
@@ -125,13 +100,13 @@ class _Perceptron:
         hidden = positions.observation
         for weight, bias in self.layers[:-1]:
             hidden = _ACTIVATIONS[self.activation](hidden @ weight.T + bias)  # type: ignore[operator]
-        return hidden @ self.layers[-1][0].T + self.layers[-1][1]
+        weight, bias = self.layers[-1]
+        return hidden @ weight.T + bias
 
 
 class _Unpickled:
     def __init__(self, path: Path) -> None:
         self.content = path.read_bytes()
-        self.cells = int(getattr(self.model.action_space, "n", 0))
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "model"}
@@ -155,19 +130,27 @@ class _Unpickled:
         return policy_scores(self.model, positions)
 
 
+def form_of(space: Any, game: Game) -> str:
+    """The form of observation that a model with this space was trained on."""
+    if space.shape:
+        return "flat"
+    if getattr(space, "n", 0) == 3**game.cells:
+        return "index"
+    return "dict"
+
+
 def policy_scores(
-    policy: Any, positions: Positions, scale: Callable[[Any], Any] | None = None
+    policy: Any, positions: Positions, transform: Callable[[Any], Any] | None = None
 ) -> Any:
-    """What an SB3 policy thinks of each action. `scale` changes the observations first."""
+    """What an SB3 policy thinks of each action. `transform` changes the observations first."""
     import torch
 
-    space = policy.observation_space
-    is_index = getattr(space, "n", 0) == 3**positions.game.cells
-    kind = "flat" if space.shape else "index" if is_index else "dict"
-    shown = Encoding(positions.game, kind).present(
-        positions.observation.copy(), positions.legal.view(np.int8)
-    )
-    tensor, _ = policy.obs_to_tensor(scale(shown) if scale else shown)
+    encoding = Encoding(positions.game, form_of(policy.observation_space, positions.game))
+    shown = encoding.present(positions.observation.copy(), positions.legal.view(np.int8))
+    if transform:
+        shown = transform(shown)
+    policy.set_training_mode(False)  # as `predict` does, to turn off any dropout
+    tensor, _ = policy.obs_to_tensor(shown)
     with torch.no_grad():
         if hasattr(policy, "q_net"):  # DQN
             scores = policy.q_net(tensor)

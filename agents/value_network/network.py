@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.learned import games_of, shipped_weights
+from agents.learned import Weights, game_in, weight_files, weights_by_game
 from agents.value_network.evaluator import Evaluator
 from agents.value_network.features import feature_shape, geometry_of
-from ptt_env.games import Game, get_game
-from ptt_env.loading.run_files import weights_path
+from ptt_env.games import Game
 from ptt_support.arrays import Floats32
 from ptt_support.storage import Arrays, read_arrays, reading
 
@@ -22,7 +21,7 @@ _KEY_BYTES = 16
 
 
 def _widths(game: Game, width: int) -> tuple[list[int], list[int]]:
-    """Of the layers that each board passes through, and of those over all boards together."""
+    """The widths of the layers that each board passes through, and of those that join them."""
     if game.start.boards() == 1:
         # It predicts what each outcome of each move is worth, and the best move gives the value.
         # On 3×3 that plays better than predicting the value, for the same training.
@@ -47,15 +46,17 @@ class ValueNetwork:
         layers = [arrays[f"layer{number}"] for number in range(len(arrays))]
         if width < NARROWEST or [layer.shape for layer in layers] != layer_shapes(game, width):
             raise ValueError(f"its layers do not fit {game} and the width {width}")
-        self.game, self.join = game, len(_widths(game, width)[0])
+        self.game = game
+        self.join = len(_widths(game, width)[0])
         self.weights = np.concatenate([layer.ravel() for layer in layers], dtype=np.float32)
         firsts = np.cumsum([0, *(layer.size for layer in layers[:-1])])
         sizes = np.array([layer.shape for layer in layers]) - (1, 0)
         self.layers = np.column_stack([firsts, sizes]).astype(np.int64)
 
     def evaluator(self) -> Evaluator:
-        """A new one, which remembers nothing."""
-        shape, widest = feature_shape(self.game), int(self.layers[:, 1:].max())
+        """A new evaluator, which remembers nothing."""
+        shape = feature_shape(self.game)
+        widest = int(self.layers[:, 1:].max())
         signals = np.zeros((len(self.layers) + 1, widest), np.float32)
         joined = int(self.layers[self.join, -1]) if self.join < len(self.layers) else 1
         slots = 2 ** round(math.log2(_REMEMBERED_BYTES / (4 * joined + _KEY_BYTES)))
@@ -77,23 +78,17 @@ def named_layers(layers: Sequence[Floats32]) -> Arrays:
     return {f"layer{number}": layer for number, layer in enumerate(layers)}
 
 
-def weight_files(run: str) -> tuple[Path, ...]:
-    """The learner's own name stands for the shipped weights."""
-    return tuple(shipped_weights(LEARNER).values()) if run == LEARNER else (weights_path(run),)
+def read_networks(run: str | None) -> dict[str, Weights[ValueNetwork]]:
+    """The networks by the games that they play. The learner's name stands for the shipped ones."""
+    files = weight_files(LEARNER, None if run == LEARNER else run)
+    return weights_by_game(map(_read_network, files))
 
 
-def read_networks(files: Sequence[Path]) -> dict[str, ValueNetwork]:
-    """By the games that they play. A later file takes the place of an earlier one."""
-    networks = map(_read_network, files)
-    return {name: network for network in networks for name in games_of(network.game)}
-
-
-def _read_network(path: Path) -> ValueNetwork:
+def _read_network(path: Path) -> Weights[ValueNetwork]:
     with reading(path):
         record, arrays = read_arrays(path, f"{LEARNER} weights")
-        network = ValueNetwork(
-            get_game(record["config"]["game"]), record["config"]["width"], arrays
-        )
+        game = game_in(record["config"])
+        network = ValueNetwork(game, record["config"]["width"], arrays)
         if not np.isfinite(network.weights).all():
             raise ValueError("the weights are not finite")
-        return network
+        return Weights(network, path, game)

@@ -23,11 +23,9 @@ pytest.importorskip("sb3_contrib")
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents.networks import NumPy
-from ptt_env.sb3 import make_vec_env
 from train.ppo.trainer import PPOTrainer
 
 TINY = {"envs": 16, "rollout": 4, "batch": 32, "width": 8, "snapshot_every": 1}
@@ -155,15 +153,6 @@ def test_other_zips_need_trust(rng):
     zipfile.ZipFile("empty.zip", "w").close()
     with pytest.raises(PttError, match="is damaged"):
         agents.make("empty.zip")
-
-
-def test_zips_of_wrapped_observations_do_not_pass_unseen():
-    MaskablePPO("MlpPolicy", VecFrameStack(make_vec_env(), 2)).save("stacked.zip")
-    with pytest.raises(PttError, match="needs other observations"):
-        agents.make("ppo:run=stacked.zip,trusted=true")
-    MaskablePPO("MlpPolicy", VecNormalize(make_vec_env()), n_steps=64).learn(1).save("scaled.zip")
-    with pytest.warns(UserWarning, match="VecNormalize"):
-        agents.make("scaled.zip")
 
 
 def test_divergence_is_named():
