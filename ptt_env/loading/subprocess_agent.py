@@ -73,7 +73,6 @@ class SubprocessAgent(Player):
         self.load_time = load_time or limits.MOVES_A_LOAD * self._patience
         self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
         self.files_to_send: dict[str, bytes] = {}  # to the workers of a cluster
-        self.late_files: dict[str, str] = {}  # digests of those first read after its trial
         self._copy = copy
         self._keeps_log = keeps_log
         self._has_loaded = False
@@ -198,7 +197,7 @@ class SubprocessAgent(Player):
             return
         self.files = tuple(sorted([*self.files, *new]))
         if self._is_packed and not self._copy:
-            self.late_files = self.late_files | {str(path): digest(path) for path in new}
+            self.late_files = {**self.late_files, **{str(path): digest(path) for path in new}}
 
     def fingerprint(self) -> str:
         """A copy counts whole, and as it was made."""
