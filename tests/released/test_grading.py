@@ -8,8 +8,20 @@ import pytest
 
 from evaluate import analyse
 from tests.released.folders import snapshot
-from tests.released.interface_6a9b8ff import FILES, GRADE_SETTINGS, KEYS
 
+SETTINGS = {"game": "probabilistic", "rule": "standard", "against": [], "exact": False}
+COLUMNS = {
+    "name",
+    "status",
+    "regret",
+    "regret_margin",
+    "forfeits",
+    "notes",
+    "student",
+    "id",
+    "late",
+}
+FILES = {"grades.csv", "feedback", "records", "grading.json"}
 QUICK = "grade class --games 4 --workers 1 --quiet"
 FAULTY = {
     "cheat.py": ("def agent(position):\n    return 0\n", "illegal moves"),
@@ -30,12 +42,12 @@ def submissions(mine):
 
 def test_the_defaults_the_table_and_the_files(ptt, read):
     assert "mine" in ptt("grade class --out g")
-    assert FILES["grading"] <= {path.name for path in Path("g").iterdir()}
+    assert {path.name for path in Path("g").iterdir()} >= FILES
     config = read("g/grading.json")["config"]
-    assert {key: config[key] for key in GRADE_SETTINGS} == GRADE_SETTINGS
+    assert {key: config[key] for key in SETTINGS} == SETTINGS
     with Path("g/grades.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
-    assert KEYS["grade"] <= set(row)
+    assert set(row) >= COLUMNS
     assert (row["name"], row["status"], row["forfeits"]) == ("mine", "ok", "0")
     assert float(row["regret"]) == pytest.approx(0.25, abs=0.05)
     assert float(row["score_vs_random"]) > float(row["score_vs_optimal"])
