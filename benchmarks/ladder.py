@@ -2,7 +2,7 @@
 
 from benchmarks import manual
 from evaluate.analysis.analyst import Analyst
-from evaluate.analysis.grids import choose_grids
+from evaluate.analysis.grids import grids_to_analyse
 from ptt_env.games import get_game
 from ptt_env.loading.registry import make_agent
 
@@ -12,7 +12,7 @@ RANKED = ("td-net", "ppo", "alphabeta", "mcts", "best-odds", "random")
 
 def regrets(name):
     """What `ptt exact AGENT --game NAME --no-exploitability` gives."""
-    analyst = Analyst(game := get_game(name), choose_grids(game), exploitability=False)
+    analyst = Analyst(game := get_game(name), grids_to_analyse("test", game), exploitability=False)
     found = analyst.analyse([*map(make_agent, RANKED)], shown=True, title=name)
     return [each.text("regret") + r"\*" * each.estimated for each in found]
 

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import manual
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {
     f"{page.name}-{number}": code
     for page in PAGES

@@ -64,10 +64,10 @@ class Summary:
     def score(self, luck_free: bool = False) -> RunningMean:
         return RunningMean.of((duel.scores(luck_free) for duel in self.duels), ONE_GAME)
 
-    def regret(self, added_variance: float | None = None) -> tuple[float, float]:
+    def regret(self) -> tuple[float, float]:
         """The judged agent's regret and its margin. Neither is more than the scale holds."""
         found = RunningMean.of((d.regret for d in self.duels if d.regret is not None), ONE_GAME)
-        return min(found.mean, MOST_REGRET), min(found.margin(added_variance), MOST_REGRET)
+        return min(found.mean, MOST_REGRET), min(found.margin(), MOST_REGRET)
 
     def conducts(self, side: int) -> list[Conduct]:
         return [duel.conduct[side] for duel in self.duels]

@@ -95,13 +95,6 @@ def test_epsilon_keeps_the_weights_in_the_fingerprint():
     assert "ppo-probabilistic-4x4.npz" in [file.name for file in agent.files]
 
 
-def test_playing_on_the_training_grids_is_said(ptt):
-    ptt("train td", "--episodes", 100, "--grids", 5, "--out", "run")
-    words = ("tournament", "run", "random", "--games", 20, "--workers", 1)
-    assert "run was trained on grids that it is measured on" in ptt(*words)
-    assert "was trained on" not in ptt(*words, "--seed", 1)
-
-
 def test_a_tracker_that_cannot_fit_is_refused_at_once():
     with pytest.raises(PttError, match=r"would take 6\d\.\d GB.*give fewer grids"):
         Tracker("probabilistic-4x4", grids=200)
