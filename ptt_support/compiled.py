@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
 
 # The helpers that numba has not been told about yet, each with the module of its faster version.
 _waiting: list[tuple[Callable[..., Any], str | None]] = []
@@ -62,10 +61,6 @@ def inline_from(faster_module: str) -> Callable[[Function], Function]:
         return function
 
     return decorate
-
-
-def inline_methods(named_tuple: Class) -> Class:
-    return named_tuple
 
 
 def _announce(helper: Callable[..., Any], faster_module: str | None) -> None:

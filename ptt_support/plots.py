@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ptt_support.storage import write_file
+from ptt_support.threads import unless_python_is_ending
 
 
 def new_axes(title: str, x_label: str, y_label: str, height: float = 4.2) -> Any:
@@ -31,7 +32,8 @@ def warming_up() -> Iterator[None]:
     That takes most of a second, and costs nothing beside work that is mostly compiled code.
     """
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(lambda: as_picture(new_axes("", "", "")))  # any fault shows in the next plot
+        with unless_python_is_ending():
+            pool.submit(lambda: as_picture(new_axes("", "", "")))  # a fault shows in the next plot
         yield
 
 

@@ -44,9 +44,5 @@ def decode(data: bytes, path: Path) -> str:
     return _with_newlines(text)
 
 
-def read_text(path: Path, limit_mb: int = 1) -> str:
-    return decode(read_bytes(path, limit_mb), path)
-
-
 def _with_newlines(text: str) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

@@ -21,7 +21,7 @@ _MOST_HELPERS = 256  # each is started only when all the others are busy
 
 def cores() -> int:
     """Those that this process may use, within the limits of a container or of a cluster's job."""
-    with _unless_python_is_ending():
+    with unless_python_is_ending():
         import loky
 
         return int(loky.cpu_count())
@@ -59,7 +59,7 @@ def in_threads(
     with contextlib.ExitStack() as stack:
         results: Iterator[Result] = map(function, tasks)
         if threads > 1 and len(tasks) > 1:
-            with _unless_python_is_ending():
+            with unless_python_is_ending():
                 pool = concurrent.futures.ThreadPoolExecutor(threads)
                 stack.callback(stop, pool)
                 results = pool.map(work, tasks)
@@ -76,7 +76,7 @@ def for_each(function: Callable[[Task], object], tasks: Sequence[Task], threads:
 
     helping = []
     try:
-        with _unless_python_is_ending():
+        with unless_python_is_ending():
             for _ in range(min(threads, len(tasks)) - 1):
                 helping.append(_helpers(os.getpid()).submit(work))
         work()
@@ -93,7 +93,7 @@ def _helpers(process: int) -> concurrent.futures.Executor:
 
 
 @contextlib.contextmanager
-def _unless_python_is_ending() -> Iterator[None]:
+def unless_python_is_ending() -> Iterator[None]:
     """Skip the rest of the block if Python refuses it for that reason."""
     try:
         yield

@@ -6,14 +6,14 @@ its record as `OBSOLETE`. A resumed job then keeps a copy of those results, and 
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ptt_support import upgrade_gradings
-
 FORMAT_VERSION = 2
 OBSOLETE = "obsolete"  # the key under which such a record has the version that it was stored in
+_MOST_REGRET = 0.5
 _HAD_A_BENCHMARK = (
     "probabilistic",
     "probabilistic-3x4",
@@ -85,6 +85,52 @@ def _entry(record: Json) -> Json:
     return record | {"versions": record["versions"] | {"test_sets": 0}, OBSOLETE: 1}
 
 
+def _grading(record: Json) -> Json:
+    """It played on the grids that training meets, and its submissions could disturb each other."""
+    downloads = []
+    rows = {}
+    for origin in record.get("origins", ()):
+        download = _download_of(origin, record["config"]["dir"])
+        downloads.append(download)
+        for entry in origin["entries"].values():
+            known = {key: entry.get(key) or "" for key in ("digest", "student", "id", "note")}
+            rows[entry["row"]] = known | {"download": download["path"], "late": entry.get("late")}
+    return {
+        "format": record["format"],
+        OBSOLETE: 1,
+        "config": record["config"],
+        "inputs": {},
+        "revision": 1,
+        "references": {},
+        "downloads": downloads or [_as_typed(record["config"]["dir"])],
+        "rows": rows,
+    }
+
+
+def _download_of(origin: Json, last_typed: str) -> Json:
+    paths = origin["paths"]
+    if origin["inode"] is None:
+        return _as_typed(paths[0] if paths else last_typed)
+    return {"path": paths[-1], "relative_path": paths[0]}
+
+
+def _as_typed(typed: str) -> Json:
+    """The earliest gradings did not store where the path was typed: beside them, or else here."""
+    path = Path(typed).expanduser()
+    return {"path": str(".." / path), "relative_path": str(path.absolute())}
+
+
+def _grade(record: Json) -> Json:
+    """Its fingerprint mixed the files with the settings, so it no longer tells the files."""
+    grade: Json = record | {"fingerprint": "", "revision": 0}
+    if "mishaps" in grade:
+        grade["failures"] = grade.pop("mishaps")
+    for key in ("regret", "regret_margin"):
+        if grade.get(key):
+            grade[key] = min(grade[key], _MOST_REGRET)
+    return grade
+
+
 _FROM_VERSION_1: dict[str, Callable[[Json], Json]] = {
     "run": _run,
     "td weights": _run,
@@ -96,5 +142,6 @@ _FROM_VERSION_1: dict[str, Callable[[Json], Json]] = {
     "tournament part": _tournament_part,
     "report": _report,
     "entry": _entry,
-    **upgrade_gradings.FROM_VERSION_1,
+    "grading": _grading,
+    "grade": _grade,
 }

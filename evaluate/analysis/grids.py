@@ -55,10 +55,6 @@ def grids_to_analyse(
     return pool[:most]
 
 
-def choose_grids(game: Game) -> Floats:
-    return grids_to_analyse("test", game)
-
-
 def grids_by_test(game: Game, most: int | None = None) -> dict[str, Floats]:
     """The main test set, and then the shifted ones."""
     main = grids_to_analyse("test", game)[:most]

@@ -4,7 +4,6 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from ptt_env.loading.messages import Source
 from ptt_env.loading.registry import Spec, build, make_player, parse_spec
 from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_support.errors import PttError, describe
+from ptt_support.threads import in_threads
 
 WORKERS_WITH_USERS_AGENTS = 4  # by default, since each keeps processes for those agents
 
@@ -116,8 +116,9 @@ def admit(
     players: Sequence[Player], flags: DuelFlags, workers: int = 1
 ) -> Iterator[tuple[Entrant, bytes]]:
     """Give each player its trial. Yields the entrant, and what it printed there."""
-    with ThreadPoolExecutor(min(workers, WORKERS_WITH_USERS_AGENTS)) as pool:
-        yield from pool.map(lambda player: _admit(player, flags), players)
+    threads = min(workers, WORKERS_WITH_USERS_AGENTS)
+    with in_threads(lambda player: _admit(player, flags), players, threads) as admitted:
+        yield from admitted
 
 
 def _admit(player: Player, flags: DuelFlags) -> tuple[Entrant, bytes]:

@@ -1,10 +1,12 @@
 """A tournament's finished work, kept in its folder as it completes."""
 
+import functools
 import time
 import uuid
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ptt_env.agent.origins import digest
 from ptt_env.loading.process import LOG_LIMIT, log_as_text
 from ptt_support.folders import file_name
 from ptt_support.storage import Arrays, read_arrays, reading, write_arrays
@@ -37,10 +39,14 @@ class Store:
         self._unsaved: list[str] = []
         self._saved_at = 0.0
         (folder / PARTS).mkdir(exist_ok=True)
+        digest_now = functools.cache(digest)
         for path in parts_in(folder):
             record, arrays = read_arrays(path, "tournament part")
             with reading(path):
                 for number, (key, facts, names) in enumerate(record["entries"]):
+                    late_files = facts.get("late_files", {})
+                    if any(digest_now(Path(name)) != late_files[name] for name in late_files):
+                        continue
                     own = {name: arrays[f"{number}-{name}"] for name in names}
                     self.results[key] = StoredResult(facts, own)
 

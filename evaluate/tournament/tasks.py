@@ -55,6 +55,14 @@ class TaskResult:
     stored: dict[str, StoredResult] = field(default_factory=dict)
     logs: dict[str, bytes] = field(default_factory=dict)
 
+    def add(self, key: str, result: StoredResult, *entrants: Entrant) -> None:
+        """The result names the files that its agents read too late for their fingerprints."""
+        for entrant in entrants:
+            late_files = referee_of(entrant).player.late_files
+            if late_files:
+                result.facts.setdefault("late_files", {}).update(late_files)
+        self.stored[key] = result
+
 
 @dataclass(frozen=True)
 class LoadTask:
@@ -83,7 +91,7 @@ class DuelTask:
             for pairing in pairings:
                 sides = referee_of(pairing.a), referee_of(pairing.b)
                 duel = play_duel(block, sides, pairing.judged, pairing.luck_free)
-                done.stored[pairing.key(deal.numbers)] = as_stored(duel)
+                done.add(pairing.key(deal.numbers), as_stored(duel), pairing.a, pairing.b)
                 done.work += duel.outcomes.size
                 for player in (side.player for side in sides):
                     printed = done.logs.get(str(player), b"") + player.take_log()
@@ -113,10 +121,11 @@ class ExactTask:
         done = TaskResult(len(self.numbers))
         for entrant, totals in zip(self.entrants, alone, strict=True):
             key = exact_key(entrant, self.numbers, self.exploitability)
-            done.stored[key] = self._as_stored(totals)
+            done.add(key, self._as_stored(totals), entrant)
         for pairing, totals in zip(self.pairings, paired, strict=True):
             rates: dict[str, Any] = {} if totals.failure else {"rates": totals.by_grid[:, :3]}
-            done.stored[pairing.key(self.numbers, "exact")] = StoredResult({}, rates)
+            key = pairing.key(self.numbers, "exact")
+            done.add(key, StoredResult({}, rates), pairing.a, pairing.b)
         return done
 
     def _as_stored(self, totals: Totals) -> StoredResult:

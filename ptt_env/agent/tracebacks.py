@@ -14,6 +14,7 @@ from ptt_support.errors import describe
 
 CONFINED_VARIABLE = "PTT_CONFINED"  # set in the process of somebody else's code
 _NO_INPUT = "EOF when reading a line"
+_NOT_UTF_8 = "cannot contain null bytes"  # what Python says of a file in UTF-16
 
 
 def fault_of(error: BaseException) -> Fault:
@@ -29,6 +30,8 @@ def explain(error: BaseException) -> str:
         text += f" ({Path(frame.filename).name}, line {frame.lineno})"
     if str(error).startswith(_NO_INPUT):
         text += "; an agent cannot use input()"
+    if _NOT_UTF_8 in str(error):
+        text += "; save the file as UTF-8"
     if CONFINED_VARIABLE in os.environ:
         text += _rule_that_refused(error)
     return text

@@ -157,3 +157,9 @@ def test_importing_a_zoo_agent_is_our_time_and_importing_the_users_is_not(monkey
     with pytest.raises(PttError):
         load_member("the_users", "agent")
     assert excused == {"in_the_zoo": True, "the_users": False}
+
+
+def test_a_file_in_utf_16_is_refused_with_the_cure():
+    Path("wide.py").write_text("def agent(position):\n    return 0\n", "utf-16")
+    with pytest.raises(PttError, match="save the file as UTF-8"):
+        make_agent("wide.py")

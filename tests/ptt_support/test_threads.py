@@ -29,3 +29,18 @@ def test_after_the_main_thread(ending, earlier_runs):
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stderr == ""
     assert done.stdout.splitlines() == ["100.0 [1, 2, 3] True"] * (earlier_runs + 1)
+
+
+def test_training_and_a_tournament_after_the_main_thread():
+    program = """
+import atexit
+from evaluate import run_tournament
+from train import td
+
+@atexit.register
+def work():
+    run = td.train(td.Config(episodes=100, game="classic", quiet=True))
+    print(len(run_tournament([run.agent, "random"], game="classic", games=4, workers=1).agents))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "2\n", done.stderr

@@ -1,7 +1,6 @@
 """TD learning with a network: play a round of games, then fit the network to their targets."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -21,6 +20,7 @@ from ptt_env.rules import dice
 from ptt_support.arrays import Floats, Floats32, Ints, Stream, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.storage import Arrays
+from ptt_support.threads import in_threads
 from train.base import Trainer
 from train.networks import usable_device
 from train.td_net.config import Config
@@ -85,8 +85,8 @@ class TDNetTrainer(Trainer):
             return np.arange(first, first + filled)
 
         shares = np.array_split(np.arange(len(grids)), min(config.threads, len(grids)))
-        with ThreadPoolExecutor(len(shares)) as pool:
-            return turns, np.concatenate(list(pool.map(play_some, shares)))
+        with in_threads(play_some, shares, len(shares)) as rows:
+            return turns, np.concatenate(list(rows))
 
     def loss(self, turns: Turns, rows: Ints, grids: Floats) -> torch.Tensor:
         values = self.values(turns.states[rows], grids, turns.games[rows])

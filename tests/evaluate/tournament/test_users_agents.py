@@ -167,6 +167,24 @@ def test_a_changed_file_outside_the_agents_folder_has_its_games_played_again():
     assert by_name(run_tournament(resume=True, out="t", workers=1))["mine"]["illegal"] > 0
 
 
+def test_so_has_one_that_the_agent_first_reads_after_its_trial():
+    grid = grids_for("test", get_game("probabilistic")).take(0, 1)
+    code = (
+        f"import json, numpy as np\nGRID = np.array({grid.ravel().tolist()}, np.float32)\n"
+        "def agent(position):\n"
+        "    if (position.observation.reshape(9, 6)[:, 3:].ravel() == GRID).all():\n"
+        "        return json.load(open('../late.json')) or position.legal\n"
+        "    return position.legal"
+    )
+    hand_in(".", {"mine/agent.py": code, "late.json": "null"})
+    run_tournament(["mine", "random"], games=4, workers=1, regret=False, out="t")
+    parts = set(Path("t/parts").iterdir())
+    assert by_name(run_tournament(resume=True, out="t", workers=1))["mine"]["illegal"] == 0
+    assert set(Path("t/parts").iterdir()) == parts
+    Path("late.json").write_text("99")
+    assert by_name(run_tournament(resume=True, out="t", workers=1))["mine"]["illegal"] > 0
+
+
 def test_which_files_count_as_an_agents():
     code = (
         "import json, os\n"
