@@ -43,7 +43,9 @@ from train.run_folder import CHECKPOINT_FILE, RunJob, files_of_run, work_of
 from train.runs import train_and_judge
 
 ALGORITHMS = {each.Config.algorithm: each.Config for each in (td, td_net, ppo)}
-RECORD, PLOT, RUNS = "sweep.json", "sweep.png", "runs"
+RECORD = "sweep.json"
+PLOT = "sweep.png"
+RUNS = "runs"
 MOST_RUNS = 10_000
 UNSET = ("default", "unlimited")  # TOML has no null
 

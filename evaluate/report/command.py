@@ -26,7 +26,8 @@ from ptt_support.settings import Option
 from ptt_support.storage import reading, side_file, write_file, write_record
 from ptt_support.terminal import print_table
 
-RECORD, PAGE = "report.json", "report.html"
+RECORD = "report.json"
+PAGE = "report.html"
 JOB = Job("report", (RECORD, PAGE), "report")
 _FIXED = ("game", "agents", "grids", "declare_exact")  # on resuming
 _NAMESAKE = " (reference)"  # added to the name of a reference if that is taken

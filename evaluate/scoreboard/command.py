@@ -23,7 +23,8 @@ from ptt_support.tables import csv_table, latex_table, markdown_table, markdown_
 from ptt_support.terminal import print_table
 
 FILES = tuple(f"scoreboard.{kind}" for kind in ("json", "md", "csv", "tex", "html"))
-PLOTS, PLOT_KINDS = "plots", ("png", "pdf")
+PLOTS = "plots"
+PLOT_KINDS = ("png", "pdf")
 
 
 def _plot_of(game: str, kind: str = "png") -> str:

@@ -19,7 +19,8 @@ def notes(results: Results) -> list[str]:
 
 
 def _on_the_figures(results: Results) -> Iterator[str]:
-    agents, config = results.agents, results.config
+    agents = results.agents
+    config = results.config
     yield "Intervals are 95%."
     tied = next((agent.rank for agent in agents if agent.tied_with_next), None)
     if tied:

@@ -23,10 +23,12 @@ def _scale(low: float, high: float) -> Callable[[float], float]:
 def as_html(results: Results) -> str:
     agents = results.agents
     ends = [a.rating + side * a.rating_margin for a in agents for side in (-1, 1)]
-    low, high = min(ends) - 10, max(ends) + 10
+    low = min(ends) - 10
+    high = max(ends) + 10
     timed = [agent for agent in agents if agent.seconds_a_move]
     powers = [math.log10(agent.seconds_a_move or 1) for agent in timed] or [0]
-    first, last = math.floor(min(powers)), math.floor(max(powers)) + 1
+    first = math.floor(min(powers))
+    last = math.floor(max(powers)) + 1
     across = _scale(first, last)
     erring = [agent.name for agent in agents if agent.blunders]
     return render_page(

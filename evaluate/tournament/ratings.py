@@ -12,14 +12,14 @@ TIE_VARIANCE = 0.25  # the variance that one imagined game adds
 
 
 def fit_ratings(
-    points: Floats, games: Floats, covariance: Floats, doubt: Floats | float = 0.0
+    points: Floats, games: Floats, covariance: Floats, unseen_variance: Floats | float = 0.0
 ) -> tuple[Floats, Floats]:
     """Ratings and their covariance.
 
     `points[i, j]` is what i scored in its `games[i, j]` games against j, and `covariance` is that
     of the agents' total points. Each pairing gets one imagined tie, which keeps a perfect record
     finite. The sandwich estimate needs no independence between the games on one grid.
-    `doubt[i, j]` is further variance in a pairing's points, which its games did not show.
+    `unseen_variance[i, j]` is variance in a pairing's points, which its games did not show.
     """
     met = (games > 0).astype(np.float64)
     points = points + met / 2
@@ -34,7 +34,7 @@ def fit_ratings(
         strengths += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
             break
-    spread = inverse @ (covariance + _laplacian(TIE_VARIANCE * met + doubt)) @ inverse
+    spread = inverse @ (covariance + _laplacian(TIE_VARIANCE * met + unseen_variance)) @ inverse
     return MEAN_RATING + ELO * strengths, ELO**2 * spread
 
 

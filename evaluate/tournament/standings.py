@@ -47,7 +47,8 @@ def standings(
     order = sorted(numbers, key=lambda n: -round(float(ratings[n]), 6))
     agents = []
     for rank, (n, below) in enumerate(itertools.zip_longest(order, order[1:]), 1):
-        entrant, conduct = plan.entrants[n], conducts[n]
+        entrant = plan.entrants[n]
+        conduct = conducts[n]
         is_tied = False
         if below is not None:
             variance_of_gap = spread[n, n] + spread[below, below] - 2 * spread[n, below]

@@ -11,7 +11,8 @@ from ptt_env.loading.process import LOG_LIMIT, log_as_text
 from ptt_support.folders import file_name
 from ptt_support.storage import Arrays, read_arrays, reading, write_arrays
 
-PARTS, LOGS = "parts", "logs"
+PARTS = "parts"
+LOGS = "logs"
 _SECONDS_A_PART = 0.5  # quicker tasks share a file, since writing one takes longer than they do
 
 

@@ -74,18 +74,19 @@ class Tally:
             shift = np.eye(len(ratings))  # from the mean of all to the mean of the sound
             shift[:, sound] -= 1 / len(sound)
             spread = shift @ spread @ shift.T
-            ratings[sound], spread[np.ix_(sound, sound)] = own, own_spread
+            ratings[sound] = own
+            spread[np.ix_(sound, sound)] = own_spread
         return ratings, spread
 
     def _fit(self) -> tuple[Floats, Floats]:
         """Points are twice the sums of scores: two games a grid."""
-        points, games, doubt = np.zeros((3, *self._covariance.shape))
+        points, games, unseen_variance = np.zeros((3, *self._covariance.shape))
         for (a, b), mean in self._pairings.items():
             games[a, b] = games[b, a] = 2 * self._grids
             points[a, b] = as_score(mean.mean) * games[a, b]
             points[b, a] = games[a, b] - points[a, b]
-            doubt[a, b] = doubt[b, a] = 4 * mean.imagined_variance
-        return fit_ratings(points, games, 4 * self._covariance, doubt)
+            unseen_variance[a, b] = unseen_variance[b, a] = 4 * mean.imagined_variance
+        return fit_ratings(points, games, 4 * self._covariance, unseen_variance)
 
     def margin(self, variance: float) -> float:
         return critical_value(self._grids) * math.sqrt(max(variance, 0))

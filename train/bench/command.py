@@ -104,7 +104,8 @@ def _verify(path: Path, given: dict[str, Any]) -> None:
     if again.failures:
         failure = again.failures[0]
         raise PttError(f"its run with seed {failure.seed} failed: {failure.reason}")
-    before, now = entry.mean_regret(budget), again.mean_regret(budget)
+    before = entry.mean_regret(budget)
+    now = again.mean_regret(budget)
     allowed = max(max(stated) - min(stated), AGREEMENT * before, 1e-9)
     agrees = abs(now - before) <= allowed and {*again.uses} <= {*entry.uses}
     if given.get("json"):

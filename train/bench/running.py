@@ -32,7 +32,8 @@ from train.bench.config import Config
 from train.bench.learners import Learner, as_learner, choose_track
 from train.bench.measuring import Outcome, RunTask, run_one
 
-COPIES, LOGS = "learner", "logs"
+COPIES = "learner"
+LOGS = "logs"
 _KEPT = ("learner", "game", "track", "budgets", "seeds", "shifts", "validation", "description")
 
 
@@ -206,7 +207,8 @@ def _noted(training: Training) -> int:
 
 
 def _add(outcome: Outcome, entry: Entry, learner: Learner, folder: Path) -> None:
-    budget, seed = outcome.training.budget, outcome.training.seed
+    budget = outcome.training.budget
+    seed = outcome.training.seed
     result = outcome.result
     _write_files(folder / LOGS / f"budget-{budget}-seed-{seed}", outcome.written)
     for file in outcome.elsewhere:

@@ -76,7 +76,8 @@ class PPOTrainer(Trainer):
         self.past_self.moves = 0
 
     def advance(self, until: int) -> None:
-        config, model = self.config, self.model
+        config = self.config
+        model = self.model
         self._begin_rollout()
         left = self.share_left
         model.lr_schedule = lambda _: config.learning_rate * left

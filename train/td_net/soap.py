@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import torch
 
-_MOMENTUM, _MEMORY = 0.9, 0.99
+_MOMENTUM = 0.9
+_MEMORY = 0.99
 _STEPS_A_BASIS = 40
 
 
@@ -47,11 +48,14 @@ class _Memory:
         self.rows, self.columns = (layer.new_zeros(size, size) for size in layer.shape)
         self.left, self.right = (torch.eye(size, device=layer.device) for size in layer.shape)
         # Adam's two moments, in the bases `left` and `right`.
-        self.mean, self.square = layer.new_zeros(layer.shape), layer.new_zeros(layer.shape)
+        self.mean = layer.new_zeros(layer.shape)
+        self.square = layer.new_zeros(layer.shape)
 
     def renew_bases(self) -> None:
-        left, right = _eigenvectors(self.rows), _eigenvectors(self.columns)
-        from_left, from_right = left.T @ self.left, self.right.T @ right
+        left = _eigenvectors(self.rows)
+        right = _eigenvectors(self.columns)
+        from_left = left.T @ self.left
+        from_right = self.right.T @ right
         self.mean.copy_(from_left @ self.mean @ from_right)
         self.square.copy_(from_left.square() @ self.square @ from_right.square())
         self.left.copy_(left)

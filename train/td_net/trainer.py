@@ -52,7 +52,8 @@ class TDNetTrainer(Trainer):
         self.optimiser = Soap(self.layers)
 
     def advance(self, until: int) -> None:
-        config, game = self.config, self.game
+        config = self.config
+        game = self.game
         games = min(max(config.round // game.cells, 1), self.episodes_left)
         grids, streams = self.deal(self.done, games)
         turns, played = self.play(grids, streams)
@@ -78,7 +79,8 @@ class TDNetTrainer(Trainer):
         network = self.network()
 
         def play_some(games: Ints) -> Ints:
-            first, end = games[0] * longest, (games[-1] + 1) * longest
+            first = games[0] * longest
+            end = (games[-1] + 1) * longest
             own = Turns._make(field[first:end] for field in turns)
             rates = config.epsilon, config.td_lambda
             filled = self_play(start, network.evaluator(), grids, streams, games, *rates, own)
@@ -115,7 +117,8 @@ class TDNetTrainer(Trainer):
         if game.start.boards() > 1:
             return signal.tanh()
         squares = shown[:, 0, : game.cells]
-        good, bad = squares[..., ODDS], squares[..., SIDE + ODDS]
+        good = squares[..., ODDS]
+        bad = squares[..., SIDE + ODDS]
         if_good, if_bad, if_neutral = torch.split(signal, game.cells, dim=1)
         expected = good * if_good + bad * if_bad + (1 - good - bad) * if_neutral
         return expected.masked_fill(squares[..., MARK] + squares[..., SIDE + MARK] > 0, -1)
