@@ -32,7 +32,7 @@ def files_read_by(job: Callable[[], object], name: str) -> tuple[Path, ...]:
     with contextlib.closing(player):
         position = sample_position(get_game("classic"))
         player.answer(position, np.random.default_rng(0), forgiving=True)
-        player.inspect()
+        player.take_activity()
     return player.files
 
 

@@ -16,8 +16,8 @@ from benchmarks.measure import (
     source_of,
 )
 from benchmarks.tournaments import on_a_class
-from evaluate.arena.classes.archives import scratch_folder
-from evaluate.arena.classes.submissions import read_class
+from evaluate.arena.submissions.archives import scratch_folder
+from evaluate.arena.submissions.download import read_class
 
 # Each student hands in an agent of about 100 lines, a helper and a data file.
 FUNCTIONS = "".join(f"def rule{n}(board):\n    return board[{n % 9}] * {n}\n\n" for n in range(33))

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from evaluate.arena.classes.archives import scratch_folder
-from evaluate.arena.classes.games import NAME_IN_DUELS, admit_opponents, deals_for
-from evaluate.arena.classes.one_submission import Submission, submission_of
-from evaluate.arena.classes.platforms import UNKNOWN, alone
-from evaluate.arena.classes.submissions import AgentFile, player_of, read_class, require_an_agent
 from evaluate.arena.duels import Conduct, Duel, play_duel
 from evaluate.arena.entrants import Entrant, player_for
 from evaluate.arena.failures import Failure, RecordingReferee
 from evaluate.arena.flags import DuelFlags, PlayFlags
+from evaluate.arena.submissions.archives import scratch_folder
+from evaluate.arena.submissions.download import AgentFile, player_of, read_class, require_an_agent
+from evaluate.arena.submissions.games import NAME_IN_DUELS, admit_opponents, deals_for
+from evaluate.arena.submissions.one_submission import Submission, submission_of
+from evaluate.arena.submissions.platforms import UNKNOWN, alone
 from evaluate.arena.summary import Summary, conduct_over
 from evaluate.arena.trial import HAS_MEMORY, UNSTEADY, Trial, try_out
 from evaluate.flags import Grid, GridCount
@@ -152,7 +152,7 @@ class _Checker:
                     duels[label].append(duel)
                     finished += duel.outcomes.size
             report(finished, "games")
-            player.inspect()  # which notes the files that it has read
+            player.take_activity()  # which notes the files that it has read
         return _Played(trial, referee.failures, duels)
 
     def _forfeits(self, conduct: Conduct) -> str:

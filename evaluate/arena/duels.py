@@ -119,15 +119,13 @@ def play_duel(
     names = names or [str(side.player) for side in sides]
     key = dice.key(block.seed, block.first, *names)
     try:
-        return _Games(block, sides, judged, luck_free, key, watcher).play(is_replay=False)
+        return _DuelInProgress(block, sides, judged, luck_free, key, watcher).play(is_replay=False)
     except StartOver:
-        return _Games(block, sides, judged, luck_free, key, watcher).play(is_replay=True)
+        return _DuelInProgress(block, sides, judged, luck_free, key, watcher).play(is_replay=True)
 
 
 @dataclass
-class _Games:
-    """One duel in progress."""
-
+class _DuelInProgress:
     block: Block
     sides: tuple[Referee, Referee]
     judged: int | None

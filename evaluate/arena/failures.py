@@ -55,7 +55,10 @@ class RecordingReferee(Referee):
         return list(self._examples.values())
 
     def end_trial(self) -> None:
-        """From now on the agent keeps its process. Its trial counts only if it disqualified it."""
+        """Forget the trial's failures, unless they disqualified the agent.
+
+        `ptt check` restarts an agent during its trial, but like grading never after it.
+        """
         self.restarts = False
         if not self.disqualified:
             self._examples.clear()

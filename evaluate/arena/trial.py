@@ -54,16 +54,18 @@ def try_out(referee: Referee, game: Game, declare_exact: bool = False) -> Trial:
     if player.is_shipped:
         return Trial()
     referee.disqualified = _load(player, game)
-    player.inspect()  # which notes its files, and the state of its generators
+    player.take_activity()  # which notes its files, and the state of its generators
     if referee.disqualified:
         return Trial(loaded=False, log=player.take_log())
     transcript = _play(referee, game)
-    if player.inspect().drew:
+    if player.take_activity().drew:
         player.note_memory()
     trial = Trial(log=player.take_log(), memory=player.memory_used())
     if not referee.disqualified:
         with contextlib.suppress(Lost):  # its games will show that
-            trial.is_unsteady = _look_for_memory(referee, transcript)
+            _look_for_memory(referee, transcript)
+            if referee.restarts and player.can_restart:
+                trial.is_unsteady = _is_unsteady(referee, transcript)
         is_repeatable = not (player.remembers or trial.is_unsteady)
         player.may_be_copied = referee.restarts and player.can_restart and is_repeatable
     player.take_log()  # which says the same again
@@ -99,21 +101,26 @@ def _play(referee: Referee, game: Game) -> Transcript:
     return transcript
 
 
-def _look_for_memory(referee: Referee, transcript: Transcript) -> bool:
-    """Put the questions again from last to first, which changes the answers of one with memory.
+def _backwards(transcript: Transcript) -> Transcript:
+    return [game[::-1] for game in transcript[::-1]]
 
-    Returns whether the agent plays differently each time that it is loaded.
-    """
+
+def _look_for_memory(referee: Referee, transcript: Transcript) -> None:
+    """Put the questions again from last to first, which changes the answers of one with memory."""
     player = referee.player
-    backwards = [game[::-1] for game in transcript[::-1]]
-    if not player.remembers and (_answers_differ(referee, backwards) or player.inspect().drew):
+    if player.remembers:
+        return
+    if _answers_differ(referee, _backwards(transcript)) or player.take_activity().drew:
         player.note_memory()
-    if not (referee.restarts and player.can_restart):
-        return False
+
+
+def _is_unsteady(referee: Referee, transcript: Transcript) -> bool:
+    """Whether the agent plays differently in a new process. This may also show memory."""
+    player = referee.player
     if not player.remembers:
         # A new process also shows memory that only repeats its first answer to a position.
         player.restart()
-        if not _answers_differ(referee, backwards):
+        if not _answers_differ(referee, _backwards(transcript)):
             return False
     player.restart()
     if _answers_differ(referee, transcript):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evaluate.arena.classes.archives import scratch_folder
+from evaluate.arena.submissions.archives import scratch_folder
 from evaluate.grading.config import Config
 from evaluate.grading.folder import FEEDBACK, JOB, TABLE
 from evaluate.grading.reports import print_table_of, write_reports

@@ -4,8 +4,8 @@ import warnings
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.arena.classes.submissions import AgentFile
 from evaluate.arena.flags import DuelFlags
+from evaluate.arena.submissions.download import AgentFile
 from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError
 from ptt_support.settings import Option

@@ -39,6 +39,8 @@ def store_grade(folder: Path, name: str, grade: Grade) -> None:
     """Store it as its row's grade. The row's earlier grade is kept among the replaced ones."""
     grade.name = name
     earlier = stored_grade(folder, name)
+    if earlier and grade.items() <= earlier.items():
+        return  # it was tried again, and nothing has changed
     if earlier:
         _keep_as_replaced(folder, name)
         is_other_work = earlier.fingerprint not in ("", grade.fingerprint)

@@ -5,6 +5,7 @@ from typing import Any
 from ptt_support.records import Record
 
 OK = "ok"
+DOES_NOT_LOAD = "does not load"
 
 
 class Grade(Record):

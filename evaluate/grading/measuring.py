@@ -9,18 +9,18 @@ import numpy as np
 
 from evaluate.analysis.analyst import Analyst, Totals
 from evaluate.analysis.figures import FIGURES, mean_gap
-from evaluate.arena.classes.archives import Ungradable
-from evaluate.arena.classes.games import NAME_IN_DUELS
-from evaluate.arena.classes.one_submission import PackedSubmission
 from evaluate.arena.duels import Block, Duel, play_duel
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.failures import RecordingReferee
 from evaluate.arena.referee import Referee
+from evaluate.arena.submissions.archives import Ungradable
+from evaluate.arena.submissions.games import NAME_IN_DUELS
+from evaluate.arena.submissions.one_submission import PackedSubmission
 from evaluate.arena.summary import MOST_REGRET, Summary, as_score, conduct_over
 from evaluate.arena.trial import try_out
 from evaluate.arena.workers import Deal, referee_of
 from evaluate.grading.config import Config
-from evaluate.grading.grades import OK, Against, Grade
+from evaluate.grading.grades import DOES_NOT_LOAD, OK, Against, Grade
 from ptt_env.agent.answers import ERROR, ILLEGAL, KINDS, TIMEOUT, Answers
 from ptt_env.loading.copies import folder_for_copies
 from ptt_env.loading.process import log_as_text
@@ -102,16 +102,14 @@ class _LoadedSubmission:
     def grade(self) -> Grade:
         player = self.referee.player
         failures = self.referee.failures
-        grade = Grade(
-            status="does not load",
-            reasons=[failure.reason for failure in failures],
-            files=[printable(name) for name in self.packed.files],
-            failures=list(failures),
-        )
         if self.trial.loaded:
-            self.games.fill_in(grade)
+            grade = self.games.grade()
             grade.has_memory = player.remembers
-            grade.uses = list(player.inspect().uses)
+            grade.uses = list(player.take_activity().uses)
+        else:
+            grade = Grade(status=DOES_NOT_LOAD, reasons=[failure.reason for failure in failures])
+        grade.files = [printable(name) for name in self.packed.files]
+        grade.failures = list(failures)
         grade.output = log_as_text(self.trial.log + player.take_log(), SHOWN_OUTPUT)
         return grade
 
@@ -172,26 +170,27 @@ class _Games:
         mean, margin = mean_gap(exact_regrets)
         return min(mean, MOST_REGRET), min(margin or 0.0, MOST_REGRET)
 
-    def fill_in(self, grade: Grade) -> None:
-        """Set all that its games decide."""
+    def grade(self) -> Grade:
+        """The part of a grade that its games decide."""
         duels = [duel for played in self._duels.values() for duel in played]
         conduct = conduct_over([duel.conduct[_AGENTS_SIDE] for duel in duels])
         commonest_fault = max(KINDS, key=lambda kind: conduct.faults[kind])
-        grade.status = STATUS_BY_FAULT[commonest_fault] if conduct.forfeits else OK
-        grade.reasons = conduct.reasons[:5]
+        status = STATUS_BY_FAULT[commonest_fault] if conduct.forfeits else OK
+        grade = Grade(status=status, reasons=conduct.reasons[:5])
         grade.forfeits = conduct.forfeits
         grade.faults = conduct.faults
         grade.unplayed = conduct.unplayed
         grade.blunders = conduct.blunders
         grade.against = [_against(label, Summary(played)) for label, played in self._duels.items()]
         if not self._game.solvable:
-            return
+            return grade
         grade.regret, grade.regret_margin = self.regret()
         games = self._against_optimal().rates["games"]
         grade.regret_by_marks = (self._lost_by_marks / games).tolist()
         if self._exact_regrets() is not None:
             grade.regret_is_exact = True
             grade.exact_grids = self._different_grids
+        return grade
 
 
 def _against(opponent: str, summary: Summary) -> Against:

@@ -94,6 +94,7 @@ def _table_row(
         figures = {"regret": grade.regret, "regret_margin": grade.regret_margin}
     scores = {each["opponent"]: each["score"] for each in grade.against or ()}
     for opponent in outcome.opponents:
+        # On a solved game this score is luck-free, and so differs from the counted one.
         figures[f"score_vs_{opponent}"] = scores.get(opponent)
     return {
         "name": grade.name,
@@ -109,7 +110,7 @@ def _table_row(
 
 
 def _page(grade: Grade, row: Row, outcome: Outcome, config: Config) -> str:
-    ranking = [(regret, name) for name, (regret, _) in outcome.state.references.items()]
+    ranking = [(regret, name) for name, (regret, _) in outcome.state.reference_regrets.items()]
     if grade.regret is not None:
         ranking = sorted([*ranking, (grade.regret, "")])  # the student's own has no name
     return render_page(

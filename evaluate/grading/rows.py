@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluate.arena.classes.archives import Ungradable
-from evaluate.arena.classes.one_submission import Submission
+from evaluate.arena.submissions.archives import Ungradable
+from evaluate.arena.submissions.one_submission import Submission
 from ptt_support.commands import printable
 
 
@@ -43,15 +43,22 @@ class Rows:
 
     def assign(self, classes: dict[Path, list[Submission]]) -> None:
         """Give a row to each submission in each download."""
-        waiting = [(each, _row_of(each, path)) for path in classes for each in classes[path]]
+        waiting = [(each, _describe(each, path)) for path in classes for each in classes[path]]
         # In this order, so that edited work never takes the row of files that still exist.
         for fits in (_is_unchanged, _has_same_files, _is_in_same_download):
-            waiting = [(each, row) for each, row in waiting if not self._claim(each, row, fits)]
-        for submission, row in waiting:
-            owners_rows = [self.by_name[name] for name in self._names_by_owner[row.owner]]
-            is_a_copy = any(_has_same_files(other, row) for other in owners_rows)
-            if not is_a_copy:
-                self._give(self._new_name(submission, row), submission, row)
+            still_waiting = []
+            for submission, found in waiting:
+                name = self._stored_row_for(submission, found, fits)
+                if name is None:
+                    still_waiting.append((submission, found))
+                else:
+                    self._give(name, submission, found)
+            waiting = still_waiting
+        for submission, found in waiting:
+            owners_rows = [self.by_name[name] for name in self._names_by_owner[found.owner]]
+            if any(_has_same_files(stored, found) for stored in owners_rows):
+                continue  # a second copy of work that has its row
+            self._give(self._new_name(submission, found), submission, found)
 
     def fingerprint(self, name: str) -> str:
         """What the row's submission brings to its grade: its files, and which one is the agent."""
@@ -59,17 +66,16 @@ class Rows:
         agent = submission.problem.status if submission.problem else submission.agent
         return f"{self.by_name[name].digest} {agent}"
 
-    def _claim(self, submission: Submission, row: Row, fits: Callable[[Row, Row], bool]) -> bool:
-        """Give it the first of its owner's rows that is free and fits. False if there is none."""
-        names = list(self._names_by_owner[row.owner])
+    def _stored_row_for(
+        self, submission: Submission, found: Row, fits: Callable[[Row, Row], bool]
+    ) -> str | None:
+        """The name of the first of its owner's rows that is free and fits."""
+        names = list(self._names_by_owner[found.owner])
         namesake = self.by_name.get(submission.name)
         if namesake and not namesake.owner:
             names.append(submission.name)
-        for name in names:
-            if name not in self.submissions and fits(self.by_name[name], row):
-                self._give(name, submission, row)
-                return True
-        return False
+        free = (name for name in names if name not in self.submissions)
+        return next((name for name in free if fits(self.by_name[name], found)), None)
 
     def _new_name(self, submission: Submission, row: Row) -> str:
         name = submission.name
@@ -99,7 +105,8 @@ def _is_unchanged(stored: Row, found: Row) -> bool:
     return _is_in_same_download(stored, found) and _has_same_files(stored, found)
 
 
-def _row_of(submission: Submission, download: Path) -> Row:
+def _describe(submission: Submission, download: Path) -> Row:
+    """The submission as it is now. If its files cannot be read, that becomes its `problem`."""
     student = submission.student
     if student.id or student.email:
         owner = f"{student.name} / {student.id} / {student.email}"

@@ -7,17 +7,17 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from evaluate.arena.classes.archives import Ungradable
-from evaluate.arena.classes.games import admit_opponents, deals_for
-from evaluate.arena.classes.one_submission import PackedSubmission, Submission
-from evaluate.arena.classes.submissions import read_class, require_agent_file
 from evaluate.arena.duels import largest_block
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.flags import FIXED, digest_of_grids
+from evaluate.arena.submissions.archives import Ungradable
+from evaluate.arena.submissions.download import read_class, require_agent_file
+from evaluate.arena.submissions.games import admit_opponents, deals_for
+from evaluate.arena.submissions.one_submission import PackedSubmission, Submission
 from evaluate.arena.workers import count_workers
 from evaluate.grading.config import Config
 from evaluate.grading.folder import FEEDBACK, JOB, RECORDS, store_grade, stored_grade
-from evaluate.grading.grades import Grade
+from evaluate.grading.grades import DOES_NOT_LOAD, Grade
 from evaluate.grading.measuring import GradeTask, measure, ungraded
 from evaluate.grading.rows import Rows
 from evaluate.grading.state import State, read_state, write_state
@@ -68,20 +68,20 @@ class Grading:
             },
         )
         self._out = Path(config.out).expanduser().resolve() if config.out else None
-        self._named: dict[Path, list[Submission]] = {}
+        self._given_download: dict[Path, list[Submission]] = {}
         if download:
             path = Path(download).expanduser().resolve()
             if path == self._out:
                 raise PttError("--out must not be the folder of submissions itself")
-            self._named[path] = self._read(download)
-            if not self._named[path] and not config.resume:
+            self._given_download[path] = self._read(download)
+            if not self._given_download[path] and not config.resume:
                 raise PttError(f"{download} holds no submissions")
 
     def run(self, folder: Path) -> Outcome:
         """Bring the folder's grades up to date."""
         config = self._config
         state = read_state(folder, self._work) if config.resume else State()
-        state.downloads += self._named.keys()
+        state.downloads += self._given_download.keys()
         rows = Rows(state.rows)
         rows.assign(self._read_all(state.downloads))
         if config.resume and config.agent_file != JOB.stored_settings(folder).get("agent_file"):
@@ -117,15 +117,15 @@ class Grading:
             self._scratch,
             config.agent_file,
             out=self._out,
-            is_whole_class=not config.resume,
+            check_agent_file=not config.resume,
         )
 
     def _read_all(self, downloads: list[Path]) -> dict[Path, list[Submission]]:
         """The submissions in each download. An earlier one may be gone, or damaged by now."""
         classes = {}
         for download in dict.fromkeys(downloads):
-            if download in self._named:
-                classes[download] = self._named[download]
+            if download in self._given_download:
+                classes[download] = self._given_download[download]
             elif download.exists():
                 try:
                     classes[download] = self._read(download)
@@ -140,15 +140,15 @@ class Grading:
         config = self._config
         count = sum(not each.problem for each in due.values())
         workers = max(min(self._workers, count), 1)
-        references = [] if state.references else self._references()
+        references = [] if state.reference_regrets else self._references()
         tasks = self._tasks(due, self._task_size(count, workers), references)
         finished = 0
         with (
             progress("grading", count, bool(count) and not config.quiet) as report,
             run_tasks(measure, tasks, workers, config.scheduler if count else None) as results,
         ):
-            for grades, regrets in filter(None, results):
-                state.references |= regrets
+            for grades, regrets in filter(None, results):  # None means that none is ready yet
+                state.reference_regrets |= regrets
                 yield from grades.items()
                 finished += len(grades)
                 report(finished, "")
@@ -196,11 +196,13 @@ def _is_up_to_date(grade: Grade | None, fingerprint: str, state: State) -> bool:
     """Whether it is the grade of this very submission, with today's settings."""
     if grade is None:
         return False
+    if grade.status == DOES_NOT_LOAD:  # the library that it lacked may be installed by now
+        return False
     return grade.fingerprint == fingerprint and grade.revision == state.revision
 
 
 def _packed(submissions: dict[str, Submission]) -> Iterator[tuple[str, PackedSubmission]]:
-    """Those that can be run, with the content of their files."""
+    """Those that can be run, with the content of their files. The others get their `problem`."""
     for name, submission in submissions.items():
         try:
             yield name, submission.packed()

@@ -17,7 +17,7 @@ from ptt_support.storage import reading, write_record
 @dataclass
 class State:
     revision: int = 1  # of the settings; it goes up whenever they change
-    references: Regrets = field(default_factory=dict)  # that the pages show beside a student's
+    reference_regrets: Regrets = field(default_factory=dict)  # for the pages
     downloads: list[Path] = field(default_factory=list)  # the folders and zips that were graded
     rows: dict[str, Row] = field(default_factory=dict)
 
@@ -41,7 +41,7 @@ def read_state(folder: Path, work: Work) -> State:
             state.rows[row_name_in(file)] = Row(download=str(state.downloads[0]))
     if JOB.changes(folder, work):
         state.revision += 1
-        state.references = {}
+        state.reference_regrets = {}
     return state
 
 
@@ -65,7 +65,7 @@ def write_state(folder: Path, state: State, config: dict[str, Any], work: Work) 
         "config": config,
         "inputs": work.inputs,
         "revision": state.revision,
-        "references": state.references,
+        "references": state.reference_regrets,
         "downloads": downloads,
         "rows": {name: dataclasses.asdict(row) for name, row in state.rows.items()},
     }

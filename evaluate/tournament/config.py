@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from evaluate.analysis.analysing import Exploitability
-from evaluate.arena.classes.submissions import AgentFile
 from evaluate.arena.flags import DuelFlags
+from evaluate.arena.submissions.download import AgentFile
 from ptt_support.settings import Option
 
 

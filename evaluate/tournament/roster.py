@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from evaluate.arena.classes.archives import Ungradable, scratch_folder
-from evaluate.arena.classes.submissions import player_of, read_class, require_an_agent
 from evaluate.arena.entrants import player_for
+from evaluate.arena.submissions.archives import Ungradable, scratch_folder
+from evaluate.arena.submissions.download import player_of, read_class, require_an_agent
 from evaluate.tournament.config import Config
 from ptt_env.agent.player import Player
 from ptt_env.loading.confinement import require_confinement

@@ -28,6 +28,7 @@ from ptt_support.errors import describe
 Games = Sequence[Sequence[Positions]]  # one side's positions, game by game
 Ask = Callable[[Any, Positions], Floats]  # what a copy of the agent answers; all 0 if it fails
 
+MOST_REPLAYS = 4  # of the sample games, in trying a reset()
 _SAMPLE_GAMES = 6
 _SAMPLE_TURNS = 8  # of each game
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)

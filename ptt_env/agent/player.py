@@ -111,7 +111,7 @@ class Player(Agent):
     def restart(self) -> None:
         """Make the agent forget everything since it was loaded, if it `can_restart`."""
 
-    def inspect(self) -> Activity:
+    def take_activity(self) -> Activity:
         """What the agent has done so far. The code and data that it has read join `files`."""
         return Activity()
 

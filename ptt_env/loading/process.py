@@ -171,17 +171,19 @@ class Process:
         limit: float,
         doing: str,
         most_bytes: int = MOST_BYTES,
+        positions: int = 0,
     ) -> Read:
-        """The reply, as `read` gives it. The limit starts again with each sign of progress."""
+        """The reply, as `read` gives it. The limit starts again with each of the `positions`."""
         assert self._popen.stdin
         self._inbox.room = most_bytes
         try:
             with contextlib.suppress(OSError):  # if it has died, its replies say so
                 self._popen.stdin.write(pickle.dumps(message))
                 self._popen.stdin.flush()
-            reply = _Message(PROGRESS)
-            while reply.kind == PROGRESS:
+            for _ in range(positions + 1):  # any further sign of progress is taken for nonsense
                 reply = self._next_message(limit + 2 * HEARTBEAT)
+                if reply.kind != PROGRESS:
+                    break
         except queue.Empty:
             self.end()
             raise Lost(Fault(TIMEOUT, f"it took more than {limit:g} s {doing}")) from None

@@ -234,7 +234,7 @@ def build(spec: Spec, quiet: bool = False) -> Agent:
         player.add_epsilon(spec.options.get(EPSILON.name, 0))
         with player.or_error():
             player.load()
-        player.inspect()
+        player.take_activity()
         return player
     made = agent_class(spec.name)
     try:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from ptt_env.agent.answers import TIMEOUT, Answers, Fault, Lost, checked
-from ptt_env.agent.memory import sample_games
+from ptt_env.agent.memory import MOST_REPLAYS, sample_games
 from ptt_env.agent.origins import digest
 from ptt_env.agent.player import Activity, Player
 from ptt_env.errors import AgentError
@@ -139,12 +139,17 @@ class SubprocessAgent(Player):
         folder = self._copy.root.anchor if self._copy else self.source.folder
         return Process(arguments, variables, folder, self._log, int(self.gigabytes * 2**30))
 
-    def _set_up(self, request: tuple[Any, ...], read: Callable[[Any, bytes], Read | Fault]) -> Read:
+    def _set_up(
+        self,
+        request: tuple[Any, ...],
+        read: Callable[[Any, bytes], Read | Fault],
+        positions: int = 0,
+    ) -> Read:
         """The reply to a request without which the agent cannot play. Raises `Lost`."""
         assert self._process
-        reply = self._process.request(request, read, self.load_time, "to load")
+        reply = self._process.request(request, read, self.load_time, "to load", positions=positions)
         if isinstance(reply, Fault):
-            self.inspect()
+            self.take_activity()
             self.close()
             raise Lost(self._as_its_own(reply))
         return reply
@@ -156,7 +161,10 @@ class SubprocessAgent(Player):
         games = [[_for_sending(position) for position in turns] for turns in sample_games(game)]
         with self.or_error():
             self.load()
-            self.has_game_hook = self._set_up(("try_game_hook", games), replies.read_game_hook)
+            asked = MOST_REPLAYS * sum(map(len, games))
+            self.has_game_hook = self._set_up(
+                ("try_game_hook", games), replies.read_game_hook, asked
+            )
         self._hook_is_untried = False
         if self.has_game_hook:
             self.note_memory()
@@ -172,7 +180,7 @@ class SubprocessAgent(Player):
         if self.can_restart:
             self.close()
 
-    def inspect(self) -> Activity:
+    def take_activity(self) -> Activity:
         if not (self._process and self.is_running):
             return Activity()
         try:
@@ -289,7 +297,9 @@ class SubprocessAgent(Player):
         shape = positions.legal.shape
         read = functools.partial(replies.read_moves, shape)
         most_bytes = replies.bytes_for_moves(shape)
-        moves = self._process.request(("move", question), read, limit, "to move", most_bytes)
+        moves = self._process.request(
+            ("move", question), read, limit, "to move", most_bytes, len(positions)
+        )
         self._note_files(moves.files)
         answers = checked(moves.answers, positions, positions.legal, "agent")
         charged = {fault: self._as_its_own(fault) for fault in set(answers.faults.values())}

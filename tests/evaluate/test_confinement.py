@@ -191,7 +191,7 @@ def test_libraries_work_as_they_do_unconfined(submit, rng):
     for unconfined in (True, False):  # the first leaves every kernel in the cache
         code = f"CONFINED = {not unconfined}{USES_EVERYTHING}"
         player = submit(code, others, unconfined=unconfined, load_time=300)
-        found[unconfined] = player.policy(EMPTY, rng).tolist(), player.inspect().uses
+        found[unconfined] = player.policy(EMPTY, rng).tolist(), player.take_activity().uses
     assert found[False] == found[True]
     assert found[False][1] == ("solver", "zoo")
     assert not list(Path(player.source.folder).parents[1].rglob("*.nbi"))
@@ -268,7 +268,7 @@ def test_the_host_follows_no_path_or_link_out_of_the_copy(submit):
     player = submit(code, {"data.txt": b"mine"})
     before = player.fingerprint()
     player.load()
-    player.inspect()
+    player.take_activity()
     player.pack(for_cluster=True)
     assert {file.name for file in player.files} <= {"agent.py", "data.txt"}
     assert player.fingerprint() == before
@@ -332,3 +332,17 @@ def test_a_system_that_cannot_confine_is_refused(monkeypatch, submit, refused):
     monkeypatch.setattr(sys, "platform", "win32")
     with pytest.raises(PttError, match=r"WSL.*--unconfined"):
         confinement.require_confinement()
+
+
+def test_signs_of_progress_cannot_put_off_the_time_limit_for_ever(submit, rng):
+    code = (
+        "import gc, time\n"
+        "def agent(position):\n"
+        "    server = next(each for each in gc.get_objects() if type(each).__name__ == 'Server')\n"
+        "    for _ in range(20):\n"
+        "        time.sleep(0.03)\n"
+        "        server._beat()\n"
+        "    return position.legal"
+    )
+    with pytest.raises(Lost, match="nonsense"):
+        submit(code).answer(EMPTY, rng, move_time=30)

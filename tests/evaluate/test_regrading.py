@@ -211,3 +211,16 @@ def test_another_game_brings_its_own_openings():
     hand_in("class", {"ann.py": "a"})
     assert (openings("class"), openings("--game", "classic")) == (2, 0)
     assert (openings("--game", "ultimate", "--openings", 1), openings()) == (1, 1)
+
+
+def test_what_did_not_load_is_tried_again(monkeypatch):
+    """The teacher may have installed the library that it lacked."""
+    hand_in("class", {"ann.py": "def agent(position): ..."})
+    with monkeypatch.context() as patch:
+        failed = Grade(status="does not load", reasons=["No module named 'sklearn'"])
+        patch.setattr(running, "measure", lambda task: ({"ann": Grade(**failed)}, {}))
+        main(["class", *QUICK, "--out", "grades"])
+        main(["--resume", "--out", "grades"])
+        assert not Path("grades/replaced").exists()
+    main(["--resume", "--out", "grades"])
+    assert json.loads(Path("grades/records/ann.json").read_text())["status"] == "ok"

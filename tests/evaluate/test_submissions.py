@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.arena.classes import one_submission
-from evaluate.arena.classes.submissions import read_class
+from evaluate.arena.submissions import one_submission
+from evaluate.arena.submissions.download import read_class
 from ptt_support.errors import PttError
 from ptt_support.folders import file_name
 from tests.support import DATA, hand_in
@@ -61,6 +61,19 @@ def test_one_student_is_no_wrapper(read):
         ["bob"],
         ["cy"],
     ]
+
+
+@pytest.mark.parametrize("starter", [{}, {"hw3/agent.py": AGENT}])
+def test_a_folder_around_the_class_is_not_one_student(starter, read):
+    files = {"hw3/ann_agent.py": AGENT, "hw3/bob_agent.py": AGENT} | starter
+    Path("download.zip").write_bytes(zipped(files))
+    assert {"ann_agent", "bob_agent"} <= set(read("download.zip"))
+
+
+def test_a_student_whose_folder_is_a_virtual_environment_has_a_row(read):
+    files = {"ann/agent.py": AGENT, "ann/pyvenv.cfg": "", "ann/lib/a.py": "", "bob.py": AGENT}
+    Path("download.zip").write_bytes(zipped(files))
+    assert sorted(read("download.zip")["ann"].files) == ["agent.py", "pyvenv.cfg"]
 
 
 def test_canvas_keeps_real_names_and_adds_the_plain_ones_that_are_free(read):
@@ -197,7 +210,9 @@ def test_a_stray_byte_in_a_comment_hides_no_import(read):
         ({"a/b/Player.PY": AGENT, "a/test.py": "from b.Player import agent"}, "a/b/Player.py", ""),
         ({"p.py": AGENT, "a.py": "if __name__ == '__main__':\n agent = 1"}, "p.py", ""),
         ({"p.py": AGENT, "a.py": f"'''\n{AGENT}'''\ndef f():\n agent = 1"}, "p.py", ""),
-        ({"p.py": AGENT, "v/pyvenv.cfg": "", "v/agent.py": AGENT}, "p.py", ""),
+        ({"p.py": AGENT, "v/pyvenv.cfg": "", "v/lib/agent.py": AGENT}, "p.py", ""),
+        ({"p.py": AGENT, "pyvenv.cfg": "", "lib/agent.py": AGENT}, "p.py", ""),
+        ({"p.py": AGENT, "test_agent.py": "from p import agent"}, "p.py", ""),
         ({"src/agent.py": "def play(position): 0", "src/plot.py": ""}, "src/agent.py", ""),
         ({"made.py": "globals()['ag' + 'ent'] = print"}, "made.py", ""),
         ({"agent.py": AGENT, "hw.zip": zipped({"agent.py": AGENT})}, "agent.py", "hw/agent.py"),

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evaluate.arena.classes.agent_files import code_in, imported_by
 from evaluate.arena.entrants import as_pickle
+from evaluate.arena.submissions.agent_files import code_in, imported_by
 from ptt_env.agent.base import UNIFORM, Agent
 from ptt_env.agent.in_process import as_player
 from ptt_env.agent.origins import digest, is_users_file

@@ -65,7 +65,7 @@ def run_one(task: RunTask) -> Outcome:
         except (Lost, PttError) as error:
             reason = error.fault.reason if isinstance(error, Lost) else str(error)
             result = reason.replace(" when asked to load", " in training")
-        uses = list(player.inspect().uses)
+        uses = list(player.take_activity().uses)
         printed = log_as_text(log + player.take_log(), LOG_LIMIT)
         written = {}
         elsewhere = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from evaluate.arena.classes import canvas
+from evaluate.arena.submissions import canvas
 from ptt_support.errors import PttError, describe
 from ptt_support.textfiles import read_utf8
 

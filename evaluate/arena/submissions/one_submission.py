@@ -8,11 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from evaluate.arena.classes.agent_files import Choice, find_agent, one_name_each
-from evaluate.arena.classes.archives import Ungradable, Unpacker, is_left_out
-from evaluate.arena.classes.platforms import Student, Uploads
 from evaluate.arena.entrants import player_of_submission
 from evaluate.arena.flags import PlayFlags
+from evaluate.arena.submissions.agent_files import Choice, find_agent, one_name_each
+from evaluate.arena.submissions.archives import (
+    ENVIRONMENT_FOLDERS,
+    Ungradable,
+    Unpacker,
+    is_left_out,
+)
+from evaluate.arena.submissions.platforms import Student, Uploads
 from ptt_env.agent.player import Player
 from ptt_support.commands import printable
 
@@ -46,14 +51,17 @@ class PackedSubmission(NamedTuple):
 
 @dataclass(eq=False)
 class Submission:
-    """What one student or team handed in. It has either an `agent` or a `problem`."""
+    """What one student or team handed in, or a loose file beside that.
+
+    It can be run unless it has a `problem`, which may also turn up later, when its files are read.
+    """
 
     path: Path  # the file or folder that it is named after
     student: Student
     name: str = ""  # unique within its class
     files: dict[str, Path] = field(default_factory=dict)  # by their paths within the submission
     agent: str | None = None  # the name of the agent's file, among `files`
-    problem: Ungradable | None = None  # why it has no agent
+    problem: Ungradable | None = None  # why it cannot be run
     note: str = ""  # such as which file was chosen, if several define an agent
 
     @property
@@ -138,8 +146,7 @@ def _walk(top: Path, name: str) -> Iterator[tuple[str, Path]]:
     """Caches, hidden folders, environments and links that lead out of `top` are passed over."""
     for folder, subfolders, names in os.walk(top, onerror=_raise_ungradable):
         if "pyvenv.cfg" in names:
-            subfolders.clear()
-            continue
+            subfolders[:] = [each for each in subfolders if each not in ENVIRONMENT_FOLDERS]
         subfolders[:] = [each for each in subfolders if not is_left_out(each)]
         within = Path(folder).relative_to(top)
         if len(within.parts) > MOST_FOLDERS:

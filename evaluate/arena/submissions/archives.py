@@ -16,6 +16,18 @@ from ptt_env.loading.copies import folder_for_copies
 from ptt_support.errors import PttError, brief, describe
 from ptt_support.processes import start_apart
 
+# Those of a virtual environment, which a student may have made in the folder of their own work.
+ENVIRONMENT_FOLDERS = (
+    "bin",
+    "etc",
+    "include",
+    "lib",
+    "lib64",
+    "share",
+    "Include",
+    "Lib",
+    "Scripts",
+)
 _LONGEST_NAME = 255  # bytes, on every common file system
 _DEEPEST_PATH = 100  # Python's own functions for folders are recursive, and fail far beyond this
 _REMOVE_WHEN_INPUT_ENDS = """
@@ -114,7 +126,9 @@ def _members_of(opened: zipfile.ZipFile, name: str) -> dict[PathParts, zipfile.Z
             members[path.parts] = member
     environments = [parts[:-1] for parts in members if parts[-1] == "pyvenv.cfg"]
     for top in environments:
-        members = {parts: each for parts, each in members.items() if parts[: len(top)] != top}
+        left_out = {(*top, folder) for folder in ENVIRONMENT_FOLDERS}
+        depth = len(top) + 1
+        members = {parts: each for parts, each in members.items() if parts[:depth] not in left_out}
     if any(member.flag_bits & 1 for member in members.values()):
         raise Ungradable("archive", f"{name} is encrypted.")
     return members

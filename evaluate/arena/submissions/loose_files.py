@@ -10,9 +10,15 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evaluate.arena.classes.agent_files import code_in, imported_by, ways_to_agent
-from evaluate.arena.classes.archives import Ungradable
-from evaluate.arena.classes.one_submission import ARCHIVES, CODE, COMPRESSED, Submission, files_in
+from evaluate.arena.submissions.agent_files import code_in, imported_by, ways_to_agent
+from evaluate.arena.submissions.archives import Ungradable
+from evaluate.arena.submissions.one_submission import (
+    ARCHIVES,
+    CODE,
+    COMPRESSED,
+    Submission,
+    files_in,
+)
 
 _DOCUMENTS = {".pdf", ".doc", ".docx", ".html", ".md"}
 # A classmate's file must not hide one of these.
@@ -23,18 +29,21 @@ _AFTER_QUOTE_OR_SLASH = re.compile(r"""(?<=['"/\\])[^'"/\\\n]+""")
 _WHOLE_FILE_NAME = re.compile(r"[^{%]+\.\w+")  # with an ending, and nothing to be filled in
 
 
-def share_loose_files(entries: list[Submission]) -> None:
-    """Mark the helpers, and add to each single file's `files` the helpers and data that it gets."""
-    singles = [each for each in entries if _is_python_file(each)]
+def mark_helpers(entries: list[Submission]) -> None:
+    """A module that others import, or a name that starts with `_`, is no student's agent."""
     imported: set[str] = set()
-    for single in singles:
+    for single in filter(_is_python_file, entries):
         imported |= imported_by(code_in(single.path))
     for each in entries:
         if each.path.name.startswith("_") or (each.stem in imported and _is_module(each)):
             each.agent = None
             each.problem = Ungradable("helper", _HELPER)
+
+
+def share_loose_files(entries: list[Submission]) -> None:
+    """Add to each single file's `files` the helpers and data that it gets."""
     loose = _LooseFiles(entries)
-    for single in singles:
+    for single in filter(_is_python_file, entries):
         if single.agent:
             for each in loose.given_to(single):
                 with contextlib.suppress(Ungradable):  # its own row says so

@@ -42,7 +42,12 @@ def read_names(entries: list[Path]) -> dict[Path, CanvasName]:
     uses = Counter((each.name, each.id, each.file_id) for each in names.values())
 
     def settle(name: CanvasName) -> CanvasName:
-        """A group's number is short and less than its id, or else is shown by a second file."""
+        """Choose between the two readings of a name with three numbers in a row.
+
+        `team_2_4107_90011_a.py` is `a.py` of the group `team_2`, since 2 is short and the numbers
+        rise. `ann_4107_90011_2_a.py` is `2_a.py` of `ann`. Two files never share a file id, so a
+        name that would make them do so is a group's too.
+        """
         group = _as_a_group(name)
         if not group or (name.name, name.id) in certain:
             return name

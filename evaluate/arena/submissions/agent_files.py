@@ -26,25 +26,33 @@ class Choice(NamedTuple):
 
 
 def find_agent(files: Mapping[str, Path], wanted: str | None) -> Choice:
-    """Choose the `wanted` file, or else one with an `agent`, or else one that is named like it."""
-    names = [name for name in files if name.endswith(".py") and _base_name(name)[0] != "."]
-    names.sort(key=lambda name: (name.count("/"), name))
+    """Choose the agent's file. The first of these that exists is taken.
+
+    1. The `wanted` file.
+    2. The top-level file that the names point to, such as `agent.py`, if it has an `agent`.
+    3. Any file with an `agent`: `agent.py` first, and then one that does not merely import it.
+    4. The file that the names point to, so that loading it shows the student what is wrong.
+    """
+    all_names = [name for name in files if name.endswith(".py") and _base_name(name)[0] != "."]
+    all_names.sort(key=lambda name: (name.count("/"), name))
     if wanted:
         ending = f"/{PurePosixPath(wanted)}".lower()
-        matches = [name for name in names if f"/{name.lower()}".endswith((ending, f"{ending}.py"))]
+        endings = ending, f"{ending}.py"
+        matches = [name for name in all_names if f"/{name.lower()}".endswith(endings)]
         if matches:
             return Choice(matches[0], matches[1:])
     distinct = set(one_name_each(files))
-    names = [name for name in names if name in distinct]
-    usual = _named_like_an_agent([name for name in names if "/" not in name])
-    codes = {name: code_in(files[name]) for name in names if name != usual}
-    codes = {name: code for name, code in codes.items() if "agent" in code}
-    if usual and not codes:
-        return Choice(usual, [])  # it has no rival, so it need not be read
-    if usual:
-        codes[usual] = code_in(files[usual])
-    # If no file has an agent, loading the likeliest one shows the student what is wrong.
-    return _choose_by_code(codes, usual) or Choice(usual or _named_like_an_agent(names), [])
+    names = [name for name in all_names if name in distinct]
+    without_tests = [name for name in names if not _base_name(name).startswith("test_")]
+    names = without_tests or names
+    by_name = _named_like_an_agent([name for name in names if "/" not in name])
+    others = {name: code_in(files[name]) for name in names if name != by_name}
+    codes = {name: code for name, code in others.items() if "agent" in code}
+    if by_name and not codes:
+        return Choice(by_name, [])  # it has no rival, so it need not be read
+    if by_name:
+        codes[by_name] = code_in(files[by_name])
+    return _choose_by_code(codes, by_name) or Choice(by_name or _named_like_an_agent(names), [])
 
 
 def one_name_each(files: Mapping[str, Path]) -> list[str]:
@@ -65,8 +73,8 @@ def _named_like_an_agent(names: list[str]) -> str | None:
     return by_base_name[base_name] if base_name else None
 
 
-def _choose_by_code(codes: Mapping[str, str], usual: str | None) -> Choice | None:
-    """Choose among the files that have an `agent`. The `usual` one comes first if it has one."""
+def _choose_by_code(codes: Mapping[str, str], by_name: str | None) -> Choice | None:
+    """Choose among the files that have an `agent`. The one found `by_name` goes first."""
     ways = {name: ways_to_agent(code) for name, code in codes.items()}
     candidates = [name for name in codes if ways[name]]
     if not candidates:
@@ -80,10 +88,10 @@ def _choose_by_code(codes: Mapping[str, str], usual: str | None) -> Choice | Non
         return base_name == "agent.py", DEFINES in ways[name], base_name.endswith("agent.py")
 
     best = max(candidates, key=rank)
-    if usual:
-        imports_all_of_it = "import *" in codes[usual] and imports(usual, best)
-        if ways[usual] or imports_all_of_it:
-            best = usual
+    if by_name:
+        imports_all_of_it = "import *" in codes[by_name] and imports(by_name, best)
+        if ways[by_name] or imports_all_of_it:
+            best = by_name
     rivals = [name for name in candidates if name != best and DEFINES in ways[name]]
     if DEFINES not in ways[best]:  # the file that it takes its agent from is no rival
         rivals = [name for name in rivals if not imports(best, name)]

@@ -1,6 +1,6 @@
 """Reading what a class handed in, for grading, checking and tournaments alike.
 
-Start at `read_class` in `submissions.py`, which takes these steps. None runs a student's code.
+Start at `read_class` in `download.py`, which takes these steps. None runs a student's code.
 
 1. `archives.py` unpacks the download.
 2. `platforms.py` sorts its files by student.

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
-from evaluate.arena.classes.agent_files import DEFINES, code_in, ways_to_agent
-from evaluate.arena.classes.archives import Unpacker
-from evaluate.arena.classes.loose_files import share_loose_files
-from evaluate.arena.classes.one_submission import Submission, submission_of
-from evaluate.arena.classes.platforms import UNKNOWN, alone, by_student, is_from_a_platform
 from evaluate.arena.flags import PlayFlags
+from evaluate.arena.submissions.agent_files import DEFINES, code_in, ways_to_agent
+from evaluate.arena.submissions.archives import Unpacker
+from evaluate.arena.submissions.loose_files import mark_helpers, share_loose_files
+from evaluate.arena.submissions.one_submission import Submission, submission_of
+from evaluate.arena.submissions.platforms import UNKNOWN, alone, by_student, is_from_a_platform
 from ptt_env.agent.player import Player
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
@@ -31,11 +31,12 @@ def read_class(
     *,
     taken: Collection[str] = (),
     out: Path | None = None,
-    is_whole_class: bool = True,
+    check_agent_file: bool = True,
 ) -> list[Submission]:
-    """All that was handed in, whether it has an agent or not. What holds `out` is passed over.
+    """All that was handed in, whether it has an agent or not.
 
-    An agent whose name is `taken` goes by its path, since teachers cannot choose those names.
+    The entry that contains the output folder `out` is skipped. A submission whose name another
+    agent has `taken`, such as `random.py`, is named by its path.
     """
     unpacker = Unpacker(scratch, DOWNLOAD_MB, DOWNLOAD_FILES)
     folder = _as_a_folder(given, unpacker)
@@ -44,10 +45,12 @@ def read_class(
         submission_of(uploads, student, scratch, agent_file, unpacker.stand_ins)
         for student, uploads in by_student(entries)
     ]
-    share_loose_files([each for each in submissions if each.student == UNKNOWN])
+    loose = [each for each in submissions if each.student == UNKNOWN]
+    mark_helpers(loose)
+    share_loose_files(loose)
     submissions.sort(key=lambda each: each.path.name.removesuffix(".py"))
     _give_names(submissions, taken)
-    if is_whole_class:
+    if check_agent_file:
         require_agent_file(submissions, agent_file)
     return submissions
 
@@ -80,9 +83,9 @@ def _without_wrappers(entries: list[Path], scratch: Path) -> list[Path]:
         inner = _entries(inner[0])
         if is_from_a_platform(inner):
             return inner
-        if any(entry.name.lower().endswith("agent.py") for entry in inner):
-            break
-        if _holds_two_agents(inner, scratch):
+        # An `agent.py` is this one student's, or else the class's starter file.
+        others = [entry for entry in inner if entry.name.lower() != "agent.py"]
+        if _holds_two_agents(others, scratch):
             return inner
     return entries
 
