@@ -14,7 +14,7 @@ from ptt_support.tables import html_table
 from ptt_support.terminal import percent, with_margin
 
 ROUNDING = 1e-13  # a smaller figure is no regret, but the error of floating point
-ENOUGH_GRIDS = 20  # for an interval over grids to hold
+ENOUGH_GRIDS = 30  # for an interval over grids to hold
 FIGURES = ("win", "loss", "tie", "score", "regret", "exploitability")
 HEADERS = ("win", "loss", "tie", "regret", "exploitability")
 ESTIMATE_NOTE = (

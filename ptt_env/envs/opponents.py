@@ -79,18 +79,19 @@ class Opponents:
         """Refuse an agent with memory once another env has used it between two uses of ours."""
         if player not in self._may_be_shared:
             return
-        if _used_last.get(player.identity()) is player:
-            return
+        last_user = _used_last.get(player.identity(), player)
+        _used_last[player.identity()] = player
         if player not in self._have_played:
             self._have_played.append(player)
-        elif has_memory(player, self._game):
+            return
+        if last_user is player:
+            return
+        if has_memory(player, self._game):
             raise PttError(
                 f"the opponent {player} remembers its game, but several envs share it; give "
                 "each env an opponent of its own, or give the path of its .py file"
             )
-        else:
-            self._may_be_shared.remove(player)
-        _used_last[player.identity()] = player
+        self._may_be_shared.remove(player)
 
     def close(self) -> None:
         for player in self.agents:

@@ -6,7 +6,7 @@ from scipy import stats
 
 import agents
 from evaluate import analyse
-from evaluate.analysis.figures import mean_gap
+from evaluate.analysis.figures import ENOUGH_GRIDS, mean_gap
 from ptt_env import as_agent, sample_grids
 from ptt_support.intervals import margin
 from tests.support import GRID_FILE, REFERENCE
@@ -47,10 +47,10 @@ def test_the_mean_and_interval_are_those_of_the_grids():
 
 
 @pytest.mark.parametrize("name", ["td-net", "ppo", "td"])
-def test_intervals_over_grids_cover_the_mean_from_twenty_grids_on(name, rng):
+def test_intervals_over_grids_cover_the_mean_from_enough_grids_on(name, rng):
     """A few grids hold most of a good agent's regret."""
     found = analyse(name, grid="abraham", grids=400, seed=5, exploitability=False, blunders=0)
-    for count in (20, 50):
+    for count in (ENOUGH_GRIDS, 50):
         drawn = map(mean_gap, rng.choice(found.by_grid["regret"], (2000, count)))
         assert np.mean([abs(mean - found.regret) <= half for mean, half in drawn]) >= 0.92
 

@@ -192,3 +192,12 @@ def test_envs_that_would_share_one_memory_are_refused():
 def test_chance_is_not_taken_for_memory(mode):
     own = np.random.default_rng(0)
     play(gym.make_vec(ENV, 3, mode, opponent=lambda p: own.choice(p.legal.nonzero()[0])))
+
+
+def test_a_new_game_in_one_env_does_not_wipe_anothers_opponent_unseen():
+    env = gym.make(ENV, opponent=Counting(), first="opponent")
+    _, info = env.reset(seed=0)
+    other = gym.make(ENV, opponent=env.unwrapped.opponent, first="agent")
+    other.reset(seed=0)
+    with pytest.raises(PttError, match="several envs share it"):
+        env.step(info["action_mask"].argmax())

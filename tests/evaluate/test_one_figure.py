@@ -16,6 +16,7 @@ from ptt_env import PttError, sample_grids, solve, tabular
 from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from ptt_env.loading.registry import make_player
+from ptt_support.executors import run_tasks
 from train.bench import bench
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*by an illegal move")
@@ -210,6 +211,11 @@ def by_bench(_):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("train.bench.running._tests", lambda *_: {"benchmark": POOL})
+        # With fewer games, to be quick, for which it must be measured in this process.
+        patch.setattr("train.bench.measuring.Analyst", functools.partial(Analyst, games=GAMES))
+        patch.setattr(
+            "train.bench.running.run_tasks", lambda run, tasks, *_, **__: run_tasks(run, tasks, 1)
+        )
         entry = bench("learner.py", budgets=[100], seeds=[*range(len(KINDS))], quiet=True).entry
     return [figure(run.regret, 0.02, run.estimated) for run in entry.runs]
 
