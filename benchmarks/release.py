@@ -32,8 +32,8 @@ COMMANDS = (
     "positions --count 100000 --out rows.npz --quiet",
     "solve --game probabilistic-4x4",
     "tournament --games 200 --quiet",
-    "tournament td random --games 2e6 --quiet",
-    "tournament alphabeta mcts --game ultimate --games 40 --quiet",
+    "tournament td random --games 2e6 --no-regret --quiet",
+    "tournament alphabeta mcts --game ultimate --games 20 --quiet",
 )
 ONE_ENV = f"""
 import sys, gymnasium
