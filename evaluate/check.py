@@ -116,8 +116,11 @@ class _Checker:
         else:
             print(f"{name} is ready for {self._flags.game}.")
         if player.remembers:
-            reset = "Its reset() is" if player.has_game_hook else "A reset() method would be"
-            print(f"  It {HAS_MEMORY}, which is slower.\n  {reset} called before each game.")
+            print(f"  It {HAS_MEMORY}, which is slower.")
+            if player.has_game_hook:
+                print("  Its begin_game() or reset() is called before each game.")
+            else:
+                print("  A begin_game() method would be called before each game.")
         scores = ", ".join(
             f"{Summary(each).rates['score']:.2f} in {self._flags.games:,} games against {opponent}"
             for opponent, each in duels.items()

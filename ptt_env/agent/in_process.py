@@ -18,7 +18,7 @@ from ptt_env.agent.answers import (
     checked,
     read_actions_or_weights,
 )
-from ptt_env.agent.base import Agent
+from ptt_env.agent.base import Agent, Hints
 from ptt_env.agent.origins import is_our_module
 from ptt_env.agent.player import Player
 from ptt_env.agent.tracebacks import fault_of
@@ -50,8 +50,8 @@ class InProcessAgent(Player):
         if self.is_shipped:
             self.hints = agent.hints
             self.may_be_copied = agent.hints.gains_by_threads
-        else:
-            self.hints = self.hints._replace(uses_solver=agent.hints.uses_solver)
+        elif isinstance(agent.hints, Hints):
+            self.hints = Hints(uses_solver=agent.hints.uses_solver)
 
     def prepare(self, game: Game) -> None:
         super().prepare(game)
@@ -75,6 +75,9 @@ class InProcessAgent(Player):
         """From now on, call the agent's `begin_game` or `reset` before each game."""
         self.has_game_hook = True
         self.note_memory()
+
+    def unwrapped(self) -> Agent:
+        return self.target if isinstance(self.target, Agent) and not self.epsilon else self
 
     def identity(self) -> int:
         return id(memory.owner_of(self.target))

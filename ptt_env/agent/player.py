@@ -94,6 +94,10 @@ class Player(Agent):
         made_of = self.recipe, self.version, self.epsilon, sorted(map(digest, self.files))
         return hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]
 
+    def unwrapped(self) -> Agent:
+        """The agent to show to a user: their own object, if this only runs it."""
+        return self
+
     def identity(self) -> int:
         """Equal for players that ask one and the same object, and so would share its memory."""
         return id(self)

@@ -23,11 +23,12 @@ class Controls:
 
     @property
     def opponent(self) -> Any:
-        """The opponent's `Player`, or the list of them. Assigning to it is `set_opponent`."""
+        """The agent, or the list of them. Assigning to it is `set_opponent`."""
         opponents = self._batch.opponents
         if opponents is None:
             return None
-        return list(opponents.agents) if opponents.several else opponents.agents[0]
+        agents = [player.unwrapped() for player in opponents.agents]
+        return agents if opponents.several else agents[0]
 
     @opponent.setter
     def opponent(self, opponent: Any) -> None:

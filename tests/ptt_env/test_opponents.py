@@ -260,3 +260,16 @@ def test_an_envs_opponent_with_memory_is_not_shared_with_another_env():
     other.reset()
     with pytest.raises(PttError, match="several envs share it"):
         env.step(8)
+
+
+def test_the_opponent_is_the_users_own_object_with_its_own_attributes():
+    class Favourite(Agent):
+        hints = "a name that ptt's own agents use too"
+        cell = 0
+
+        def policy(self, positions, rng):
+            return np.eye(9)[[self.cell] * len(positions)]
+
+    env = gym.make(CLASSIC, opponent=Favourite(), first="opponent").unwrapped
+    env.opponent.cell = 5
+    assert env.reset(seed=0)[1]["opponent_action"] == 5
