@@ -87,6 +87,8 @@ def main() -> int:
         command = [prepare(ROOT / ".venv"), "-m", "train.td", *flags]
     elif job == "test":
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the few modules in use compile on import
+        for library in ("OMP", "OPENBLAS", "MKL"):  # the tests' two processes take the cores
+            os.environ.setdefault(f"{library}_NUM_THREADS", "1")
         python = prepare(ROOT / ".venv-test", testing=True)
         provide_chromium(python)
         command = [python, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *flags]

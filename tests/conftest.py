@@ -1,3 +1,4 @@
+import gc
 import importlib
 import signal
 
@@ -11,6 +12,7 @@ from tests.support import NO_BROWSER, running_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000, 20, 100)  # with torch and JAX loaded, each full collection is slow
 first_run.SECONDS = 1e6  # or what a command prints would depend on the tests before it
 # A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

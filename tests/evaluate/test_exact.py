@@ -57,10 +57,10 @@ def test_intervals_over_grids_cover_the_mean_from_enough_grids_on(name, rng):
 
 def test_fewer_grids_are_said_to_be_too_few(ptt):
     with pytest.warns(UserWarning, match="too few grids"):
-        analyse("td", grids=19)
+        analyse("td", grids=29)
     for command in ("exact", "td"), ("report", "td"), ("tournament", "td", "sun", "--exact"):
         assert "too few grids" in ptt(*command, "--grids", 3)
-    assert "too few" not in ptt("exact", "td", "--grids", 20)
+    assert "too few" not in ptt("exact", "td", "--grids", 30)
 
 
 @pytest.mark.parametrize(("grids", "tabled"), [(2, 12.706), (11, 2.228), (31, 2.042), (121, 1.980)])

@@ -200,7 +200,7 @@ def test_an_exact_regret_counts_each_grid_once_and_says_when_they_are_too_few(pt
     assert (often["regret"], often["regret_margin"]) == (once["regret"], once["regret_margin"])
     assert often["notes"] == once["notes"] == "3 grids are too few to trust the margin"
     assert "too few to trust" in Path("once/feedback/ann.html").read_text("utf-8")
-    assert json.loads(ptt(*words, "--games", 40))[0]["notes"] == ""
+    assert json.loads(ptt(*words, "--games", 60))[0]["notes"] == ""
 
 
 def words_on(page, element):
