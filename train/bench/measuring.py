@@ -43,6 +43,7 @@ class Outcome(NamedTuple):
     uses: list[str]
     elsewhere: list[str]  # the user's files that it read outside its folder
     hardware: str
+    by_grid: dict[str, Floats]  # its regret on each grid, by the name of the set
 
 
 def run_one(task: RunTask) -> Outcome:
@@ -56,12 +57,13 @@ def run_one(task: RunTask) -> Outcome:
     with copy, contextlib.closing(player):
         log = b""
         hardware = ""
+        by_grid: dict[str, Floats] = {}
         result: RunResult | str
         try:
             player.load()
             log = player.take_log()  # before the trial takes it
             hardware = player.facts["hardware"]
-            result = _measure(player, task)
+            result, by_grid = _measure(player, task)
         except (Lost, PttError) as error:
             reason = error.fault.reason if isinstance(error, Lost) else str(error)
             result = reason.replace(" when asked to load", " in training")
@@ -76,16 +78,17 @@ def run_one(task: RunTask) -> Outcome:
             written = {name: data for name, data in in_copy.items() if name not in task.files}
         if printed:
             written["output.log"] = printed.encode()
-    return Outcome(task.training, result, written, uses, elsewhere, hardware)
+    return Outcome(task.training, result, written, uses, elsewhere, hardware, by_grid)
 
 
-def _measure(player: SubprocessAgent, task: RunTask) -> RunResult:
+def _measure(player: SubprocessAgent, task: RunTask) -> tuple[RunResult, dict[str, Floats]]:
     game = get_game(task.training.game)
     referee = Referee(player, forgiving=True)
     try_out(referee, game, declare_exact=True)
     if referee.disqualified:
         raise PttError(referee.disqualified.reason)
     shifts = {name: _analyse(player, game, grids) for name, grids in task.tests.items()}
+    by_grid = {name: each.by_grid["regret"] for name, each in shifts.items()}
     first = shifts.pop(next(iter(shifts)))
     timed = Block(0, 0, GridBatch(game, sample_grids(TIMED_GRIDS, game=game)))
     conduct = play_duel(timed, (Referee(player), Referee(Random()))).conduct[0]
@@ -100,7 +103,7 @@ def _measure(player: SubprocessAgent, task: RunTask) -> RunResult:
     )
     if shifts:
         result.shifts = {name: max(each.regret, 0.0) for name, each in shifts.items()}
-    return result
+    return result, by_grid
 
 
 def _analyse(agent: Agent, game: Game, grids: Floats) -> Analysis:

@@ -25,7 +25,7 @@ from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
 from ptt_support.folders import Job, Work, claim_folder
 from ptt_support.settings import known_keys, settings_of
-from ptt_support.storage import write_file, write_record
+from ptt_support.storage import read_arrays, write_arrays, write_file, write_record
 from ptt_support.terminal import progress
 from ptt_support.threads import cores
 from train.bench.config import Config
@@ -34,6 +34,7 @@ from train.bench.measuring import Outcome, RunTask, run_one
 
 COPIES = "learner"
 LOGS = "logs"
+REGRETS_FILE = "regrets.npz"
 _KEPT = ("learner", "game", "track", "budgets", "seeds", "shifts", "validation", "description")
 
 
@@ -57,7 +58,7 @@ class _EntryJob(Job):
         return _work_of(Entry(**record))
 
 
-JOB = _EntryJob("entry", (ENTRY_FILE, COPIES, LOGS), "bench", _copies_and_logs)
+JOB = _EntryJob("entry", (ENTRY_FILE, REGRETS_FILE, COPIES, LOGS), "bench", _copies_and_logs)
 
 
 @dataclass(frozen=True, repr=False)
@@ -218,6 +219,13 @@ def _add(outcome: Outcome, entry: Entry, learner: Learner, folder: Path) -> None
     if isinstance(result, str):
         entry.failures.append(Failure(budget=budget, seed=seed, reason=printable(result)))
         return
+    _keep_regrets(folder / REGRETS_FILE, f"budget-{budget}-seed-{seed}", outcome.by_grid)
     entry.runs.append(result)
     entry.uses = [] if learner.is_ours else sorted({*entry.uses, *outcome.uses})
     entry.hardware = sorted({*entry.hardware, outcome.hardware})
+
+
+def _keep_regrets(file: Path, run: str, by_grid: dict[str, Floats]) -> None:
+    arrays = read_arrays(file, "regrets")[1] if file.exists() else {}
+    arrays |= {f"{run}/{name}": each.astype("float32") for name, each in by_grid.items()}
+    write_arrays(file, "regrets", {}, arrays)
