@@ -79,6 +79,7 @@ def _report(record: Json) -> Json:
 
 def _entry(record: Json) -> Json:
     """On a game with odds and no benchmark, it was measured on grids that are for training."""
+    record = {"options": {}, "control": None, "random": None} | record
     game = record["game"]
     if game in _HAD_A_BENCHMARK or game.startswith("classic") or record["config"].get("validation"):
         return record

@@ -17,6 +17,11 @@ ENTRY_FILE = "entry.json"
 _FIGURES = ("budget", "samples", "seconds", "cpu_seconds", "regret", "illegal", "seconds_a_move")
 
 
+class CurvePoint(Record):
+    samples: int
+    regret: float  # on validation grids
+
+
 class RunResult(Record):
     budget: int
     seed: int
@@ -28,12 +33,14 @@ class RunResult(Record):
     illegal: float  # the share of games that the agent loses by an illegal move
     seconds_a_move: float
     shifts: dict[str, float] | None = None  # the regret on each shifted test set
+    curve: list[CurvePoint] | None = None  # what `task.record` added
 
 
 class Failure(Record):
     budget: int
     seed: int
     reason: str
+    control: bool | None = None  # whether it was the control run
 
 
 class Entry(Record):
@@ -44,12 +51,15 @@ class Entry(Record):
     fingerprint: str
     code: str | None  # what `ptt bench` is given to run it again; None for a Python function
     files: dict[str, str]  # each one's digest, by its path in the entry's copy
-    uses: list[str]  # ptt's "solver" and "zoo"
+    options: dict[str, Any]  # the learner's keyword parameters, defaults too
+    uses: list[str]  # of `USES`
     versions: dict[str, Any]
     hardware: list[str]
     config: dict[str, Any]
     runs: list[RunResult]
     failures: list[Failure]
+    control: float | None  # the regret of its first seed and smallest budget, when paid for losing
+    random: float | None  # the regret of `random` on the same grids, measured with the control
 
     @property
     def measured_on(self) -> str:

@@ -128,12 +128,15 @@ def _new_entry(learner: Learner, config: Config, given: str | None) -> Entry:
         fingerprint=hashlib.sha256(recipe_and_files.encode()).hexdigest()[:16],
         code=learner.code,
         files=files,
+        options={},
         uses=[],
         versions={"ptt": metadata.version("ptt")} | versions,
         hardware=[],
         config={key: getattr(config, key) for key in _KEPT} | {"learner": given, "track": track},
         runs=[],
         failures=[],
+        control=None,
+        random=None,
     )
 
 
