@@ -98,7 +98,8 @@ class Analyst:
     It shares out the grids among up to `workers` threads, and the figures are the same for any
     number. Without `games` it is one worker among others: it starts no threads and makes no
     estimate, and an agent's failure is noted in its totals, not raised. Given `grids` as a batch,
-    it uses and keeps that batch's solutions.
+    it uses and keeps that batch's solutions. `on_progress` is told how many of the grids are done,
+    in the caller's thread.
     """
 
     def __init__(
@@ -110,12 +111,14 @@ class Analyst:
         games: int = ESTIMATE_GAMES,
         seed: int = 0,
         workers: int | None = None,
+        on_progress: Callable[[int], None] = lambda done: None,
     ) -> None:
         reuse_freed_memory()
         self._kept = grids if isinstance(grids, GridBatch) else None
         self.grids = grids.grids if isinstance(grids, GridBatch) else grids
         self.game = game
         self.seed = seed
+        self._on_progress = on_progress
         self._threads = (workers or cores()) if games else 1
         self.exploitability = wants_exploitability(game, exploitability)
         self.rounds = math.ceil(games / (SEATS * len(grids)))
@@ -158,6 +161,7 @@ class Analyst:
                 nonlocal done
                 done += grids
                 report(done // passes, "grids")
+                self._on_progress(done // passes)
 
             if on_every_board:
                 self._measure_every_board(on_every_board, advance)
