@@ -34,6 +34,7 @@ class RunResult(Record):
     seconds_a_move: float
     shifts: dict[str, float] | None = None  # the regret on each shifted test set
     curve: list[CurvePoint] | None = None  # what `task.record` added
+    regret_by_game: list[float] | None = None  # where an episode is a match of several games
 
 
 class Failure(Record):

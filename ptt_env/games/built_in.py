@@ -28,6 +28,7 @@ PROBABILISTIC = Game(
     benchmark=_GRIDS / "benchmark-v1.npy",
     env_id="ptt/ProbabilisticTicTacToe-v1",
     search_depths=(3, 7),
+    references=("best-odds",),
 )
 CLASSIC = replace(
     PROBABILISTIC,
@@ -36,6 +37,7 @@ CLASSIC = replace(
     counterpart="probabilistic",
     env_id="ptt/TicTacToe-v1",
     search_depths=(9, 9),
+    references=(),
 )
 ULTIMATE = Game(
     name="ultimate",
@@ -73,7 +75,8 @@ register_family(rectangle_named)
 
 def _register_larger_board(shape: str, env_id: str) -> None:
     game = get_game(f"probabilistic-{shape}")
-    register_game(replace(game, env_id=env_id, benchmark=_GRIDS / f"benchmark-{shape}-v1.npy"))
+    grids = _GRIDS / f"benchmark-{shape}-v1.npy"
+    register_game(replace(game, env_id=env_id, benchmark=grids, references=("best-odds",)))
 
 
 _register_larger_board("3x4", "ptt/ProbabilisticTicTacToe3x4-v1")

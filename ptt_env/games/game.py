@@ -35,6 +35,7 @@ class Game:
     env_id: str | None = None
     openings: int = 0  # random plies that start a tournament's games, lest they all repeat
     search_depths: tuple[int, int] = (3, 5)  # turns that a full search sees quickly, and at most
+    references: tuple[str, ...] = field(default=(), repr=False)  # agents, as a scoreboard's lines
 
     @property
     def solvable(self) -> bool:
