@@ -1,5 +1,7 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The manual's Python examples run, its signatures are true, and its links lead somewhere."""
 
+import inspect
+import pkgutil
 import re
 import sys
 import types
@@ -17,6 +19,8 @@ EXAMPLES = {
         re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8")), 1
     )
 }
+API = (ROOT / "docs" / "api.md").read_text("utf-8")
+SIGNATURES = dict(re.findall(r"(?ms)^([\w.]+)\((.*?)\)$", API))
 EXTRAS = {"sb3": "sb3_contrib", "baselines3": "sb3_contrib", "torch": "torch", "aec": "pettingzoo"}
 EXTRAS |= {library: library for library in ("tianshou", "torchrl", "minari", "skrl")}
 EXTRAS |= {"rllib": "ray.rllib"}
@@ -41,6 +45,30 @@ def test_example(name, monkeypatch, tmp_path):
             pytest.importorskip("torch").set_num_threads(1)
     monkeypatch.setitem(sys.modules, "__main__", script := types.ModuleType("__main__"))
     exec(compile(EXAMPLES[name], name, "exec"), vars(script))
+
+
+def parameters(function):
+    """A caller never writes the name of `**rest`, so the manual may choose its own."""
+    return [
+        ("" if each.kind == each.VAR_KEYWORD else each.name, each.kind, each.default)
+        for each in inspect.signature(function).parameters.values()
+    ]
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_signature(name):
+    for word, module in EXTRAS.items():
+        if word in name:
+            pytest.importorskip(module)
+    written = SIGNATURES[name].replace("game=...", "game='probabilistic'")
+    assert parameters(eval(f"(lambda {written}: None)")) == parameters(pkgutil.resolve_name(name))
+
+
+def test_the_other_public_names_exist():
+    names = re.findall(r"`((?:ptt_env|ptt_launch|evaluate|train)\.[\w.:]+)", API)
+    assert len(names) > 20
+    for name in names:
+        pkgutil.resolve_name(name)
 
 
 def anchors(page):
