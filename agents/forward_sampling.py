@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.searching import in_slices, outcome_of, playout
 from ptt_env.agent.base import ScoringAgent
+from ptt_env.games import OPEN_GAMES
 from ptt_env.positions.base import Positions
 from ptt_env.rules.base import State
 from ptt_env.rules.dice import new_stream
@@ -22,6 +23,7 @@ class ForwardSampling(ScoringAgent):
 
     name = "forward-sampling"
     version = 1
+    games = OPEN_GAMES
 
     samples: Annotated[int, Option("playouts for each move", low=1, high=100_000)] = 100
     tie: Annotated[float, Option("what a tie is worth, where a win is 1", low=0, high=1)] = 1.0

@@ -1,7 +1,7 @@
 """The flags by which every command chooses a game, its grids and a board."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from ptt_env.games import STANDARD, Game, game_names, get_game
 from ptt_env.grids.samplers import SAMPLERS
@@ -27,9 +27,13 @@ Rule = Annotated[Literal["standard", "free"], Option("Ultimate's rule for the ne
 class GameFlags(Checked):
     game: GameName = "probabilistic"
     seed: Seed = 0
+    plays_hidden_odds: ClassVar[bool] = False
 
     def get_game(self) -> Game:
-        return get_game(self.game, getattr(self, "rule", STANDARD))
+        game = get_game(self.game, getattr(self, "rule", STANDARD))
+        if not self.plays_hidden_odds:
+            game.require_open_odds("this command")
+        return game
 
 
 @dataclass(frozen=True, kw_only=True)

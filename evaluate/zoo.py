@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from ptt_env.games import game_names
+from ptt_env.games import OPEN_GAMES, game_names
 from ptt_env.loading.registry import agent_classes, games_of_class, names_for
 from ptt_support.commands import command
 from ptt_support.flags import Json, read_flags
@@ -36,7 +36,11 @@ def _describe(name: str, made: Any) -> dict[str, Any]:
 
 def _print(agent: dict[str, Any]) -> None:
     indent = " " * _COLUMN
-    games = "all games" if agent["games"] == game_names() else ", ".join(agent["games"])
+    games = ", ".join(agent["games"])
+    if agent["games"] == game_names():
+        games = "all games"
+    elif agent["games"] == list(OPEN_GAMES):
+        games = "all games that hide no odds"
     remark = "" if agent["exact"] else "; no exact analysis"
     print(agent["name"].ljust(_COLUMN) + agent["summary"])
     print(f"{indent}Plays {games}{remark}.")

@@ -62,6 +62,7 @@ class TicTacToeAECEnv(AECEnv):  # type: ignore[misc]
         sys.audit(NEW_ENV_EVENT, self)
         require_version(version)
         self._game = get_game(game, rule)
+        self._game.require_open_odds("the PettingZoo env")
         self._source = grid_source(self._game, grid)
         self._encoding = Encoding(self._game, observation)
         self._first = read_choice(first, ("random", *MARKS), "first")

@@ -9,7 +9,7 @@ from ptt_env.envs.actions import read_actions
 from ptt_env.envs.arguments import read_arguments
 from ptt_env.envs.batch import Batch, Snapshot
 from ptt_env.envs.controls import Controls
-from ptt_env.envs.stepping import REASON, WINNER
+from ptt_env.envs.stepping import EXTRA, REASON, WINNER
 from ptt_env.games import game_names, get_game
 from ptt_env.render.modes import METADATA, read_render_mode
 from ptt_support.errors import PttError, require_extra, unknown
@@ -26,9 +26,9 @@ _UNFINISHED = {"winner": int(Winner.NONE), "reason": int(Reason.NONE)}
 class TicTacToeVecEnv(Controls, VecEnv):
     """A game's `info` holds little, since a full dict a game costs more than the step.
 
-    It has `winner` and `reason`. At the end it also has `terminal_observation`, and `episode` as
-    `Monitor` gives it. With `feedback`, `move_values` goes with the observation that is returned,
-    which at the end is the next game's.
+    It has `winner` and `reason`, and in a match `game`. At the episode's end it also has
+    `terminal_observation`, and `episode` as `Monitor` gives it. With `feedback`, `move_values` goes
+    with the observation that is returned, which at the end is the next episode's.
     """
 
     def __init__(self, batch: Batch, render_mode: str | None = None) -> None:
@@ -39,6 +39,7 @@ class TicTacToeVecEnv(Controls, VecEnv):
         )
         self.metadata = dict(METADATA)
         self._lengths = np.zeros(batch.count, np.int64)
+        self._returns = np.zeros(batch.count)
 
     def reset(self) -> Any:
         batch = self._batch
@@ -51,6 +52,7 @@ class TicTacToeVecEnv(Controls, VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._lengths[:] = 0
+        self._returns[:] = 0
         if batch.feedback:
             self.reset_infos = [batch.feedback.of_game(row) for row in range(self.num_envs)]
         self._print()
@@ -66,24 +68,32 @@ class TicTacToeVecEnv(Controls, VecEnv):
         over = frame.over | batch.truncated()
         rows = np.flatnonzero(over)
         self._lengths += 1
+        self._returns += frame.rewards
         infos: list[dict[str, Any]] = [_UNFINISHED.copy() for _ in range(self.num_envs)]
         ended = zip(
             rows.tolist(),
             frame.report[WINNER, rows].tolist(),
             frame.report[REASON, rows].tolist(),
+            frame.over[rows].tolist(),
+            self._returns[rows].tolist(),
             self._lengths[rows].tolist(),
             batch.encoding.split(frame.observations[rows], frame.masks[rows]),
             strict=True,
         )
-        for row, winner, reason, length, observation in ended:
+        for row, winner, reason, terminated, reward, length, observation in ended:
             infos[row] = {
                 "winner": winner,
                 "reason": reason,
                 "terminal_observation": observation,
-                "TimeLimit.truncated": winner < 0,
-                "episode": {"r": rewards.item(row), "l": length},
+                "TimeLimit.truncated": not terminated,
+                "episode": {"r": reward, "l": length},
             }
+        if batch.match_length:  # whose games also end within an episode
+            told = frame.report[[WINNER, REASON, EXTRA]].tolist()
+            for info, winner, reason, game in zip(infos, *told, strict=True):
+                info.update(winner=winner, reason=reason, game=game)
         self._lengths[rows] = 0
+        self._returns[rows] = 0
         self._print(over)
         losses = batch.feedback.losses.tolist() if batch.feedback else []  # a restart clears them
         batch.restart(over, frame)

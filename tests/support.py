@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ptt_env.games import game_names, get_game
+from ptt_env.games import OPEN_GAMES, get_game
 from start import find_chromium
 
 ROOT = Path(__file__).parent.parent
@@ -20,7 +20,7 @@ DATA = ROOT / "tests" / "data"
 REFERENCE = json.loads((DATA / "reference.json").read_text())  # from an independent solver
 GRID = np.array(REFERENCE["abraham"]["grid"])
 GRID_FILE = str(DATA / "grids" / "same" / "clean.csv")
-ALL_GAMES = game_names()
+ALL_GAMES = list(OPEN_GAMES)  # test_hidden_odds.py has the other
 ENV_IDS = {name: get_game(name).env_id for name in ALL_GAMES}
 PTT = [sys.executable, "-P", "-m", "ptt_launch"]
 IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")

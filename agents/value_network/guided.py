@@ -5,7 +5,7 @@ from typing import Annotated
 from agents.learned import Learned
 from agents.value_network.evaluator import Evaluator
 from agents.value_network.network import LEARNER, ValueNetwork, read_networks
-from ptt_env.games import Game
+from ptt_env.games import OPEN_GAMES, Game
 from ptt_support.settings import Option
 
 EvaluatorOption = Annotated[
@@ -15,6 +15,8 @@ EvaluatorOption = Annotated[
 
 class Guided(Learned[ValueNetwork]):
     """An agent with the option `evaluator`. With one, it plays the games of that network."""
+
+    games = OPEN_GAMES
 
     evaluator: str | None
 

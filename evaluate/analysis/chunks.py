@@ -18,6 +18,7 @@ from ptt_env.positions.base import Positions
 from ptt_env.solver.backward import solve_in_lanes
 from ptt_env.solver.graph import graph_of
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.solver.reply import worst_score
 from ptt_support import lanes
 from ptt_support.arrays import Floats
 
@@ -68,7 +69,7 @@ class Chunk:
             costs = [self._costs(ours.moves, theirs.moves)] if with_costs else []
             result = Result(rates, score_of(rates), best, costs)
         if with_worst:
-            result.worst = self._pass(passes.worst_score, ours.moves)
+            result.worst = self._pass(worst_score, ours.moves)
         return result
 
     def _policy(self, agent: Player) -> Policy:

@@ -12,6 +12,7 @@ from ptt_env.rules.base import BAD, GOOD, NEUTRAL
 from ptt_env.solver.backward import marked_value
 from ptt_env.solver.base import TIE_TOLERANCE
 from ptt_env.solver.graph import CELL, Graph, rows_of, twin_of
+from ptt_env.solver.reply import expect, set_endings
 from ptt_support.arrays import Floats
 from ptt_support.compiled import inline, kernel
 from ptt_support.lanes import WIDTH, Lanes, at_least, fill, load, minimum, store
@@ -54,32 +55,6 @@ def _normalise(graph: Graph, policy: Floats, board: int) -> None:
         store(policy[row], load(policy[row]) * scale)
 
 
-@inline
-def _expect(
-    graph: Graph, odds: Floats, policy: Floats, board: int, after: Floats
-) -> tuple[Lanes, Lanes]:
-    """What the draws that mark a cell contribute, and the chance of a neutral draw."""
-    marked = fill(0.0)
-    neutral = fill(0.0)
-    for row in rows_of(graph, board):
-        move = graph.moves[row]
-        chance = load(policy[row])
-        marked = marked + chance * marked_value(move, odds, after)
-        neutral = neutral + chance * load(odds[move[CELL], NEUTRAL])
-    return marked, neutral
-
-
-@inline
-def _set_endings(
-    agent_turn: Floats, opponent_turn: Floats, win: float, loss: float, tie: float
-) -> None:
-    """The last three boards are those that the mover has won, has lost and has tied."""
-    for offset, payoff in enumerate((win, loss, tie)):
-        store(agent_turn[len(agent_turn) - 3 + offset], payoff)
-    for offset, payoff in enumerate((loss, win, tie)):
-        store(opponent_turn[len(opponent_turn) - 3 + offset], payoff)
-
-
 @kernel
 def chance_of_winning(
     graph: Graph,
@@ -89,32 +64,14 @@ def chance_of_winning(
     agent_turn: Floats,
     opponent_turn: Floats,
 ) -> None:
-    _set_endings(agent_turn, opponent_turn, 1.0, 0.0, 0.0)
+    set_endings(agent_turn, opponent_turn, 1.0, 0.0, 0.0)
     for board in range(graph.live):
         twin = twin_of(graph, board)
-        a, m = _expect(graph, odds, agent, board, opponent_turn)
-        b, n = _expect(graph, odds, opponent, twin, agent_turn)
+        a, m = expect(graph, odds, agent, board, opponent_turn)
+        b, n = expect(graph, odds, opponent, twin, agent_turn)
         x = (a + m * b) / (1.0 - m * n)
         store(agent_turn[board], x)
         store(opponent_turn[twin], b + n * x)
-
-
-@kernel
-def worst_score(
-    graph: Graph, odds: Floats, agent: Floats, agent_turn: Floats, opponent_turn: Floats
-) -> None:
-    """The agent's score against the best possible reply to it."""
-    _set_endings(agent_turn, opponent_turn, 1.0, 0.0, 0.5)
-    for board in range(graph.live):
-        twin = twin_of(graph, board)
-        a, m = _expect(graph, odds, agent, board, opponent_turn)
-        y = fill(np.inf)
-        for row in rows_of(graph, twin):
-            move = graph.moves[row]
-            n = load(odds[move[CELL], NEUTRAL])
-            y = minimum(y, (marked_value(move, odds, agent_turn) + n * a) / (1.0 - n * m))
-        store(agent_turn[board], a + m * y)
-        store(opponent_turn[twin], y)
 
 
 @inline
@@ -148,8 +105,8 @@ def visits_and_costs(
     store(opponent_turn[graph.live - 1], 0.5)
     for board in range(graph.live - 1, -1, -1):
         twin = twin_of(graph, board)
-        theirs, m = _expect(graph, odds, agent, board, values)
-        _, n = _expect(graph, odds, opponent, twin, values)
+        theirs, m = expect(graph, odds, agent, board, values)
+        _, n = expect(graph, odds, opponent, twin, values)
         x = (load(agent_turn[board]) + n * load(opponent_turn[twin])) / (1.0 - m * n)
         y = load(opponent_turn[twin]) + m * x
         _pass_on(graph, odds, agent, board, x, opponent_turn)

@@ -21,7 +21,7 @@ from evaluate.play import tutor
 from evaluate.play.session import HUMAN, Session, default_opponent, name_of
 from ptt_env.agent.player import Player
 from ptt_env.errors import AgentError
-from ptt_env.games import STANDARD, Game, game_names, get_game, rules_of, words
+from ptt_env.games import OPEN_GAMES, STANDARD, Game, get_game, rules_of, words
 from ptt_env.grids.source import GridSource, grid_source
 from ptt_env.loading.registry import make_player, zoo_for
 from ptt_env.positions.match import read_action
@@ -58,7 +58,7 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
     @app.get("/api/choices")
     def choices() -> Any:
         offered = {}
-        for name in dict.fromkeys([*game_names(), game.name]):
+        for name in dict.fromkeys([*OPEN_GAMES, game.name]):
             names = [label for label, agent in agents.items() if name in agent.games]
             usual = default_opponent(get_game(name))
             offered[name] = {
@@ -74,6 +74,7 @@ def make_app(specs: Sequence[str], game: Game, source: GridSource, opening: dict
         if not isinstance(body, dict):
             raise BadRequest("the request must be a JSON object")
         chosen = get_game(body.get("game", ""), body.get("rule", STANDARD))
+        chosen.require_open_odds("this page")
         session = _replay(
             body, chosen, source if chosen.name == game.name else grid_source(chosen), agents
         )

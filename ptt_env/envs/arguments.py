@@ -7,18 +7,22 @@ from typing import Any
 from ptt_env.envs.feedback import FEEDBACK
 from ptt_env.envs.stepping import AGENT, COIN, OPPONENT
 from ptt_env.errors import UnknownArgument
+from ptt_env.games import Game
 from ptt_env.games.catalogue import ENV_VERSION
 from ptt_support.errors import PttError, advice, brief
 from ptt_support.settings import read_choice, read_count
 
 _STARTERS = {"random": COIN, "agent": AGENT, "opponent": OPPONENT}
+_MOST_GAMES = 10**6
+
+USUAL = ...  # the opponent if none is named, since None means self-play
 
 
 @dataclass(kw_only=True)
 class Arguments:
     """The docstring of `TicTacToeEnv` explains these arguments."""
 
-    opponent: Any = "random"
+    opponent: Any = USUAL
     first: str = "random"
     grid: Any = None
     illegal: str = "lose"
@@ -28,6 +32,8 @@ class Arguments:
     max_episode_steps: int | None = None
     feedback: bool = False
     threads: int | None = None
+    games: int | None = None
+    evidence: str | None = None
 
     def __post_init__(self) -> None:
         self.starter = _STARTERS[read_choice(self.first, _STARTERS, "first")]
@@ -41,6 +47,17 @@ class Arguments:
             if limit < 1 and limit != -1:  # `gym.make` reads −1 as no limit
                 raise PttError(f"max_episode_steps must be at least 1, not {limit}")
             self.max_episode_steps = max(limit, 0)
+        if self.games is not None:
+            self.games = read_count(self.games, "games", low=1)
+            if self.games > _MOST_GAMES:
+                raise PttError(f"games must be at most {_MOST_GAMES:,}, not {self.games:,}")
+        if self.evidence is not None:
+            read_choice(self.evidence, ("totals", "latest"), "evidence")
+
+    def require_fit_for(self, game: Game) -> None:
+        for name in ("games", "evidence"):
+            if getattr(self, name) is not None and not game.hides_odds:
+                raise PttError(f"{name} is only for a game that hides its odds, not for {game}")
 
 
 ARGUMENT_NAMES = tuple(field.name for field in fields(Arguments))

@@ -10,8 +10,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ptt_env.agent.memory import has_memory
-from ptt_env.envs import stepping
-from ptt_env.envs.arguments import Arguments
+from ptt_env.envs import matches, stepping
+from ptt_env.envs.arguments import USUAL, Arguments
 from ptt_env.envs.dealer import Dealer
 from ptt_env.envs.encoding import Encoding
 from ptt_env.envs.feedback import Feedback
@@ -63,6 +63,7 @@ class Snapshot:
     draws: Floats | None = None
     lengths: Ints | None = None
     losses: Floats | None = None
+    match: tuple[int, bool] = (0, False)
 
 
 class Batch:
@@ -77,7 +78,11 @@ class Batch:
             raise PttError(f"num_envs must be at least 1, not {count}")
         self.count = count
         self.game = get_game(game, arguments.rule)
-        self.encoding = Encoding(self.game, arguments.observation)
+        arguments.require_fit_for(self.game)
+        self.match_length = arguments.games or self.game.match_length  # 0 for single games
+        self._latest = arguments.evidence == "latest"
+        most_evidence = matches.MOST_LATEST if self._latest else 1
+        self.encoding = Encoding(self.game, arguments.observation, most_evidence)
         self.self_play = self_play
         self.raises = arguments.illegal == "raise"
         self.step_limit = arguments.max_episode_steps
@@ -85,7 +90,17 @@ class Batch:
         self.dealer = Dealer(self.game, arguments.grid, count, arguments.threads)
         self.feedback = Feedback(self.dealer) if arguments.feedback else None
 
-        self.slots = np.zeros(count, stepping.slot_type(self.game.start))
+        if self.match_length:
+            self.slots = np.zeros(count, matches.match_slot_type(self.game))
+            self._step_slots = TypedKernel(matches.step_matches)
+            self._kernel_table = matches.blind_replies(self.game)
+            extra_keys = ["game"]
+        else:
+            self.slots = np.zeros(count, stepping.slot_type(self.game.start))
+            self._step_slots = TypedKernel(step_slots)
+            self._kernel_table = np.zeros((3, stepping.STRIP), np.uint32)  # for its queues
+            extra_keys = ["to_move"] if self_play else []
+        self.report_keys = {key: f"_{key}" for key in (*stepping.REPORT_KEYS, *extra_keys)}
         self.draws = np.zeros(count)  # each game's draw from a list of opponents
         self.lengths = np.zeros(count, np.int64)  # each game's steps, counted under a limit
         self.started = False
@@ -93,20 +108,30 @@ class Batch:
         self._seeds: dict[int, int] = {}  # by row, where the seed is known
         self.rng = np.random.default_rng()
 
-        self.settings = np.array([arguments.starter, self.dealer.pool_size, stepping.CALLER])
+        self.settings = np.array(
+            [
+                arguments.starter,
+                self.dealer.pool_size,
+                stepping.CALLER,
+                self.match_length,
+                self._latest,
+            ]
+        )
         self._all_move = np.full(count, MOVE, np.int8)
         self._no_actions = np.zeros(count, np.int64)
-        self._queues = np.zeros((3, stepping.STRIP), np.uint32)
-        self._step_slots = TypedKernel(step_slots)
         self._gather = TypedKernel(gather_waiting)
 
         self.opponents: Opponents | None = None
         self._several = False  # whether each game draws its opponent from a list
         self._remembers = False  # whether an opponent must be told when a game begins
         self._may_go_back = False  # whether the opponents are known to have no memory
-        self.set_opponent(arguments.opponent)
+        if arguments.opponent is not USUAL:
+            self.set_opponent(arguments.opponent)
+        elif not self.match_length:
+            self.set_opponent("random")
 
     def set_opponent(self, opponent: Any) -> None:
+        self.game.require_choice_of_opponent()
         if self.self_play != (opponent is None):
             raise PttError(
                 "opponent=None, where you play both seats, is only for gym.make_vec, and is "
@@ -156,7 +181,7 @@ class Batch:
         return Frame(
             np.empty((self.count, self.game.cells * FEATURES), np.float32),
             np.empty((self.count, self.game.cells), np.int8),
-            np.empty((len(stepping.REPORT_KEYS), self.count), np.int64),
+            np.empty((stepping.EXTRA + 1, self.count), np.int64),
             np.empty(self.count),
             np.empty(self.count, np.bool_),
         )
@@ -171,7 +196,7 @@ class Batch:
             self.dealer.source.sampler or NO_SAMPLER,
             commands,
             actions,
-            self._queues,
+            self._kernel_table,
             *frame,
         )
 
@@ -269,6 +294,8 @@ class Batch:
         self.slots["ending"][rows] = LIVE
         self.slots["last_mover"][rows] = -1
         self.slots["moves"][rows] = -1
+        if self.match_length:
+            matches.begin_matches(self.slots, rows)
         self._begin(rows)
         if self.feedback:
             self.feedback.losses[rows] = 0
@@ -305,6 +332,7 @@ class Batch:
             grids=self.dealer.grids[self.slots["grid"]],
             rng=self.rng.bit_generator.state,
             self_play=self.self_play,
+            match=(self.match_length, self._latest),
             draws=self.draws.copy() if self._several else None,
             lengths=self.lengths.copy() if self.step_limit else None,
             losses=self.feedback.losses.copy() if self.feedback else None,
@@ -313,6 +341,8 @@ class Batch:
     def set_state(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, Snapshot) or snapshot.kind != self._kind:
             raise PttError("this is not a state from get_state() of the same game, rule and size")
+        if snapshot.match != (self.match_length, self._latest):
+            raise PttError("a state cannot pass between envs that differ in games or evidence")
         if snapshot.self_play != self.self_play:
             raise PttError("a state cannot pass between an env with an opponent and one without")
         self._require_no_memory()

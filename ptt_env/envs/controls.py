@@ -8,9 +8,9 @@ import numpy as np
 
 from ptt_env.envs.arguments import ARGUMENT_NAMES
 from ptt_env.envs.batch import UNKNOWN_SEED, Batch, Snapshot
-from ptt_env.envs.stepping import AGENT
+from ptt_env.envs.stepping import AGENT, REWARDS
 from ptt_env.render.modes import render
-from ptt_env.render.scene import Move, Scene
+from ptt_env.render.scene import TIE, MatchScene, Move, Scene
 from ptt_env.rules.base import LIVE
 from ptt_support.arrays import Bools
 from ptt_support.errors import PttError
@@ -116,4 +116,12 @@ def _scene(batch: Batch, row: int) -> Scene:
         if action >= 0:
             moves.append(Move("xo"[side], action, outcome))
     seen_by_x = state if turn == AGENT else state.turned()
-    return Scene(batch.game, seen_by_x, batch.dealer.grids[slot["grid"]], "xo"[turn], tuple(moves))
+    if not batch.match_length:
+        grid = batch.dealer.grids[slot["grid"]]
+        return Scene(batch.game, seen_by_x, grid, "xo"[turn], tuple(moves))
+    is_live = slot["ending"] == LIVE
+    last_winner = None
+    if is_live and slot["told_ending"] != LIVE:
+        last_winner = {1: "x", -1: "o", 0: TIE}[REWARDS[AGENT, slot["told_ending"]]]
+    number = int(slot["games_over"] + is_live)
+    return MatchScene(batch.game, seen_by_x, slot["counts"], "x", tuple(moves), number, last_winner)

@@ -180,6 +180,7 @@ def tabular(
 ) -> DecisionProcess:
     """The process that the environment presents on one grid, against an opponent that is exact."""
     played = get_game(game)
+    played.require_open_odds("tabular")
     require_solvable(played)
     graph_of(played)  # refuses a board that is too large, before anything is read or solved
     pool = grid_source(played, grid).pool

@@ -36,6 +36,8 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
         max_episode_steps: the steps after which a game is truncated. By default none is.
         feedback: on a solved game, True adds `move_values` and `move_loss` to `info`.
         threads: the most cores on which new grids are solved; by default all.
+        games: where the odds are hidden, the games of a match, which is one episode. Default 20.
+        evidence: there, what stands for the odds: the draws' "totals" (default) or the "latest".
 
     Action: a cell, from 0, row by row; on Ultimate 9 × board + cell.
     Observation: float32; `reshape(cells, 6)` gives mine, theirs, legal, good, neutral, bad.
@@ -136,8 +138,7 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
 
     def _show(self) -> tuple[Any, dict[str, Any]]:
         observations, masks, report, _, _ = self._frame
-        action, outcome, reply, reply_outcome, winner, reason, _ = report.ravel().tolist()
-        self._is_over = winner >= 0
+        action, outcome, reply, reply_outcome, winner, reason, game = report.ravel().tolist()
         mask = masks.flatten()
         info = {
             "action_mask": mask,
@@ -148,6 +149,11 @@ class TicTacToeEnv(GymnasiumControls, gymnasium.Env[Any, Any]):
             "winner": winner,
             "reason": reason,
         }
+        if self._batch.match_length:
+            info["game"] = game
+            self._is_over = game == self._batch.match_length
+        else:
+            self._is_over = winner >= 0
         if self._batch.feedback:
             info |= self._batch.feedback.of_game(0)
         if self.render_mode == "human":

@@ -26,13 +26,13 @@ NEW_BOARD = 4  # clear the board and pick the starter, and keep the grid
 RESTART = 5  # both
 
 # The settings, in one array because each argument of a kernel costs a single env dearly.
-STARTER, POOL, REPLIER = range(3)
+STARTER, POOL, REPLIER, GAMES, LATEST = range(5)  # the last two are for matches
 COIN = 2  # a STARTER beside AGENT and OPPONENT
 POLICY, DICE, CALLER = range(3)  # who moves for the opponent: an agent, the kernel, or the caller
 
 STRIP = 512  # rows that the kernel takes at a time
 
-# The rows of a report.
+# The rows of a report. One more holds `to_move` in self-play, and `game` in a match.
 REPORT_KEYS = (
     "agent_action",
     "agent_outcome",
@@ -40,10 +40,9 @@ REPORT_KEYS = (
     "opponent_outcome",
     "winner",
     "reason",
-    "to_move",
 )
 MOVE_FIELDS = 4
-WINNER, REASON, TO_MOVE = range(MOVE_FIELDS, len(REPORT_KEYS))
+WINNER, REASON, EXTRA = range(MOVE_FIELDS, len(REPORT_KEYS) + 1)
 
 _WINNERS, _REASONS = np.array(  # by ending
     [
@@ -56,9 +55,9 @@ _WINNERS, _REASONS = np.array(  # by ending
     ]
 ).T.copy()
 _AGENT_REWARDS = np.select([_WINNERS == Winner.AGENT, _WINNERS == Winner.OPPONENT], [1.0, -1.0])
-_REWARDS = np.array([_AGENT_REWARDS, 0.0 - _AGENT_REWARDS])  # [side, ending]; never −0
-_COMMANDS = np.tile(np.arange(8, dtype=np.int8), (len(_WINNERS), 1))  # [ending, command]
-_COMMANDS[LIVE + 1 :, MOVE] = RESTART
+REWARDS = np.array([_AGENT_REWARDS, 0.0 - _AGENT_REWARDS])  # [side, ending]; never −0
+COMMANDS = np.tile(np.arange(8, dtype=np.int8), (len(_WINNERS), 1))  # [ending, command]
+COMMANDS[LIVE + 1 :, MOVE] = RESTART
 _ENDINGS = np.array([(LIVE, WON, LOST, TIED), (LIVE, LOST, WON, TIED)])  # [turn, its result]
 
 Slots = np.ndarray[Any, Any]
@@ -82,9 +81,7 @@ def slot_type(start: State) -> np.dtype[Any]:
 
 
 @inline
-def _deal(
-    slot: Slot, row: int, count: int, grids: Floats, settings: Ints, sampler: Sampler
-) -> None:
+def deal(slot: Slot, row: int, count: int, grids: Floats, settings: Ints, sampler: Sampler) -> None:
     """Pick the next grid. With neither pool nor sampler, the caller has put it in place."""
     if settings[POOL]:
         slot.grid = count + below(slot.stream, settings[POOL])
@@ -96,7 +93,7 @@ def _deal(
 
 
 @inline
-def _clear(start: State, slot: Slot, settings: Ints) -> None:
+def clear(start: State, slot: Slot, settings: Ints) -> None:
     store(start, slot.state)
     slot.turn = below(slot.stream, 2) if settings[STARTER] == COIN else settings[STARTER]
     slot.ending = LIVE
@@ -120,26 +117,26 @@ def _pass_turn(state: State, slot: Slot, side: int, action: int, outcome: int) -
 
 
 @inline
-def _play(state: State, slot: Slot, side: int, grids: Floats, action: int) -> None:
+def play(state: State, slot: Slot, side: int, grids: Floats, action: int) -> None:
     outcome = draw_outcome(slot.stream, grids[np.uint64(slot.grid), np.uint64(action)])
     _pass_turn(state.play(action, outcome), slot, side, action, outcome)
 
 
 @inline
-def _move(state: State, slot: Slot, grids: Floats, action: int, self_play: bool) -> None:
+def move(state: State, slot: Slot, grids: Floats, action: int, self_play: bool) -> None:
     """Play a move that was given to the kernel, and that may be illegal."""
     side = slot.turn
     if self_play or side == AGENT:  # the caller's move begins a step
         _forget_moves(slot)
     if is_open(state, action):
-        _play(state, slot, side, grids, action)
+        play(state, slot, side, grids, action)
     else:
         _pass_turn(state.turned(), slot, side, action, -1)
         _end(state.turned(), slot, FORFEITED + side, self_play)
 
 
 @inline
-def _judge(state: State, slot: Slot, self_play: bool) -> None:
+def judge(state: State, slot: Slot, self_play: bool) -> None:
     """End the game if its latest move did. In a loop of its own, a missed branch costs less."""
     result = state.result()
     if result != LIVE:
@@ -156,7 +153,7 @@ def _end(state: State, slot: Slot, ending: int, self_play: bool) -> None:
 
 
 @inline
-def _show(state: State, ending: int, grid: Floats, observation: Floats32, mask: Bytes) -> None:
+def show(state: State, ending: int, grid: Floats, observation: Floats32, mask: Bytes) -> None:
     on_the_board = -int((ending == LIVE) | (ending >= FORFEITED))  # all bits, or none
     over = -int(ending != LIVE)  # an empty mask would turn a masked softmax into NaN
     for board in range(state.boards()):
@@ -167,12 +164,11 @@ def _show(state: State, ending: int, grid: Floats, observation: Floats32, mask: 
 
 
 @inline
-def _report(slot: Slot, row: int, report: Ints) -> None:
+def write_report(moves: Bytes, ending: int, row: int, report: Ints) -> None:
     for key in range(MOVE_FIELDS):
-        report[key, row] = slot.moves[key]
-    ending = np.uint8(slot.ending)
-    report[WINNER, row] = _WINNERS[ending]
-    report[REASON, row] = _REASONS[ending]
+        report[key, row] = moves[key]
+    report[WINNER, row] = _WINNERS[np.uint8(ending)]
+    report[REASON, row] = _REASONS[np.uint8(ending)]
 
 
 @kernel
@@ -208,7 +204,7 @@ def step_slots(
         strip = range(np.uint64(first), np.uint64(min(first + STRIP, len(slots))))
         moving = starting = replying = 0  # the queues' lengths
         for row in strip:
-            command = _COMMANDS[np.uint8(slots[row].ending), np.uint8(commands[row])]
+            command = COMMANDS[np.uint8(slots[row].ending), np.uint8(commands[row])]
             # A row is written to the end of each queue, and stays only where the length grows.
             movers[np.uint64(moving)] = row
             starters[np.uint64(starting)] = row
@@ -218,19 +214,19 @@ def step_slots(
             queued = starters[n]
             slot = slots[queued]
             if commands[queued] != NEW_BOARD:
-                _deal(slot, queued, len(slots), grids, settings, sampler)
+                deal(slot, queued, len(slots), grids, settings, sampler)
             if commands[queued] != NEW_GRID:
-                _clear(start, slot, settings)
+                clear(start, slot, settings)
             repliers[np.uint64(replying)] = queued
             replying += slot.turn
         for n in range(moving):
             queued = movers[n]
             slot = slots[queued]
-            _move(start.load(slot.state), slot, grids, actions[queued], self_play)
+            move(start.load(slot.state), slot, grids, actions[queued], self_play)
         for n in range(moving):
             queued = movers[n]
             slot = slots[queued]
-            _judge(start.load(slot.state), slot, self_play)
+            judge(start.load(slot.state), slot, self_play)
             repliers[np.uint64(replying)] = queued
             replying += slot.turn
         if replying and settings[REPLIER] == POLICY:
@@ -239,22 +235,22 @@ def step_slots(
         for n in range(0 if self_play else replying):
             slot = slots[repliers[n]]
             state = start.load(slot.state)
-            _play(state, slot, OPPONENT, grids, random_move(state, slot.stream))
+            play(state, slot, OPPONENT, grids, random_move(state, slot.stream))
         for n in range(0 if self_play else replying):
             slot = slots[repliers[n]]
-            _judge(start.load(slot.state), slot, self_play)
+            judge(start.load(slot.state), slot, self_play)
         for row in strip:
             if commands[row] != WAIT:
                 slot = slots[row]
                 grid = grids[np.uint64(slot.grid)]
-                _show(start.load(slot.state), slot.ending, grid, observations[row], masks[row])
+                show(start.load(slot.state), slot.ending, grid, observations[row], masks[row])
         for row in strip:
             slot = slots[row]
-            _report(slot, row, report)
+            write_report(slot.moves, slot.ending, row, report)
             if self_play:
-                report[TO_MOVE, row] = slot.turn
+                report[EXTRA, row] = slot.turn
             paid = np.uint8(1 - slot.turn) if self_play else AGENT
-            rewards[row] = _REWARDS[paid, np.uint8(slot.ending)]
+            rewards[row] = REWARDS[paid, np.uint8(slot.ending)]
             over[row] = slot.ending != LIVE
     return waits
 

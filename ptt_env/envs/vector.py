@@ -160,7 +160,7 @@ class TicTacToeVectorEnv(GymnasiumControls, VectorEnv[Any, Any, Any]):
         }
 
     def _info(self, frame: Frame, present: Bools | None = None) -> Info:
-        info = vector_info(frame, self._batch.self_play, present)
+        info = vector_info(frame, self._batch.report_keys, present)
         if self._batch.feedback:
             for key, numbers in self._batch.feedback.of_all().items():
                 info[key] = numbers

@@ -82,3 +82,15 @@ def _register_larger_board(shape: str, env_id: str) -> None:
 _register_larger_board("3x4", "ptt/ProbabilisticTicTacToe3x4-v1")
 _register_larger_board("4x4", "ptt/ProbabilisticTicTacToe4x4-v1")
 _register_larger_board("4x4-4", "ptt/ProbabilisticFourInARow4x4-v1")
+
+register_game(
+    replace(
+        PROBABILISTIC,
+        name="hidden-odds",
+        match_length=20,
+        counterpart=None,
+        solver="ptt_env.solver.reply:ReplySolver",
+        references=("prior-mean", "thompson", "posterior-mean"),
+        env_id="ptt/HiddenOddsTicTacToe-v1",
+    )
+)

@@ -15,6 +15,7 @@ from ptt_support.errors import PttError, brief
 STANDARD = "standard"
 
 _ENDINGS = {WON: "x has a line", LOST: "o has a line", TIED: "it is a tie"}
+_WHERE_HIDDEN = "its Gymnasium env does, and so do ptt exact, ptt check and ptt bench"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,20 @@ class Game:
     openings: int = 0  # random plies that start a tournament's games, lest they all repeat
     search_depths: tuple[int, int] = (3, 5)  # turns that a full search sees quickly, and at most
     references: tuple[str, ...] = field(default=(), repr=False)  # agents, as a scoreboard's lines
+    match_length: int = 0  # if the odds are hidden, the games on each grid against a blind opponent
+
+    @property
+    def hides_odds(self) -> bool:
+        return self.match_length > 0
+
+    def require_open_odds(self, what: str) -> None:
+        if self.hides_odds:
+            raise PttError(f"{what} does not play {self}, whose odds are hidden; {_WHERE_HIDDEN}")
+
+    def require_choice_of_opponent(self) -> None:
+        """For a caller that was given an opponent."""
+        if self.hides_odds:
+            raise PttError(f"the opponent of {self} is part of its rules, and cannot be chosen")
 
     @property
     def solvable(self) -> bool:

@@ -15,11 +15,13 @@ class Needs(Collection[str]):
     solver: bool = False
     odds: bool = False
     states: tuple[type, ...] = ()  # the rule sets that the agent is written for; by default any
+    hidden: bool | None = False  # whether the odds must be hidden or in view; None for either
 
     def are_met_by(self, game: Game) -> bool:
         return (
             (game.solvable or not self.solver)
             and (game.has_odds or not self.odds)
+            and self.hidden in (None, game.hides_odds)
             and (isinstance(game.start, self.states) or not self.states)
         )
 
@@ -36,7 +38,8 @@ class Needs(Collection[str]):
         return sum(1 for _ in self)
 
 
-ANY_GAME = Needs()
+ANY_GAME = Needs(hidden=None)
+OPEN_GAMES = Needs(hidden=False)  # for whatever reads the grid
 
 
 def includes(games: Collection[str], game: Game) -> bool:

@@ -34,6 +34,15 @@ _PLAIN = np.stack([_GOOD, _NEUTRAL, 20 - _GOOD - _NEUTRAL], axis=1) / 20
 _ODDS = np.stack([_PLAIN, _PLAIN[:, ::-1]])
 
 
+def cell_odds(sampler: Sampler) -> tuple[Floats, Floats]:
+    """All the odds that a cell can get, shape (kinds, 3), and the chance of each."""
+    neutrals = sampler.most_neutral - sampler.least_neutral + 1
+    goods = sampler.total - _NEUTRAL - sampler.least_good + 1
+    has_neutral = np.isin(_NEUTRAL - sampler.least_neutral, range(neutrals))
+    possible = has_neutral & (sampler.least_good <= _GOOD) & (sampler.total >= _GOOD + _NEUTRAL)
+    return _ODDS[sampler.swapped, possible], 1 / (neutrals * goods[possible])
+
+
 @inline
 def sample_grid(stream: Stream, sampler: Sampler, grid: Floats) -> None:
     neutrals = sampler.most_neutral - sampler.least_neutral + 1

@@ -85,7 +85,7 @@ def _encode_games(games: Collection[str]) -> Any:
     if not isinstance(games, Needs):
         return [str(name) for name in games]
     states = [(state.__module__, state.__name__) for state in games.states]
-    return {"solver": games.solver, "odds": games.odds, "states": states}
+    return {"solver": games.solver, "odds": games.odds, "states": states, "hidden": games.hidden}
 
 
 def bytes_for_moves(shape: tuple[int, ...]) -> int:
@@ -147,7 +147,8 @@ def _games(content: Any) -> Collection[str]:
     if not isinstance(content, dict):
         return tuple(map(_text, content))
     states = tuple(_state_type(module, name) for module, name in content["states"])
-    return Needs(bool(content["solver"]), bool(content["odds"]), states)
+    hidden = None if content["hidden"] is None else bool(content["hidden"])
+    return Needs(bool(content["solver"]), bool(content["odds"]), states, hidden)
 
 
 def _state_type(module: str, name: str) -> type:

@@ -157,11 +157,11 @@ def _draw_cells(canvas: _Canvas, scene: Scene, cells: list[Box]) -> None:
 
 def _draw_odds(canvas: _Canvas, scene: Scene, action: int, box: Box) -> None:
     x, y, side = box
-    good, neutral, bad = scene.percents(action)
+    good, neutral, bad = scene.figures(action)
     middle = x + side / 2
     left = x + side * 0.12
-    canvas.text(middle, y + side * 0.36, f"{good}%", round(side * 0.25))
-    for chance, colour in zip(scene.grid[action], ODDS, strict=True):
+    canvas.text(middle, y + side * 0.36, scene.headline(action), round(side * 0.25))
+    for chance, colour in zip(scene.shares(action), ODDS, strict=True):
         if chance > 0:
             canvas.bar(left, y + side * 0.56, side * 0.76 * chance, side * 0.09, colour)
             left += side * 0.76 * chance
@@ -185,6 +185,6 @@ def _draw_captions(canvas: _Canvas, scene: Scene, width: int, bottom: int) -> No
         for name, swatch, indent in zip(OUTCOMES, ODDS, (200, 138, 60), strict=True):
             canvas.bar(width - indent, _TOP / 2 - 5, 10, 10, swatch)
             canvas.text(width - indent + 15, _TOP / 2, name, 14, FAINT, "lm")
-    for row, move in enumerate(scene.moves[-2:]):
+    for row, event in enumerate(scene.events[-2:]):
         y = bottom + 24 + 24 * row
-        canvas.text(_MARGIN, y, move.describe(scene.game), 16, INK, "lm")
+        canvas.text(_MARGIN, y, event, 16, INK, "lm")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ptt_env.games import Game
 from ptt_env.games.game import board_text
-from ptt_env.rules.base import BAD, LIVE, LOST, OUTCOMES, TIED, WON, State
+from ptt_env.rules.base import BAD, GOOD, LIVE, LOST, OUTCOMES, TIED, WON, State
 from ptt_support.arrays import Bools, Floats
 
 OTHER = {"x": "o", "o": "x"}
@@ -31,6 +31,8 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    legend = "odds in %"
+
     game: Game
     state: State  # seen by x
     grid: Floats
@@ -80,5 +82,45 @@ class Scene:
         where = "any open board" if forced is None else f"board {forced + 1}"
         return f"{self.to_move} to move in {where}"
 
-    def percents(self, cell: int) -> list[str]:
+    def figures(self, cell: int) -> list[str]:
         return [f"{100 * chance:.0f}" for chance in self.grid[cell]]
+
+    def headline(self, cell: int) -> str:
+        return f"{self.figures(cell)[0]}%"
+
+    def shares(self, cell: int) -> Floats:
+        return self.grid[cell]  # type: ignore[no-any-return]
+
+    @property
+    def events(self) -> list[str]:
+        return [move.describe(self.game) for move in self.moves]
+
+
+@dataclass(frozen=True, eq=False)
+class MatchScene(Scene):
+    """A game whose odds are hidden. Its `grid` holds the counts of the draws in their place."""
+
+    legend = "draws so far"
+
+    number: int = 0  # of the game in its match, from 1, if that is known
+    last_winner: str | None = None  # of the game before, if that has just ended
+
+    def figures(self, cell: int) -> list[str]:
+        return [str(count) for count in self.grid[cell]]
+
+    def headline(self, cell: int) -> str:
+        return f"{self.grid[cell, GOOD]} of {self.grid[cell].sum()}"
+
+    def shares(self, cell: int) -> Floats:
+        return self.grid[cell] / max(self.grid[cell].sum(), 1)  # type: ignore[no-any-return]
+
+    @property
+    def status(self) -> str:
+        return f"Game {self.number}: {super().status}" if self.number else super().status
+
+    @property
+    def events(self) -> list[str]:
+        if self.last_winner is None:
+            return super().events
+        result = "was a tie" if self.last_winner == TIE else f"was won by {self.last_winner}"
+        return [f"Game {self.number - 1} {result}", *super().events]

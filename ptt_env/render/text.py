@@ -16,8 +16,8 @@ def as_text(scene: Scene, notes: Mapping[int, str] | None = None) -> str:
     lines = [board_as_text(scene, notes)]
     if scene.game.has_odds:
         shown = "good/bad" if scene.game.drawing.nested else "good/neutral/bad"
-        lines.append(f"odds in %: {shown}")
-    lines += [move.describe(scene.game) for move in scene.moves]
+        lines.append(f"{scene.legend}: {shown}")
+    lines += scene.events
     status = scene.status
     if scene.winning_line:
         unit = "boards" if scene.game.drawing.nested else "cells"
@@ -56,7 +56,7 @@ def _cell(scene: Scene, cell: int, notes: Mapping[int, str] | None) -> list[str]
     mark = scene.marks[cell]
     lines = [str(cell + 1) if mark == "." else mark.upper()]
     if scene.game.has_odds:
-        lines.append("/".join(scene.percents(cell)) if mark == "." else "")
+        lines.append("/".join(scene.figures(cell)) if mark == "." else "")
     if notes:
         lines.append(notes.get(cell, ""))
     return lines
@@ -73,7 +73,7 @@ def _small_board(scene: Scene, board: int) -> list[str]:
         if marks[action] != ".":
             text = marks[action].upper()
         elif scene.game.has_odds and owner == ".":
-            good, _, bad = scene.percents(action)
+            good, _, bad = scene.figures(action)
             text = f"{good}/{bad}"
         else:
             text = str(number) if legal[action] else "·"

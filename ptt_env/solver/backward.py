@@ -50,20 +50,20 @@ class GraphSolver(Solver):
         self.table_size = self.graph.boards
 
     def solve(self, grids: Floats, rows: Ints, tables: Floats, workers: int = 1) -> None:
-        def solve_part(part: Ints) -> None:
-            cells = self.game.cells
-            odds = lanes.empty(cells, 3)
-            values = lanes.empty(self.table_size)
-            scale = lanes.empty(cells, cells)
-            work = lanes.empty(cells)
-            _solve_rows(self.graph, grids, part, tables, odds, values, scale, work)
-
         threads_worth_waking = len(rows) * self.table_size // _VALUES_A_THREAD
         threads = max(1, min(workers, threads_worth_waking))
         most = _ROWS_A_TASK if threads == 1 else _ROWS_A_SHARED_TASK
         size = min(most, WIDTH * math.ceil(len(rows) / threads / WIDTH))
         parts = np.split(rows, range(size, len(rows), size))
-        for_each(solve_part, parts, threads)
+        for_each(lambda part: self.solve_part(grids, part, tables), parts, threads)
+
+    def solve_part(self, grids: Floats, rows: Ints, tables: Floats) -> None:
+        cells = self.game.cells
+        odds = lanes.empty(cells, 3)
+        values = lanes.empty(self.table_size)
+        scale = lanes.empty(cells, cells)
+        work = lanes.empty(cells)
+        _solve_rows(self.graph, grids, rows, tables, odds, values, scale, work)
 
     def move_values(self, states: Ints, grids: Floats, grid_index: Ints, tables: Floats) -> Floats:
         return move_values(self.game, states, grids, grid_index, tables)
@@ -137,9 +137,15 @@ def _solve_rows(
                 for outcome in range(3):
                     odds[cell, outcome, lane] = grids[rows[first + lane % used], cell, outcome]
         _solve(graph, odds, values, scale, work)
-        for start in range(0, len(values), _STRIP):
-            end = min(start + _STRIP, len(values))
-            for lane in range(used):
-                out = tables[rows[first + lane]]
-                for board in range(np.uint64(start), np.uint64(end)):
-                    out[board] = values[board, lane]
+        copy_out(values, rows[first : first + used], tables)
+
+
+@kernel
+def copy_out(values: Floats, rows: Ints, tables: Floats) -> None:
+    """Each lane's values go to the table of its row."""
+    for start in range(0, len(values), _STRIP):
+        end = min(start + _STRIP, len(values))
+        for lane in range(len(rows)):
+            out = tables[rows[lane]]
+            for board in range(np.uint64(start), np.uint64(end)):
+                out[board] = values[board, lane]
