@@ -11,7 +11,7 @@ from evaluate.flags import BoardFlags, Rule
 from ptt_env.agent.base import Agent, ask
 from ptt_env.loading.registry import make_player
 from ptt_env.positions.base import Positions
-from ptt_env.render.scene import Scene
+from ptt_env.render.scene import Scene, whole_percent
 from ptt_env.render.text import as_text
 from ptt_support.commands import command
 from ptt_support.errors import PttError
@@ -52,7 +52,7 @@ def _print(found: dict[str, Any], agent: Agent, position: Positions, words: Sequ
     rows = []
     for move in found["moves"]:
         score = "" if move["score"] is None else f"{move['score']:.6f}"
-        plays = f"{move['probability']:.0%}" if move["probability"] else ""
+        plays = f"{whole_percent(move['probability'])}%" if move["probability"] else ""
         rows.append([move["move"], score, plays])
         if "optimal" in move:
             rows[-1] += [f"{move['optimal']:.4f}", f"{best - move['optimal']:.4f}"]

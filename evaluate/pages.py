@@ -4,6 +4,7 @@ import functools
 from typing import TYPE_CHECKING, Any
 
 from ptt_env.games import words
+from ptt_env.render.scene import whole_percent
 
 if TYPE_CHECKING:
     import jinja2
@@ -21,4 +22,5 @@ def _environment() -> "jinja2.Environment":
     loader = jinja2.PackageLoader("evaluate")
     made = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     made.globals["words"] = words
+    made.filters["whole_percent"] = whole_percent
     return made

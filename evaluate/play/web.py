@@ -170,6 +170,7 @@ def _view(session: Session, with_hint: bool) -> dict[str, Any]:
         "names": [match.game.move_name(action) for action in range(match.game.cells)],
         "legal": scene.legal.tolist(),
         "odds": scene.grid.tolist() if match.game.has_odds else None,
+        "percents": [scene.figures(action) for action in range(match.game.cells)],
         "owners": scene.owners,
         "line": scene.winning_line,
         "status": scene.status,

@@ -12,6 +12,15 @@ from ptt_support.arrays import Bools, Floats
 
 OTHER = {"x": "o", "o": "x"}
 TIE = "tie"
+_ROUNDING_ERROR = 1e-9
+
+
+def whole_percent(chance: float) -> str:
+    """A chance in percent. Only what is certain shows as 100, and what is impossible as 0."""
+    text = f"{100 * chance:.0f}"
+    if _ROUNDING_ERROR < chance < 1 - _ROUNDING_ERROR:
+        return {"0": "<1", "100": ">99"}.get(text, text)
+    return text
 
 
 class Move(NamedTuple):
@@ -83,7 +92,7 @@ class Scene:
         return f"{self.to_move} to move in {where}"
 
     def figures(self, cell: int) -> list[str]:
-        return [f"{100 * chance:.0f}" for chance in self.grid[cell]]
+        return [whole_percent(chance) for chance in self.grid[cell]]
 
     def headline(self, cell: int) -> str:
         return f"{self.figures(cell)[0]}%"

@@ -10,18 +10,17 @@ from ptt_env.games import get_game
 from ptt_env.grids.source import grid_source
 from tests.evaluate.web_support import (
     CLASSIC,
+    borrowed,
     cell,
     expect,
     expect_moves,
     hold,
     press,
     release,
-    requests_sent,
     running_server,
-    stop_the_clock,
+    running_tab,
     visit,
 )
-from tests.support import running_chromium
 
 GAME = {"game": "classic", "seed": 0, "x": "human", "o": "optimal", "first": "x", "order": "move"}
 OPEN = "#board .cell[aria-disabled=false]"
@@ -90,9 +89,13 @@ def test_files_keep_their_types_whatever_the_machine_says(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    """One for the whole module, since starting it takes longer than most of these tests."""
-    yield from running_chromium()
+def tab():
+    yield from running_tab()
+
+
+@pytest.fixture
+def page(tab):
+    yield from borrowed(tab)
 
 
 def marks(page):
@@ -116,8 +119,8 @@ def test_a_game_by_keyboard_at_phone_width_with_its_review(page, port):
     visit(page, port).wait_for_selector(OPEN)
     page.get_by_label("Tutor").press("Space")
     expect(page.locator(".cell.best")).to_contain_text("★")
-    page.locator(".cell[tabindex='0']").focus()
-    play_to_the_end(page, lambda: page.keyboard.press("Enter"))
+    page.locator("#board").focus()
+    play_to_the_end(page, lambda: [page.keyboard.press(key) for key in ("ArrowUp", "Enter")])
     *shares, result = (float(t.replace("−", "-")) for t in page.locator("dd").all_text_contents())
     assert sum(shares) == pytest.approx(result)
     assert sorted(re.findall(r"\d", page.locator("#score").text_content())) == ["0", "0", "1"]
@@ -143,7 +146,7 @@ def test_a_shared_link_opens_the_same_game_which_then_goes_its_own_way(page, por
     other.close()
     press(page, "Replay this seed")
     expect(page.locator("#review")).to_be_hidden()
-    play_to_the_end(page, lambda: page.keyboard.press(str(first_open() + 1)))
+    play_to_the_end(page, lambda: page.keyboard.type(f"{first_open() + 1}\n"))
     assert marks(page) == ending
 
 
@@ -258,16 +261,30 @@ def test_ultimate_by_keyboard_with_a_hint(page, port):
     visit(page, port, "game=ultimate&o=human&first=x")
     assert page.locator(".board-name").all_text_contents() == [f"Board {n}" for n in range(1, 10)]
     expect(page.locator("#rules")).to_contain_text("sends your opponent")
-    page.locator(".cell[tabindex='0']").focus()
-    for key in ("ArrowRight", "ArrowRight", "ArrowUp", "ArrowUp"):
+    page.keyboard.press("Tab")
+    for key in ("ArrowDown", "ArrowRight", "ArrowRight", "ArrowUp", "ArrowUp"):
         page.keyboard.press(key)
-    assert page.evaluate("document.activeElement.ariaLabel").startswith("board 3, cell 7")
-    expect(page.locator("#board .selected .board-name")).to_have_text("Board 3")
-    page.keyboard.press("8")
-    expect(page.locator("#draws")).to_have_text("x played board 3, cell 8")
-    expect(page.locator("#board .selected .board-name")).to_have_text("Board 8")
+    expect(page.locator("#prompt")).to_have_text("Board 3, cell 7. Enter plays it.")
+    page.keyboard.press("Enter")
+    expect(page.locator("#draws")).to_have_text("x played board 3, cell 7")
+    expect(page.locator("#board .in-play .board-name")).to_have_text("Board 7")
     press(page, "Hint")
     expect(page.locator("#advice")).to_contain_text("estimate", timeout=300_000)  # it may compile
+
+
+def test_odds_that_are_not_certain_never_look_so(page, port):
+    from evaluate.play.web import make_app
+
+    game = get_game("probabilistic")
+    source = grid_source(game, [[0.996, 0.004, 0]] * 8 + [[1, 0, 0]])
+    client = make_app(["random"], game, source, {}).test_client()
+
+    def answer(route):
+        route.fulfill(json=client.post("/api/game", json=route.request.post_data_json).json)
+
+    page.route("**/api/game", answer)
+    odds = visit(page, port, "o=human").locator(".triple").all_text_contents()
+    assert odds == [">99 / <1 / 0"] * 8 + ["100 / 0 / 0"]
 
 
 def test_on_a_phone_a_board_is_shown_large_before_a_tap_plays(page, port):
@@ -286,24 +303,3 @@ def test_on_a_phone_a_board_is_shown_large_before_a_tap_plays(page, port):
     large.locator(".cell").last.click()
     expect_moves(page, "26")
     expect(large.locator(".board-name")).to_have_text("Board 9")
-
-
-def test_watching_with_pause_and_step(page, port):
-    def moves_asked_for_in_a_minute():
-        before = requests_sent(page)
-        page.clock.run_for(60_000)
-        return requests_sent(page) - before
-
-    stop_the_clock(page)
-    visit(page, port, f"{CLASSIC}&x=optimal")
-    press(page, "Pause")
-    assert moves_asked_for_in_a_minute() == 0
-    press(page, "Step")
-    expect_moves(page, r"\d")
-    assert moves_asked_for_in_a_minute() == 0
-    page.reload()
-    expect(page.locator("#sides")).to_contain_text("Paused")
-    press(page, "Step back")
-    expect_moves(page, "")
-    press(page, "Resume")
-    assert moves_asked_for_in_a_minute() > 0

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import import_playwright, start, wait_until
+from tests.support import import_playwright, running_chromium, start, wait_until
 
 pytest.importorskip("waitress")
 expect = import_playwright().expect
@@ -20,6 +20,23 @@ def running_server():
     ) as server:
         yield int(re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())[1])
         server.kill()
+
+
+def running_tab():
+    """The body of a fixture that gives one tab to a whole module, since a new one is slow."""
+    for browser in running_chromium():
+        yield browser.new_context().new_page()
+
+
+def borrowed(tab):
+    """The body of a fixture that gives that tab to one test, which any script error fails."""
+    problems = []
+    tab.on("pageerror", note := lambda error: problems.append(error))
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    yield tab
+    tab.unroute_all(behavior="ignoreErrors")
+    tab.remove_listener("pageerror", note)
+    assert problems == []
 
 
 def visit(page, port, query=""):
@@ -63,15 +80,19 @@ def release(page, held):
 
 
 def stop_the_clock(page):
-    """From now on only the test moves the page's time, and `requests_sent` counts."""
+    """From now on only the test moves the page's time, and `sent` lists its requests."""
     page.clock.install(time=0)
     page.clock.pause_at(3600)
     page.add_init_script(
-        "window.requests = 0; const plain = fetch;"
-        "window.fetch = (...given) => { requests++; return plain(...given); }"
+        """window.sent = []; window.gate = null; const plain = fetch;
+        window.fetch = async (path, options) => {
+            if (options.body) sent.push(JSON.parse(options.body));
+            await gate;
+            return plain(path, options);
+        }"""
     )
 
 
-def requests_sent(page):
-    """Counted inside the page, so that a test need not wait to see that none was sent."""
-    return page.evaluate("requests")
+def sent(page):
+    """The requests since the last call. The page lists them, so no test must wait to see none."""
+    return page.evaluate("sent.splice(0)")

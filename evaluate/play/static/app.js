@@ -91,10 +91,9 @@ function show({ fresh = false, hintAsked = false, isNewGame = false, isNewEntry 
   const isOpponentsTurn = game.view.you && game.view.waitsFor === "agent";
   const withHint = hintAsked || ($("tutor").checked && !isOpponentsTurn);
   const view = withHint ? game.view : { ...game.view, hint: undefined };
-  const focus = $("board").contains(document.activeElement);
   if (isNewGame) help.draw(view);
   board.draw(view, fresh);
-  cursor.follow(view, { isNewGame, focus });
+  cursor.follow(view, isNewGame);
   commentary.draw(view, fresh, game.earlierWinners);
   showControls();
   address.write(game, $("tutor").checked, isNewEntry);
@@ -104,6 +103,7 @@ function show({ fresh = false, hintAsked = false, isNewGame = false, isNewEntry 
 
 // A disabled button would lose the keyboard's focus at every request, so these only say that they are.
 function showControls() {
+  cursor.setBusy(!game || Boolean(pending));
   if (!game) return;
   const { view } = game;
   const usable = {
@@ -186,7 +186,7 @@ async function load() {
   return followLink(location.search);
 }
 
-cursor.connect(action => { if (game?.view.waitsFor === "human") send("move", { action }); });
+cursor.connect(action => send("move", { action }));
 onClick("hint", () => send("hint"));
 onClick("undo", () => send("undo"));
 onClick("pause", () => setPaused(!paused));

@@ -18,7 +18,7 @@ function cell(view, action, fresh) {
   if (owner !== ".") button.append(mark(owner));
   else button.append(element("span", "number", String(action % squares(view) + 1)));
   if (owner === "." && odds) {
-    const percents = odds.map(chance => Math.round(100 * chance));
+    const percents = view.percents[action];
     button.append(element("span", "chance", `${percents[0]}%`), oddsBar(odds), element("span", "triple", percents.join(" / ")));
     words.push(...OUTCOMES.map((outcome, n) => `${percents[n]}% ${outcome}`));
   }
@@ -61,7 +61,6 @@ export function draw(view, fresh) {
   const drawn = [...view.owners].map((_, square) => (nested ? smallBoard : cell)(view, square, fresh));
   document.body.classList.toggle("nested", nested);
   document.body.classList.toggle("with-odds", Boolean(view.odds));
-  document.body.classList.toggle("can-move", view.waitsFor === "human");
   document.body.style.setProperty("--rows", rows);
   document.body.style.setProperty("--columns", columns);
   $("board").replaceChildren(...drawn, ...(view.line.length ? [winningLine(view)] : []));
@@ -75,10 +74,12 @@ function closeUpCaption(view, board) {
   return isInPlay(view, board) ? "Tap the map, then a cell below." : "This board is closed. Tap an open one.";
 }
 
-// Marks the board that digits go to, and draws it again in the close-up that small windows show.
-export function select(view, board) {
+// Draws this board again in the close-up that small windows show, and marks the chosen action, if any.
+export function select(view, board, action) {
   const hasCloseUp = view.drawing.nested && view.odds;
   $("board").querySelectorAll(".small").forEach((node, n) => node.classList.toggle("selected", n === board && !view.winner));
   $("close-up-board").replaceChildren(...(hasCloseUp ? [smallBoard(view, board, false)] : []));
   write("close-up-caption", hasCloseUp ? closeUpCaption(view, board) : "");
+  for (const node of document.querySelectorAll(".cell")) node.classList.toggle("chosen", Number(node.dataset.action) === action);
+  $("board").ariaActiveDescendantElement = $("board").querySelector(".chosen");
 }

@@ -1,28 +1,70 @@
-// The selected cell, and the clicks, taps and keys that move it or play it.
+// How a player asks for a move. A click plays its cell. Digits and arrows only choose a cell, which
+// the prompt names, and Enter plays exactly that one and uses the choice up. The page never chooses
+// a cell, and a choice lasts only while the board has the focus, so no button gets its Enter.
 
 import * as board from "./board.js";
 import { $, write } from "./elements.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-const TYPING_PAUSE = 1500; // milliseconds after which a digit begins a new number
+let view, play, isBusy = false;
+let cursor; // where the arrows start, and whose board the close-up shows
+let typed = "", isPointing = false; // the choice: these digits, or else the cell at the cursor
 
-let view, cursor, typed = "", typingTimer;
+// As in the terminal, a cell within a board takes two digits. The one board in play may be left out.
+function typedAction() {
+  const isNested = view.drawing.nested;
+  const wanted = isNested && typed.length === 1 && view.forcedBoard !== null ? `${view.forcedBoard + 1}${typed}` : typed;
+  const digitsOf = action => `${isNested ? board.boardOf(view, action) + 1 : ""}${action % board.squares(view) + 1}`;
+  return [...view.legal.keys()].find(action => digitsOf(action) === wanted);
+}
 
-// With more than nine cells, "1" may be the start of "12", so a digit cannot play at once.
-export const digitsPlayAtOnce = view => board.squares(view) <= 9;
+const chosen = () => (isPointing ? cursor : typedAction());
 
-// The board is one stop for Tab, and the arrows move within it.
-function point(action, focus) {
-  const cells = $("board").querySelectorAll(".cell");
-  cells.forEach((cell, n) => { cell.tabIndex = n === action ? 0 : -1; });
-  cursor = action;
-  board.select(view, board.boardOf(view, action));
-  if (focus) cells[action].focus();
+function nameOf(action) {
+  const name = view.names[action];
+  return name[0].toUpperCase() + name.slice(1);
+}
+
+// Why this action cannot be played now, or nothing if it can. It is undefined if no cell is chosen.
+function obstacle(action) {
+  if (view.winner) return "The game is over.";
+  if (action === undefined) {
+    if (!typed) return "Type a cell's number, or use the arrows.";
+    return view.drawing.nested && /^[1-9]$/.test(typed) ? `Board ${typed} needs a cell too.` : `There is no cell ${typed}.`;
+  }
+  if (view.marks[action] !== ".") return `${nameOf(action)} is taken.`;
+  if (view.waitsFor !== "human") return `${nameOf(action)}. Wait for your turn.`;
+  if (isBusy) return `${nameOf(action)}. Wait for the server.`;
+  if (view.legal[action]) return undefined;
+  if (view.forcedBoard !== null) return `${nameOf(action)} is not in board ${view.forcedBoard + 1}.`;
+  return `${nameOf(action)} is not in play.`;
+}
+
+function showChoice() {
+  const action = chosen(), hasChoice = Boolean(typed) || isPointing;
+  cursor = action ?? cursor;
+  board.select(view, board.boardOf(view, cursor), action);
+  write("prompt", hasChoice ? obstacle(action) ?? `${nameOf(action)}. Enter plays it.` : "");
+  $("prompt").classList.remove("refusal");
+}
+
+function choose(digits, byArrows = false) {
+  typed = digits;
+  isPointing = byArrows;
+  showChoice();
+}
+
+function attempt(action) {
+  const refusal = obstacle(action);
+  choose("");
+  if (!refusal) return play(action);
+  write("prompt", refusal);
+  $("prompt").classList.add("refusal");
 }
 
 function nextCursor() {
-  if (typed) return cursor;
+  if (isPointing) return cursor;
   const isEstimate = view.hint && !view.solved;
   if (isEstimate) return view.hint.best[0];
   // While an agent replies, the close-up stays where it is and shows how the move turned out.
@@ -31,14 +73,21 @@ function nextCursor() {
   return nearestFirst.find(action => view.legal[action]);
 }
 
-// To be called after each drawing of the board, which replaces the cell that had the focus.
-export function follow(newView, { isNewGame, focus }) {
+// To be called after each drawing of the board.
+export function follow(newView, isNewGame) {
   view = newView;
   if (isNewGame) {
-    setTyped("");
     cursor = view.moves.at(-1) ?? Math.floor(view.marks.length / 2);
+    choose("");
   }
-  point(nextCursor(), focus);
+  cursor = nextCursor();
+  showChoice();
+}
+
+// While the page is busy it can send no move.
+export function setBusy(value) {
+  isBusy = value;
+  if (view) showChoice();
 }
 
 // A cell's row and column on the page.
@@ -47,61 +96,64 @@ function place(action) {
   return [rows * Math.floor(small / columns) + Math.floor(cell / columns), columns * (small % columns) + cell % columns];
 }
 
-function step(direction) {
-  const places = view.names.map((_, action) => place(action));
-  const target = places[cursor].map((at, axis) => {
+function neighbour(action, direction) {
+  const places = view.names.map((_, each) => place(each));
+  const target = places[action].map((at, axis) => {
     const extent = places.at(-1)[axis] + 1;
     return (at + direction[axis] + extent) % extent;
   });
-  point(places.findIndex(([row, column]) => row === target[0] && column === target[1]), true);
+  return places.findIndex(([row, column]) => row === target[0] && column === target[1]);
 }
 
-function setTyped(number) {
-  typed = number;
-  write("typed", number && `Cell ${number}. Enter plays it.`);
-  clearTimeout(typingTimer);
-  if (number) typingTimer = setTimeout(() => setTyped(""), TYPING_PAUSE);
-}
-
-function typeDigit(digit, play) {
-  const actions = board.actionsOf(view, board.boardOf(view, cursor));
-  const number = [typed + digit, digit].find(text => Number(text) - 1 in actions);
-  if (!number) return;
-  const action = actions[number - 1];
-  if (digitsPlayAtOnce(view)) return play(cursor = action);
-  point(action, true);
-  setTyped(number);
-}
-
-// `play` is called with each action that is picked.
-export function connect(play) {
-  // The second click of a double click would play the next turn too, as would a key that is held.
-  function click(cell, event) {
-    setTyped("");
-    if (event.detail < 2) play(cursor = Number(cell.dataset.action));
+function onClick(event) {
+  const cell = event.target.closest(".cell"), small = event.target.closest(".small");
+  // Beside a close-up the cells are too small to read, so a tap on one only shows its board there.
+  const isOnMap = event.currentTarget === $("board") && $("close-up").offsetParent !== null && event.detail > 0;
+  $("board").focus({ preventScroll: true });
+  if (isOnMap && small) {
+    cursor = board.actionsOf(view, Number(small.dataset.board))[0];
+    choose("");
+    $("close-up").scrollIntoView({ block: "nearest" });
+  } else if (cell && event.detail < 2) { // the second click of a double click would play the next turn too
+    cursor = Number(cell.dataset.action);
+    attempt(cursor);
   }
-  $("board").onclick = event => {
-    const cell = event.target.closest(".cell"), small = event.target.closest(".small");
-    // Beside a close-up the cells are too small to read, so a tap only selects. Enter still plays.
-    const onlySelects = $("close-up").offsetParent !== null && event.detail > 0;
-    if (cell && !onlySelects) return click(cell, event);
-    if (!small) return;
-    point(board.actionsOf(view, Number(small.dataset.board))[0], false);
-    if (onlySelects) $("close-up").scrollIntoView({ block: "nearest" });
-  };
-  $("close-up").onclick = event => {
-    const cell = event.target.closest(".cell");
-    if (cell) click(cell, event);
-  };
-  $("board").onkeydown = event => {
-    if (!(event.key in ARROWS) || event.altKey || event.metaKey) return; // with those, Back and Forward
-    event.preventDefault();
-    setTyped("");
-    step(ARROWS[event.key]);
-  };
+}
+
+// Returns whether the key was meant for the board. A digit is, wherever the focus may be.
+function onKey({ key, repeat, target }) {
+  if (/^\d$/.test(key)) {
+    $("board").focus({ preventScroll: true });
+    if (!repeat) choose(typed + key);
+  } else if (target !== $("board")) {
+    return false;
+  } else if (key in ARROWS) {
+    if (chosen() !== undefined) cursor = neighbour(cursor, ARROWS[key]); // the first press only shows the cursor
+    choose("", true);
+  } else if (key === "Enter") {
+    attempt(chosen());
+  } else if (key === "Backspace") {
+    choose(typed.slice(0, -1));
+  } else if (key === "Escape") {
+    choose("");
+  } else {
+    return key === " " && Boolean(typed); // as in "5 3", where it must not scroll
+  }
+  return true;
+}
+
+// `playAction` is called with each move that is asked for and can be played.
+export function connect(playAction) {
+  play = playAction;
+  $("board").onclick = $("close-up").onclick = event => { if (view) onClick(event); };
+  $("board").onblur = () => { if (typed || isPointing) choose(""); };
+  // A cell that took the focus from a press that never became a click would get the next Enter.
+  $("board").onmousedown = $("close-up").onmousedown = event => event.preventDefault();
   document.onkeydown = event => {
+    if (event.key === "Enter" && event.repeat) return event.preventDefault(); // a held Enter counts once
     const isForOthers = event.target.matches("select, [name=seed]") || event.ctrlKey || event.metaKey || event.altKey;
-    if (event.repeat && event.key === "Enter" && event.target.matches(".cell")) event.preventDefault();
-    if (view && /^\d$/.test(event.key) && !event.repeat && !isForOthers) typeDigit(event.key, play);
+    if (!view || isForOthers || !onKey(event)) return;
+    event.preventDefault();
+    if ($("prompt").textContent) $("prompt").scrollIntoView({ block: "nearest" });
   };
 }

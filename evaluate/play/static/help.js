@@ -1,14 +1,13 @@
 // The rules of the game on the board, and the key to what is drawn on it.
 
 import { squares } from "./board.js";
-import { digitsPlayAtOnce } from "./cursor.js";
 import { $, element, write } from "./elements.js";
 
 function keys(view) {
-  const arrows = "Tab reaches the board, the arrows move over it, and Enter plays.";
-  if (!digitsPlayAtOnce(view)) return `Type a cell's number, from 1 to ${squares(view)}, and press Enter to play it. ${arrows}`;
-  const where = view.drawing.nested ? " of the board with the blue frame" : "";
-  return `The keys 1 to ${squares(view)} play the cells${where}. ${arrows}`;
+  const number = view.drawing.nested
+    ? "a board and a cell, such as 5 3, or just the cell if only one board is in play"
+    : `a cell's number, from 1 to ${squares(view)}`;
+  return `With a keyboard, type ${number}, and press Enter. On the board, the arrows choose a cell too. Escape drops your choice.`;
 }
 
 export function draw(view) {

@@ -54,7 +54,7 @@ export function markInUse(setup) {
 export function connect(offeredGames, start) {
   function submit(keepSeed) {
     if (!form.reportValidity()) return;
-    fields.seed.blur(); // so that digits play cells again
+    fields.seed.blur(); // so that digits choose cells again
     start({ ...draft(), seed: keepSeed && fields.seed.value ? Number(fields.seed.value) : randomSeed() });
   }
   games = offeredGames;
@@ -69,6 +69,8 @@ export function connect(offeredGames, start) {
     event.preventDefault();
     submit(true);
   };
-  $("new").onclick = () => submit(seedWasTyped);
+  // The second click of a double click would start another game.
+  $("start").onclick = event => { if (event.detail > 1) event.preventDefault(); };
+  $("new").onclick = event => { if (event.detail < 2) submit(seedWasTyped); };
   form.inert = false;
 }
