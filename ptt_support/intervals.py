@@ -14,7 +14,7 @@ _ROUNDING = 1e-9
 
 
 @functools.cache
-def critical_value(samples: int) -> float:
+def critical_value(samples: float) -> float:
     """Student's t for a two-sided 95% interval."""
     from scipy.special import stdtrit  # late, since it takes a tenth of a second
 
@@ -31,6 +31,18 @@ def margin(samples: Floats, skewed: bool = False) -> float | None:
     mean = RunningMean.of([samples], 0.0)
     added_variance = _IMAGINED_IN_A_TAIL * mean.outlier**2 if skewed else 0.0
     return mean.margin(added_variance)
+
+
+def differ(first: Floats, second: Floats) -> bool:
+    """Whether Welch's test tells the means of two sets of samples apart, at the 5% level."""
+    gap = abs(float(first.mean() - second.mean()))
+    counts = np.array([len(first), len(second)])
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / counts  # of the means
+    error = math.sqrt(variances.sum())
+    if error < _ROUNDING:
+        return gap > _ROUNDING
+    freedom = error**4 / float((variances**2 / (counts - 1)).sum())
+    return gap > critical_value(freedom + 1) * error
 
 
 class RunningMean:

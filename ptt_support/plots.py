@@ -5,7 +5,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -15,14 +15,24 @@ from ptt_support.threads import unless_python_is_ending
 
 
 def new_axes(title: str, x_label: str, y_label: str, height: float = 4.2) -> Any:
+    return new_panels([title], x_label, y_label, (7.5, height))[0]
+
+
+def new_panels(
+    titles: Sequence[str], x_label: str, y_label: str, inches: tuple[float, float]
+) -> list[Any]:
+    """Axes side by side, on the same scales."""
     _import_matplotlib()  # late, since it takes half a second
     from matplotlib.figure import Figure
 
-    axes = Figure(figsize=(7.5, height), layout="constrained").subplots()
-    axes.set(title=title, xlabel=x_label, ylabel=y_label)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    return axes
+    figure = Figure(figsize=inches, layout="constrained")
+    panels = list(figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0])
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set(title=title, xlabel=x_label)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    panels[0].set_ylabel(y_label)
+    return panels
 
 
 @contextlib.contextmanager

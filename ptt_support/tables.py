@@ -16,6 +16,7 @@ _LATEX_ESCAPES = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "|": r"\textbar{}",
     "[": "{[}",
     "±": r"$\pm$",
+    "≈": r"$\approx$",
     "–": "--",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
@@ -25,6 +26,12 @@ _LATEX_ESCAPES = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
 _LATEX = str.maketrans(_LATEX_ESCAPES)
 # Markdown's symbols, what would make an address a link, and what would start a list or a heading.
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$!@]|(?<=:)/|(?<=www)\.|^[-+#=]")
+
+
+class Bold(str):
+    """A figure that stands out in a table of Markdown or LaTeX."""
+
+    is_bold = True  # for templates
 
 
 def _inert(value: Any) -> Any:
@@ -61,8 +68,12 @@ def markdown_text(text: str) -> str:
 def markdown_table(rows: list[list[str]], left: int) -> str:
     """The first row holds the headers, and the first `left` columns are words."""
     rule = ["---" if column < left else "---:" for column in range(len(rows[0]))]
-    escaped = [[markdown_text(cell) for cell in row] for row in rows]
+    escaped = [[_markdown_cell(cell) for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in (escaped[0], rule, *escaped[1:]))
+
+
+def _markdown_cell(cell: str) -> str:
+    return f"**{markdown_text(cell)}**" if isinstance(cell, Bold) else markdown_text(cell)
 
 
 def latex_table(rows: list[list[str]], caption: str, left: int = 1) -> str:
@@ -77,7 +88,8 @@ def latex_table(rows: list[list[str]], caption: str, left: int = 1) -> str:
         intervals = []
         for cell in row[left:]:
             figure, *interval = re.split(r" (?=[±(])", cell, maxsplit=1)
-            figures.append(figure.translate(_LATEX))
+            figure = figure.translate(_LATEX)
+            figures.append(rf"\textbf{{{figure}}}" if isinstance(cell, Bold) else figure)
             intervals.append("".join(interval).translate(_LATEX))
         lines.append(names + figures)
         if any(intervals):

@@ -61,7 +61,7 @@ def test_a_copy_of_the_example_gets_to_a_scoreboard_row(installed):
     shutil.copy(ROOT / "examples" / "dqn.py", "mine.py")
     words = ("--budgets", "200", "--seeds", "0", "--game", "classic", "--out", "entry")
     assert (done := installed("ptt", "bench", "mine.py", *words)).returncode == 0, done.stderr
-    assert re.search(r"1 +mine +0\.\d{4}", installed("ptt", "scoreboard", "entry").stdout)
+    assert re.search(r"mine +– +0\.\d{4}", installed("ptt", "scoreboard", "entry").stdout)
 
 
 def test_the_python_api_beside_the_users_own_agents_file():

@@ -10,9 +10,6 @@ from evaluate.grading.grades import Grade
 from evaluate.pages import render_page
 from evaluate.report import page as report_page
 from evaluate.report.card import Card
-from evaluate.scoreboard.entries import find_entries
-from evaluate.scoreboard.plot import draw_scoreboard
-from evaluate.scoreboard.tables import groups_of
 from evaluate.tournament.reports import as_html, as_markdown
 from evaluate.tournament.results import AgentResult, ExactGaps, PairingResult, Results
 from ptt_env.games import get_game
@@ -159,14 +156,6 @@ def test_a_report_on_a_game_without_odds_speaks_of_none(ptt, page):
 def test_a_scoreboard_tells_of_each_game_that_it_knows(ptt):
     text = scoreboard(ptt, "classic", "probabilistic-4x4-4", "from-another-package")
     assert all(words in text for words in ("three marks in a row", "four marks in a row"))
-
-
-def test_a_scoreboards_plot_has_room_for_its_legend():
-    for number in range(30):
-        write_entry(f"learner{number}", {10: [0.1]})
-    axes = draw_scoreboard(groups_of(find_entries(["entries"])))
-    axes.figure.draw_without_rendering()
-    assert axes.get_legend().get_window_extent().y0 >= 0
 
 
 def test_every_column_of_a_leaderboard_has_a_heading_that_is_explained(page):

@@ -122,6 +122,7 @@ def test_an_entry_on_a_shape_without_a_benchmark_is_marked_and_run_again(ptt, pt
 def test_a_scoreboard_is_written_again_with_the_same_rows(ptt_json, read):
     copy("67f3907/entries", ".")
     rows = read("scoreboard/scoreboard.json")["rows"]
+    rows = [row | {"rank": None} for row in rows]  # they have too few seeds
     assert_holds(ptt_json("scoreboard cells td --force --out scoreboard"), rows)
 
 
