@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from evaluate.analysis.analysing import Cores, Exploitability, analyse_and_warn
-from evaluate.analysis.analyst import ESTIMATE_GAMES, Analyst
+from evaluate.analysis.analysing import Cores, Exploitability, analyse_and_warn, opponent_for
+from evaluate.analysis.analyst import ESTIMATE_GAMES
 from evaluate.analysis.figures import ESTIMATE_NOTE, HEADERS, Analysis, basis
 from evaluate.analysis.grids import grids_to_analyse
+from evaluate.analysis.matches import MATCH_NOTE, analyst_for, by_game_in_words
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
 from evaluate.flags import GameFlags, Grid, GridCount
@@ -24,7 +25,9 @@ from ptt_support.terminal import print_table
 @dataclass(frozen=True, kw_only=True)
 class Flags(GameFlags):
     agents: Annotated[tuple[str, ...], Option("agents to analyse", positional=True)] = ()
-    against: Annotated[str, Option("the opponent for the win, loss and tie rates")] = "optimal"
+    against: Annotated[
+        str | None, Option("the opponent for the win, loss and tie rates; by default optimal")
+    ] = None
     grid: Grid = None
     grids: GridCount = None
     blunders: Annotated[int, Option("blunders to show for each agent", low=0, high=100)] = 2
@@ -33,6 +36,7 @@ class Flags(GameFlags):
     games: Annotated[int, Option("games for an estimate", low=4, high=10**7)] = ESTIMATE_GAMES
     workers: Cores = None
     json: Json = False
+    plays_hidden_odds = True
 
 
 def _print(results: Sequence[Analysis], game: Game) -> None:
@@ -44,7 +48,11 @@ def _print(results: Sequence[Analysis], game: Game) -> None:
         headers.remove("exploitability")
     rows = (row[: len(headers)] for result in results for row in result.rows())
     print_table(headers, rows, left=2)
-    if kind == "Results":
+    if game.hides_odds:
+        print(f"\n{MATCH_NOTE}")
+        for result in results:
+            print(f"Regret of {result.agent} by game: {by_game_in_words(result.regret_by_game)}")
+    elif kind == "Results":
         print(f"\n{ESTIMATE_NOTE}")
     for result in results[1:]:
         gap = result.compare(leader).text("regret")
@@ -70,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         raise PttError("name at least one agent, as in `ptt exact td`; `ptt agents` lists them")
     game = flags.get_game()
     grids = grids_to_analyse("test", game, flags.grid, flags.grids, flags.seed)
-    analyst = Analyst(
+    analyst = analyst_for(
         game,
         grids,
         exploitability=flags.exploitability,
@@ -79,7 +87,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         workers=flags.workers,
     )
     agents = [tried(agent, game, flags.declare_exact) for agent in flags.agents]
-    results = analyse_and_warn(analyst, agents, tried(flags.against, game), flags.blunders, True)
+    opponent = opponent_for(flags.against, game)
+    results = analyse_and_warn(analyst, agents, opponent, flags.blunders, True)
     if flags.json:
         rows = [dataclasses.asdict(result) for result in results]
         for row, result in zip(rows[1:], results[1:], strict=True):

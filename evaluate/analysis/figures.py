@@ -1,5 +1,6 @@
 """What an analysis returns."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 from typing import Any
@@ -75,6 +76,7 @@ class Analysis(Figures):
     illegal_reason: str  # of one such move
     regret_by_marks: Sequence[float]  # its share from boards with 0, 1, ... marks; needs blunders
     grids_digest: str
+    regret_by_game: Sequence[float] = ()  # of a match, where the odds are hidden
 
     def compare(self, other: "Analysis") -> Figures:
         """These figures less the other's, grid by grid, which is far tighter than either alone."""
@@ -94,6 +96,10 @@ class Analysis(Figures):
     def _repr_html_(self) -> str:
         caption = f"Against {self.against} ({basis(self.grids)})"
         return html_table(["agent", "seat", *HEADERS], self.rows(), caption)
+
+
+def digest_of(grids: Floats) -> str:
+    return hashlib.sha256(grids.tobytes()).hexdigest()[:16]
 
 
 def mean_gap(by_grid: Floats) -> tuple[float, float | None]:

@@ -1,6 +1,7 @@
 """Regret against samples, for any training loop."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from evaluate.analysis.analysing import analyse_and_warn, warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.curves import CURVE_FILES, ESTIMATED, Curve, Point, draw_curve, write_curve
 from evaluate.analysis.grids import grids_to_analyse
+from evaluate.analysis.matches import MatchAnalyst, analyst_for
 from evaluate.arena.duels import Block, play_duel
 from evaluate.arena.referee import Referee
 from evaluate.arena.summary import Summary
@@ -28,6 +30,7 @@ from ptt_support.settings import read_count
 from ptt_support.storage import side_file
 
 VALIDATION_GRIDS = 32
+MATCH_GRIDS = 256  # where a grid has only a sampled match
 KEPT_BYTES = 3 * 2**29  # of solutions, by default: four grids of 4×4
 YARDSTICK_GAMES = 200
 ESTIMATE_GAMES = 1000
@@ -36,8 +39,9 @@ ESTIMATE_GAMES = 1000
 class Tracker:
     """Measures a learner on validation grids, which it keeps solved and which no test set shares.
 
-    `grid` is a sampler or a pool, and `grids` how many to use: 32 by default, or fewer where their
-    solutions are large. A game that is not solved is measured by the score against `random`.
+    `grid` is a sampler or a pool, and `grids` how many to use: 32 by default, fewer where their
+    solutions are large, and 256 where the odds are hidden. A game that is not solved is measured by
+    the score against `random`.
     """
 
     def __init__(
@@ -55,15 +59,17 @@ class Tracker:
         self.game = get_game(game, rule)
         self.unit = unit
         self.curve: Curve = []
+        self.regret_by_game: Sequence[float] = ()  # of the latest point, where the odds are hidden
         self._source = grid_source(self.game, grid)
-        self._analyst: Analyst | None = None
+        self._analyst: Analyst | MatchAnalyst | None = None
         if self.game.solvable:
             usual = min(VALIDATION_GRIDS, grids_that_fit(self.game, KEPT_BYTES))
+            usual = MATCH_GRIDS if self.game.hides_odds else usual
             most = usual if grids is None else read_count(grids, "grids", low=1)
             chosen = grids_to_analyse("validation", self.game, self._source, most=most)
             kept = GridBatch(self.game, np.array(chosen), None)
             kept.require_room("; give fewer grids")
-            self._analyst = Analyst(
+            self._analyst = analyst_for(
                 self.game, kept, exploitability=exploitability, games=ESTIMATE_GAMES
             )
 
@@ -89,6 +95,7 @@ class Tracker:
             found = play_yardstick(self.game, self._source, player, Random(), "validation")
             return {"score against random": found.rates["score"], ESTIMATED: True}
         (analysis,) = analyse_and_warn(self._analyst, [player])
+        self.regret_by_game = analysis.regret_by_game
         gaps = {"regret": analysis.regret}
         if self._analyst.exploitability:  # an estimate has none
             gaps["exploitability"] = (

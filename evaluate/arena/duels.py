@@ -222,7 +222,7 @@ class _DuelInProgress:
 
     def _ask(self, starter: int, side: int, live: Ints, positions: Positions) -> Ints:
         answers = self.sides[side].ask(positions, self.rng)
-        actions = _moves(answers, self.rng, self.conduct[side])
+        actions = moves_of(answers, self.rng, self.conduct[side])
         if self.watcher:
             self.watcher(starter, side, live, positions, answers)
         if self.luck_free or side == self.judged:
@@ -244,7 +244,7 @@ def _legal_moves_at(positions: Positions, draws: Floats) -> Ints:
     return (counted > (draws * counted[:, -1])[:, None]).argmax(axis=1)  # type: ignore[no-any-return]
 
 
-def _moves(answers: Answers, rng: np.random.Generator, conduct: Conduct) -> Ints:
+def moves_of(answers: Answers, rng: np.random.Generator, conduct: Conduct) -> Ints:
     conduct.moves += len(answers.probabilities)
     conduct.seconds += answers.seconds
     actions = draw_actions(answers.probabilities, rng)

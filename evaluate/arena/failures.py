@@ -8,7 +8,6 @@ from evaluate.arena.referee import Referee
 from ptt_env.agent.answers import ILLEGAL, TIMEOUT, Answers, Fault
 from ptt_env.agent.player import Player
 from ptt_env.positions.base import Positions
-from ptt_env.render.scene import Scene
 from ptt_env.render.text import board_as_text
 from ptt_support.records import Record
 
@@ -33,8 +32,7 @@ def failure_of(fault: Fault, position: Positions | None = None) -> Failure:
         reason += "; position.legal shows the moves that may be played"
     board = ""
     if position is not None:
-        grid = position.grids[position.grid_index[0]]
-        board = board_as_text(Scene(position.game, position.state(0), grid))
+        board = board_as_text(position.scene(0))
     return Failure(reason=reason, code=fault.code, board=board)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evaluate.arena.duels import Block, play_duel
+from evaluate.arena.duels import Block, Conduct, play_duel
+from evaluate.arena.matches import play_matches
 from evaluate.arena.referee import STRIKES, Exchange, Referee
 from ptt_env.agent.answers import ERROR, SUM_TOLERANCE, Fault, Lost
 from ptt_env.agent.baselines import Random
@@ -88,13 +89,16 @@ def _load(player: Player, game: Game, may_retry: bool = True) -> Fault | None:
 
 
 def _play(referee: Referee, game: Game) -> Transcript:
-    """What the agent is asked and answers in a few games against `random`, one after another."""
+    """What the agent is asked and answers in a few games against `random`, or in one match."""
     restarts = referee.restarts
     referee.restarts = False  # it has just been loaded
     transcript: Transcript = []
     referee.transcript = transcript
-    grids = GridBatch(game, sample_grids(TRIAL_GRIDS, game=game))
-    play_duel(Block(0, 0, grids), (referee, Referee(Random())))
+    grids = sample_grids(TRIAL_GRIDS, game=game)
+    if game.hides_odds:
+        next(play_matches(Block(0, 0, GridBatch(game, grids)), referee, Conduct(), judged=False))
+    else:
+        play_duel(Block(0, 0, GridBatch(game, grids)), (referee, Referee(Random())))
     referee.transcript = None
     referee.restarts = restarts
     referee.disqualified = referee.strikes[-1] if len(referee.strikes) >= STRIKES else None

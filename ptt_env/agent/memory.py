@@ -19,6 +19,7 @@ from ptt_env.errors import AgentError
 from ptt_env.games import Game
 from ptt_env.grids.source import sample_grids
 from ptt_env.positions.base import Positions
+from ptt_env.positions.blind import as_shown
 from ptt_env.positions.match import Match
 from ptt_env.rules.base import LIVE
 from ptt_env.solver.grid_batch import GridBatch
@@ -71,7 +72,7 @@ def sample_games(game: Game) -> Games:
         while match.state.result() == LIVE and len(turns) < _SAMPLE_TURNS:
             position = match.positions
             if match.to_move == "x":
-                turns.append(position)
+                turns.append(as_shown(position))
             match = match.play(int(rng.choice(np.flatnonzero(position.legal[0]))), rng)
         games.append(turns)
     return games

@@ -17,7 +17,7 @@ from ptt_env.envs.encoding import Encoding
 from ptt_env.envs.feedback import Feedback
 from ptt_env.envs.greedy import greedy_replies
 from ptt_env.envs.opponents import Opponents
-from ptt_env.envs.reports import Frame
+from ptt_env.envs.reports import Frame, new_frame
 from ptt_env.envs.stepping import (
     AGENT,
     LOOK,
@@ -35,7 +35,6 @@ from ptt_env.grids.source import grid_source
 from ptt_env.positions.base import Positions
 from ptt_env.rules.base import LIVE
 from ptt_env.rules.dice import scramble
-from ptt_env.rules.moves import FEATURES
 from ptt_support.arrays import Bools, Bytes, Floats, Ints
 from ptt_support.compiled import TypedKernel
 from ptt_support.errors import PttError
@@ -178,13 +177,7 @@ class Batch:
         return [self._seeds.get(row, UNKNOWN_SEED) for row in range(self.count)]
 
     def new_frame(self) -> Frame:
-        return Frame(
-            np.empty((self.count, self.game.cells * FEATURES), np.float32),
-            np.empty((self.count, self.game.cells), np.int8),
-            np.empty((stepping.EXTRA + 1, self.count), np.int64),
-            np.empty(self.count),
-            np.empty(self.count, np.bool_),
-        )
+        return new_frame(self.game, self.count)
 
     def arguments(self, commands: Bytes, actions: Ints, frame: Frame) -> tuple[Any, ...]:
         """The kernel's arguments. A caller whose arrays never change may keep them for `run`."""

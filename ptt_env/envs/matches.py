@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ptt_env.envs.reports import new_frame
 from ptt_env.envs.stepping import (
     AGENT,
+    COIN,
     COMMANDS,
     EXTRA,
     GAMES,
@@ -32,15 +34,15 @@ from ptt_env.envs.stepping import (
     write_report,
 )
 from ptt_env.games import Game
-from ptt_env.grids.samplers import Sampler
+from ptt_env.grids.samplers import NO_SAMPLER, Sampler
+from ptt_env.positions.blind import UNSEEN_DRAWS, BlindPositions
 from ptt_env.rules.base import LIVE, State
-from ptt_env.rules.dice import below
-from ptt_env.rules.moves import board_index, count_cells, nth_cell
+from ptt_env.rules.dice import below, start_streams
+from ptt_env.rules.moves import FEATURES, board_index, count_cells, nth_cell
 from ptt_env.solver.graph import graph_of
 from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_support.compiled import inline, kernel
 
-UNSEEN_DRAWS = 3  # join a cell's draws in the divisor, so that its shares also tell their number
 MOST_LATEST = 2  # equal draws on a cell in a step: a move, the reply and the next game's opening
 
 
@@ -171,3 +173,62 @@ def step_matches(
         rewards[row] = REWARDS[AGENT, np.uint8(slot.told_ending)]
         over[row] = slot.ending != LIVE
     return False
+
+
+class NumberedMatches:
+    """One match on each grid, played once, with dice that depend on a key and its number alone.
+
+    `seats` and `rewards` have an entry for each game of each match. A seat is 0 for the starter.
+    """
+
+    def __init__(self, game: Game, grids: Floats, key: int, first: int) -> None:
+        count = len(grids)
+        self._game = game
+        self._grids = grids
+        self._slots = np.zeros(count, match_slot_type(game))
+        self._slots["grid"] = np.arange(count)
+        streams = np.empty((count, 1), np.uint64)
+        start_streams(streams, key, int(first))
+        self._slots["stream"] = streams
+        self._settings = np.array([COIN, 0, 0, game.match_length, True])
+        self._frame = new_frame(game, count)
+        self._log = np.zeros((count, 1, game.cells * FEATURES), np.int8)
+        self._steps = 0
+        self.live = np.arange(count)
+        self.games_over = self._slots["games_over"]
+        self.seats = np.zeros((count, game.match_length), np.int64)
+        self.rewards = np.zeros((count, game.match_length))
+        self._run(NEW_BOARD, np.zeros(count, np.int64))
+
+    def positions(self) -> BlindPositions:
+        live = self.live
+        counts = self._slots["counts"][live].astype(np.int64)
+        steps = np.full(len(live), self._steps)
+        states = self._slots["state"][live]
+        return BlindPositions(self._game, states, counts, steps, self._log, live.copy())
+
+    def step(self, actions: Ints) -> None:
+        """Play an action in each live match. One past the last cell forfeits the game."""
+        self._run(MOVE, actions)
+
+    def _run(self, command: int, actions: Ints) -> None:
+        slots = self._slots
+        live = self.live
+        frame = self._frame
+        commands = np.full(len(slots), WAIT, np.int8)
+        commands[live] = command
+        all_actions = np.zeros(len(slots), np.int64)
+        all_actions[live] = actions
+        games = self.games_over[live]
+        described = self._game.start, slots, self._grids, self._settings, NO_SAMPLER
+        step_matches(*described, commands, all_actions, blind_replies(self._game), *frame)
+
+        self.rewards[live, games] = frame.rewards[live]
+        begun = live[(self.games_over[live] > games) | (command == NEW_BOARD)]
+        begun = begun[~frame.over[begun]]
+        self.seats[begun, self.games_over[begun]] = slots["last_mover"][begun] == OPPONENT
+        if self._steps == self._log.shape[1]:
+            self._log = np.concatenate([self._log, np.zeros_like(self._log)], axis=1)
+        self._log[:, self._steps] = frame.observations
+        self._steps += 1
+        self.live = np.flatnonzero(~frame.over)

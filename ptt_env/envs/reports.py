@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ptt_env.envs.stepping import EXTRA
+from ptt_env.games import Game
+from ptt_env.rules.moves import FEATURES
 from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
 
 Info = dict[str, Any]
@@ -17,6 +20,16 @@ class Frame(NamedTuple):
     report: Ints  # (REPORT_KEYS and one more, count)
     rewards: Floats  # (count,)
     over: Bools  # (count,)
+
+
+def new_frame(game: Game, count: int) -> Frame:
+    return Frame(
+        np.empty((count, game.cells * FEATURES), np.float32),
+        np.empty((count, game.cells), np.int8),
+        np.empty((EXTRA + 1, count), np.int64),
+        np.empty(count),
+        np.empty(count, np.bool_),
+    )
 
 
 def vector_info(frame: Frame, keys: dict[str, str], present: Bools | None = None) -> Info:

@@ -44,7 +44,7 @@ class Positions:
         self.game = grid_batch.game
         self.states = states  # (batch, fields of the game's State)
         self.grid_batch = grid_batch
-        self.grid_index = _read_only(grid_index)
+        self.grid_index = read_only(grid_index)
 
     @classmethod
     def from_boards(
@@ -57,11 +57,8 @@ class Positions:
     ) -> "Positions":
         """Positions from boards as text or arrays, x to move, on one grid or on one each."""
         game = get_game(game, rule)
-        states = read_boards(game, [boards] if isinstance(boards, str) else boards)
-        grids = grid_source(game, grid).pool
-        if grids is None or len(grids) not in (1, len(states)):
-            raise PttError(f"give one grid, or one for each of the {len(states)} boards")
-        return cls(states, GridBatch(game, grids), np.arange(len(states)) % len(grids))
+        game.require_open_odds("Positions.from_boards")
+        return read_positions(game, boards, grid)
 
     @classmethod
     def of_state(cls, state: State, grid_batch: GridBatch) -> "Positions":
@@ -73,19 +70,19 @@ class Positions:
     @property
     def grids(self) -> Floats:
         """Shape (G, cells, 3): good, neutral, bad."""
-        return _read_only(self.grid_batch.grids)
+        return read_only(self.grid_batch.grids)
 
     @cached_property
     def board(self) -> Bytes:
         """Shape (batch, cells): +1 mine, −1 theirs, 0 empty."""
-        return _read_only(boards_of(self.game, self.states))
+        return read_only(boards_of(self.game, self.states))
 
     @cached_property
     def legal(self) -> Bools:
         """Shape (batch, cells)."""
         legal = np.empty((len(self), self.game.cells), np.int8)
         _write_legal(self.game.start, self.states, legal)
-        return _read_only(legal.view(np.bool_))
+        return read_only(legal.view(np.bool_))
 
     @cached_property
     def observation(self) -> Floats32:
@@ -94,7 +91,7 @@ class Positions:
         _write_observations(
             self.game.start, self.states, self.grid_batch.grids, self.grid_index, rows
         )
-        return _read_only(rows)
+        return read_only(rows)
 
     def move_values(self) -> Floats:
         """Shape (batch, cells): the score after each move under best play; NaN if it is illegal."""
@@ -102,11 +99,25 @@ class Positions:
 
     def select(self, rows: Ints | list[int] | slice) -> "Positions":
         """Some of the positions, on the same grids."""
-        part = Positions(self.states[rows], self.grid_batch, self.grid_index[rows])
+        part = self._part(rows)
         for name in ARRAYS:
             if name in vars(self):
-                setattr(part, name, _read_only(getattr(self, name)[rows]))
+                setattr(part, name, read_only(getattr(self, name)[rows]))
         return part
+
+    def _part(self, rows: Any) -> "Positions":
+        return Positions(self.states[rows], self.grid_batch, self.grid_index[rows])
+
+    def for_sending(self) -> "Positions":
+        """The same positions for another process, with no solutions and nothing of other games."""
+        sent = self._without_others()
+        for name in ARRAYS:  # or that process would need numba for them
+            setattr(sent, name, getattr(self, name))
+        return sent
+
+    def _without_others(self) -> "Positions":
+        used, grid_index = np.unique(self.grid_index, return_inverse=True)
+        return Positions(self.states, GridBatch(self.game, self.grids[used]), grid_index)
 
     def copy(self, rows: Ints | list[int]) -> "Positions":
         """Some of the positions, as copies that an agent is free to scribble on."""
@@ -129,17 +140,26 @@ class Positions:
 
     def draw(self, row: int = 0) -> Sketch:
         """One position, with each move's value under best play if the game is solved."""
-        one = self.select(np.array([row]))
-        scene = Scene(self.game, one.state(0), self.grids[one.grid_index[0]])
-        if not self.game.solvable:
-            return Sketch(scene)
-        return Sketch(scene, value_notes(one.move_values()[0]))
+        if not self.game.solvable or self.game.hides_odds:
+            return Sketch(self.scene(row))
+        return Sketch(self.scene(row), value_notes(self.select([row]).move_values()[0]))
+
+    def scene(self, row: int) -> Scene:
+        return Scene(self.game, self.state(row), self.grids[self.grid_index[row]])
 
     def _repr_png_(self) -> bytes | None:
         return self.draw()._repr_png_() if len(self) == 1 else None
 
     def state(self, row: int) -> State:
         return self.game.start.load(self.states[row].tolist())
+
+
+def read_positions(game: Game, boards: Any, grid: Any) -> Positions:
+    states = read_boards(game, [boards] if isinstance(boards, str) else boards)
+    grids = grid_source(game, grid).pool
+    if grids is None or len(grids) not in (1, len(states)):
+        raise PttError(f"give one grid, or one for each of the {len(states)} boards")
+    return Positions(states, GridBatch(game, grids), np.arange(len(states)) % len(grids))
 
 
 def boards_of(game: Game, states: Ints) -> Bytes:
@@ -154,7 +174,7 @@ def sample_position(game: Game) -> Positions:
     return Positions.of_state(game.start, GridBatch(game, certain))
 
 
-def _read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+def read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     view = array.view()
     view.flags.writeable = False
     return view

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ptt_env.games import Game, get_game
-from ptt_env.positions.base import Positions
+from ptt_env.positions.base import read_positions
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.grid_batch import GridBatch, grids_that_fit
 from ptt_support.arrays import Floats, Ints
@@ -30,7 +30,7 @@ def move_values(boards: Any, grids: Any = None, *, game: str | Game = "probabili
     """
     game = get_game(game)
     require_solvable(game)
-    positions = Positions.from_boards(boards, grids, game=game)
+    positions = read_positions(game, boards, grids)
     distinct, numbers = np.unique(positions.grids, axis=0, return_inverse=True)
     numbers = numbers.ravel()[positions.grid_index]  # [position]: its grid among the distinct ones
 
