@@ -13,6 +13,7 @@ from evaluate.analysis.chunks import Chunk, needs_no_asking
 from evaluate.analysis.estimates import estimate_from_games
 from evaluate.analysis.figures import Analysis, Figures, summarise
 from evaluate.analysis.pool import ThreadPool
+from evaluate.analysis.questions import needs_too_many_questions
 from evaluate.analysis.reach import TooManyBoards, measure_reachable_boards
 from evaluate.analysis.result import SEATS, Result
 from evaluate.arena.duels import Block
@@ -34,6 +35,8 @@ from ptt_support.terminal import progress
 from ptt_support.threads import cores
 
 ESTIMATE_GAMES = 4000
+GAMES_FOR_EXACT = 5  # times as many, where an estimate stands in for too many questions
+QUESTIONS = 500_000  # that exact figures may take of one player, as `questions` counts them
 QUICK_BOARDS = 20_000  # up to this many, asking about all of them is the default
 PART_BYTES = 2**25  # of solutions at a time, or else one grid's
 _VAST_CELLS = 16
@@ -66,6 +69,7 @@ class Totals:
     opponent: Player = field(default_factory=lambda: as_player(Optimal()))
     search: BlunderSearch | None = None
     estimated: bool = False  # for good, once it reaches too many boards
+    rounds: int = 0  # of games on each grid, for that estimate
     illegal: float = 0.0  # the share of games that it loses by an illegal move, summed over grids
     reason: str = ""  # of one such move
     failure: str = ""
@@ -151,6 +155,11 @@ class Analyst:
             totals.agent.prepare(self.game)
             totals.opponent.prepare(self.game)
             totals.estimated = not self._may_be_exact(totals.agent, totals.opponent)
+            totals.rounds = self.rounds
+            with self._noting_failure(totals):
+                if self._asks_too_much(totals):
+                    totals.estimated = True
+                    totals.rounds *= GAMES_FOR_EXACT
         on_every_board = [totals for totals in all_totals if self._takes_every_board(totals)]
         followed = [totals for totals in all_totals if totals not in on_every_board]
         passes = bool(on_every_board) + bool(followed)
@@ -172,6 +181,14 @@ class Analyst:
         # On 4×4 these two reach too many boards even without luck, and finding that out is slow.
         spread = {agent.hints.known_policy, opponent.hints.known_policy} == {UNIFORM, PERFECT}
         return agent.exact and opponent.exact and not (spread and self.game.cells >= _VAST_CELLS)
+
+    def _asks_too_much(self, totals: Totals) -> bool:
+        if totals.estimated or totals.failure or self._takes_every_board(totals):
+            return False
+        # One worker among others sees only a block, and its user has asked for exact figures.
+        most = QUESTIONS / len(self.grids) if self.rounds else QUICK_BOARDS
+        players = totals.agent, totals.opponent
+        return needs_too_many_questions(players, self.game, self._kept or self.grids, most)
 
     def _pool(self, all_totals: list[Totals], size: int) -> ThreadPool:
         """The threads for parts of this many grids."""
@@ -250,9 +267,8 @@ class Analyst:
                 return measure_reachable_boards(*players, part, bool(totals.search))
         if not self.rounds:
             raise AgentError(f"{totals.agent} reaches too many boards, so it has only an estimate")
-        block = Block(
-            dice.key(self.seed, "estimate"), first * self.rounds, part, rounds=self.rounds
-        )
+        seed = dice.key(self.seed, "estimate")
+        block = Block(seed, first * totals.rounds, part, rounds=totals.rounds)
         return estimate_from_games(*players, block)
 
     def _conclude(self, played: Totals, judged: Totals, blunders: int) -> Analysis:

@@ -4,6 +4,8 @@ A draw that marks a cell never leads back, so the boards are taken in layers, by
 marks. Within a layer, neutral draws pass the turn to and fro on one board, which has a closed form.
 """
 
+import itertools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,11 @@ from ptt_support.compiled import inline, kernel
 AGENT, OPPONENT = range(2)
 MOST_MOVES = 3_000_000  # that one layer of one grid may hold; all of 3×4 has a third of that
 
+# Larger arrays leave the cache, and the system maps each anew, which more than doubles the time.
+_BOARDS_A_LAYER = 2**16
+_BOARDS_A_CALL = 2**14
+_LEAST_BATCH = 64
+
 _EMPTY = -1
 _SCATTER = 0x1E3779B97F4A7C15  # a multiplier that spreads keys over the hash table
 
@@ -31,26 +38,30 @@ class TooManyBoards(Exception):
 
 
 class Layer(NamedTuple):
-    """Boards with one number of marks."""
+    """Boards with one number of marks, in the order of their grids."""
 
     states: Ints  # [mover, board]: as seen by the AGENT and by the OPPONENT
     grid_index: Ints
     arrivals: Floats  # [mover, board, seat]: the chance that a marking draw leads there
 
-    def first(self, count: int) -> "Layer":
-        states = self.states[:, :count].copy()
-        arrivals = self.arrivals[:, :count].copy()
-        return Layer(states, self.grid_index[:count].copy(), arrivals)
+    def pieces(self, count: int) -> list["Layer"]:
+        """Copies of the first `count` boards, cut between grids into pieces of a handy size."""
+        grid_index = self.grid_index[:count]
+        cuts = np.unique(grid_index.searchsorted(grid_index[::_BOARDS_A_LAYER]))
+        parts = (slice(*ends) for ends in itertools.pairwise([*cuts, count]))
+        return [
+            Layer(self.states[:, at].copy(), grid_index[at].copy(), self.arrivals[:, at].copy())
+            for at in parts
+        ]
 
 
 class _Side:
     """One side's probabilities on the boards of a layer, filled in as the boards are reached."""
 
-    def __init__(self, agent: Player, positions: Positions, neutral_odds: Floats) -> None:
+    def __init__(self, agent: Player, positions: Positions) -> None:
         self.agent = agent
         self.positions = positions
-        self._neutral_odds = neutral_odds
-        self.policy = np.zeros(neutral_odds.shape)
+        self.policy = np.zeros((len(positions), positions.game.cells))
         self.passes = np.zeros(len(positions))  # the chance of a neutral draw
         self.asked = np.zeros(len(positions), np.bool_)
         self.illegal: list[int] = []  # the boards on which it has no legal move
@@ -58,38 +69,35 @@ class _Side:
 
     def reach(self, boards: Bools) -> None:
         rows = np.flatnonzero(boards & ~self.asked)
-        if len(rows):
-            positions = self.positions.select(rows)
-            if not (self.agent.is_shipped or self.asked.any()):
-                require_no_draws(self.agent, positions, boards=8)  # of each layer
-            answers = ask_exactly(self.agent, positions)
-            totals = answers.probabilities.sum(axis=1, keepdims=True)
-            policy = answers.probabilities / np.where(totals == 0, 1, totals)
-            self.policy[rows] = policy
-            self.illegal += rows[list(answers.faults)].tolist()
-            self.reason = self.reason or answers.reason
-            self.passes[rows] = np.einsum("ij,ij->i", policy, self._neutral_odds[rows])
-            self.asked[rows] = True
+        if len(rows) and not (self.agent.is_shipped or self.asked.any()):
+            require_no_draws(self.agent, self.positions.select(rows), boards=8)  # of each layer
+        size = len(boards) if self.agent.is_shipped else _BOARDS_A_CALL
+        for first in range(0, len(rows), size):
+            self._ask(rows[first : first + size])
+
+    def _ask(self, rows: Ints) -> None:
+        shown = rows
+        if self.agent.batched and not self.agent.is_shipped:
+            # A JAX function compiles for each size of batch, so repeats fill it to a power of two.
+            shown = np.resize(rows, max(1 << (len(rows) - 1).bit_length(), _LEAST_BATCH))
+        answers = ask_exactly(self.agent, self.positions.select(shown))
+        odds = self.positions.grids, self.positions.grid_index
+        _keep(answers.probabilities, rows, *odds, self.policy, self.passes)
+        self.illegal += [int(rows[row]) for row in answers.faults if row < len(rows)]
+        self.reason = self.reason or answers.reason
+        self.asked[rows] = True
 
 
 def measure_reachable_boards(
     agent: Player, opponent: Player, grid_batch: GridBatch, with_costs: bool = False
 ) -> Result:
-    """The agent is asked once for each number of marks. Raises `TooManyBoards`."""
-    game = grid_batch.game
+    """Raises `TooManyBoards`."""
     count = len(grid_batch)
-    arrivals = np.repeat(np.eye(SEATS)[:, None], count, axis=1)
-    layer = Layer(np.tile(np.array(game.start), (2, count, 1)), np.arange(count), arrivals)
     endings = np.zeros((count, SEATS, 3))  # the chances of a win, a loss and a tie
     forfeits = np.zeros((2, count, SEATS))  # [mover]: the chance of its illegal move
     costs = []
     reason = ""
-    while len(layer.grid_index):
-        us, them = _ask_layer(agent, opponent, layer, grid_batch)
-        turns = np.empty_like(layer.arrivals)
-        turns[AGENT] = layer.arrivals[AGENT] + them.passes[:, None] * layer.arrivals[OPPONENT]
-        turns[AGENT] /= (1 - us.passes * them.passes)[:, None]
-        turns[OPPONENT] = layer.arrivals[OPPONENT] + us.passes[:, None] * turns[AGENT]
+    for layer, us, them, turns in _walk(agent, opponent, grid_batch, np.arange(count), endings):
         if with_costs:
             visits = turns[AGENT].mean(axis=1)
             loss, played = given_away(us.positions, us.policy)
@@ -98,7 +106,6 @@ def measure_reachable_boards(
         for mover, rows in enumerate((us.illegal, them.illegal)):
             np.add.at(forfeits[mover], layer.grid_index[rows], turns[mover, rows])
         reason = reason or us.reason
-        layer = _next_layer(layer, grid_batch, us.policy, them.policy, turns, endings)
     endings[:, :, LOST - WON] += forfeits[AGENT]
     endings[:, :, 0] += forfeits[OPPONENT]
     rates = endings[:, None]
@@ -106,15 +113,47 @@ def measure_reachable_boards(
     return Result(rates, score_of(rates), best, costs, float(forfeits[AGENT].mean()), reason)
 
 
+def limit_questions(
+    agent: Player, opponent: Player, grid_batch: GridBatch, grids: Ints, most: list[float]
+) -> None:
+    """Raise `TooManyBoards` once a player has spread its answer on more than its `most` boards.
+
+    Other answers are not counted: a player that picks one move reaches few boards as it is.
+    """
+    spread = np.zeros(2)
+    endings = np.zeros((len(grid_batch), SEATS, 3))
+    for _, *sides, _ in _walk(agent, opponent, grid_batch, grids, endings):
+        spread += [(np.count_nonzero(side.policy, axis=1) > 1).sum() for side in sides]
+        if (spread > most).any():
+            raise TooManyBoards
+
+
+def _walk(
+    agent: Player, opponent: Player, grid_batch: GridBatch, grids: Ints, endings: Floats
+) -> Iterator[tuple[Layer, _Side, _Side, Floats]]:
+    """Each layer of these grids, with both sides and their turns there. It fills in `endings`."""
+    states = np.tile(np.array(grid_batch.game.start), (2, len(grids), 1))
+    arrivals = np.repeat(np.eye(SEATS)[:, None], len(grids), axis=1)
+    waiting = [Layer(states, grids, arrivals)]
+    while waiting:
+        layer = waiting.pop()
+        us, them = _ask_layer(agent, opponent, layer, grid_batch)
+        turns = np.empty_like(layer.arrivals)
+        turns[AGENT] = layer.arrivals[AGENT] + them.passes[:, None] * layer.arrivals[OPPONENT]
+        turns[AGENT] /= (1 - us.passes * them.passes)[:, None]
+        turns[OPPONENT] = layer.arrivals[OPPONENT] + us.passes[:, None] * turns[AGENT]
+        yield layer, us, them, turns
+        waiting += reversed(_next_layer(layer, grid_batch, us.policy, them.policy, turns, endings))
+
+
 def _ask_layer(
     agent: Player, opponent: Player, layer: Layer, grid_batch: GridBatch
 ) -> tuple[_Side, _Side]:
-    neutral_odds = grid_batch.grids[:, :, NEUTRAL][layer.grid_index]
     us, them = (
-        _Side(each, Positions(states, grid_batch, layer.grid_index), neutral_odds)
+        _Side(each, Positions(states, grid_batch, layer.grid_index))
         for each, states in zip((agent, opponent), layer.states, strict=True)
     )
-    arrived = layer.arrivals.sum(axis=2) > 0
+    arrived = layer.arrivals[..., 0] + layer.arrivals[..., 1] > 0
     them.reach(arrived[OPPONENT])
     us.reach(arrived[AGENT] | (them.passes > 0))
     them.reach(us.passes > 0)
@@ -128,18 +167,39 @@ def _next_layer(
     theirs: Floats,
     turns: Floats,
     endings: Floats,
-) -> Layer:
+) -> list[Layer]:
     game = grid_batch.game
     moves = np.count_nonzero(ours) + np.count_nonzero(theirs)
-    if moves > MOST_MOVES * len(grid_batch):
+    grids = 1 + np.count_nonzero(np.diff(layer.grid_index))
+    if moves > MOST_MOVES * grids:
         raise TooManyBoards
     room = 2 * int(moves)
     states = np.empty((2, room, len(game.start)), np.int64)
     after = Layer(states, np.empty(room, np.int64), np.empty((2, room, SEATS)))
-    table = np.full(2 << room.bit_length(), _EMPTY, np.int32)
+    most_of_a_grid = min(room, 3**game.cells)
+    table = np.full(2 << most_of_a_grid.bit_length(), _EMPTY, np.int32)
     keys = np.empty(room, np.int64)
     played = game.start, grid_batch.grids, layer, (ours, theirs), turns
-    return after.first(_spread(*played, table, keys, after, endings))
+    return after.pieces(_spread(*played, table, keys, after, endings))
+
+
+@kernel
+def _keep(
+    answers: Floats, rows: Ints, grids: Floats, grid_index: Ints, policy: Floats, passes: Floats
+) -> None:
+    """Fill in these rows: the answers scaled to a sum of 1, and the chance of a neutral draw."""
+    for answer in range(len(rows)):
+        row = rows[answer]
+        total = 0.0
+        for cell in range(policy.shape[1]):
+            total += answers[answer, cell]
+        scale = 1 / total if total else 0.0
+        neutral = 0.0
+        for cell in range(policy.shape[1]):
+            chance = answers[answer, cell] * scale
+            policy[row, cell] = chance
+            neutral += chance * grids[grid_index[row], cell, NEUTRAL]
+        passes[row] = neutral
 
 
 @kernel
@@ -156,8 +216,11 @@ def _spread(
 ) -> int:
     """Pass each board's turns on to its successors, and return how many of those are live."""
     used = 0
+    first = 0  # the row of this grid's first successor
     for board in range(len(layer.grid_index)):
         grid = layer.grid_index[board]
+        if board and grid != layer.grid_index[board - 1]:
+            first = used
         for mover in range(2):
             state = start.load(layer.states[mover, board])
             policy = policies[mover][board]
@@ -173,7 +236,7 @@ def _spread(
                             flow = chance * turns[mover, board, seat]
                             endings[grid, seat, seen.result() - WON] += flow
                         continue
-                    row = _find_or_add(seen, grid, len(grids), table, keys, after, used)
+                    row = _find_or_add(seen, grid, first, table, keys, after, used)
                     used += row == used
                     for seat in range(SEATS):
                         after.arrivals[1 - mover, row, seat] += chance * turns[mover, board, seat]
@@ -182,12 +245,15 @@ def _spread(
 
 @inline
 def _find_or_add(
-    state: State, grid: int, grids: int, table: Any, keys: Ints, layer: Layer, used: int
+    state: State, grid: int, first: int, table: Any, keys: Ints, layer: Layer, used: int
 ) -> int:
-    """A board's row in `layer`, by a hash table with linear probing. A new one gets `used`."""
-    key = board_index(state) * grids + grid
+    """A board's row in `layer`, by a hash table with linear probing. A new one gets `used`.
+
+    Rows before `first` are other grids', and count as empty, so one small table serves all.
+    """
+    key = board_index(state)
     at = key * _SCATTER >> 32 & len(table) - 1
-    while table[at] != _EMPTY:
+    while table[at] >= first:
         if keys[table[at]] == key:
             return int(np.int64(table[at]))
         at = at + 1 & len(table) - 1

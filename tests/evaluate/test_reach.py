@@ -9,10 +9,13 @@ import pytest
 
 import agents
 from evaluate import analyse
-from ptt_env import PttError, as_agent
+from evaluate.analysis.analyst import Analyst, Totals
+from ptt_env import PttError, as_agent, sample_grids
+from ptt_env.games import get_game
 from tests.support import GRID
 
 FIGURES = ("win", "loss", "tie", "score", "regret")
+GAME = get_game("probabilistic")
 
 
 def asked(name, calls=None, **options):
@@ -37,7 +40,9 @@ def asked(name, calls=None, **options):
         ("best-odds", "optimal", "probabilistic-2x5"),
     ],
 )
-def test_reachable_figures_equal_the_full_ones(name, against, game):
+def test_reachable_figures_equal_the_full_ones(name, against, game, monkeypatch):
+    monkeypatch.setattr("evaluate.analysis.reach._BOARDS_A_LAYER", 4000)
+    monkeypatch.setattr("evaluate.analysis.reach._BOARDS_A_CALL", 1024)
     settings = {"against": against, "game": game, "grids": 1 if game == "classic" else 9}
     if game != "classic":
         settings["grid"] = "wild"  # where a cell's neutral or bad odds may be 0
@@ -58,7 +63,8 @@ def test_reachable_figures_equal_the_full_ones(name, against, game):
 def test_few_boards_are_asked_about_in_few_batches():
     analyse(asked("td", calls := []), grids=100, exploitability=False, blunders=0)
     assert sum(size > 8 for size in calls) <= 9  # beside its trial, and the checks for draws
-    assert 200 < sum(calls) / 100 < 500
+    assert 200 < sum(calls) / 100 < 700
+    assert all(size.bit_count() == 1 for size in calls if size > 8)  # few for JAX to compile for
 
 
 def test_only_boards_that_can_arise_are_asked_about():
@@ -102,6 +108,32 @@ def test_too_many_boards_give_an_estimate(monkeypatch):
     spread, narrow = (analyse(asked(n), grids=20, exploitability=False) for n in ("random", "td"))
     assert (spread.estimated, narrow.estimated) == (True, False)
     assert spread.regret == pytest.approx(analyse("random", grids=20).regret, abs=0.01)
+
+
+def test_too_many_questions_give_an_estimate_unless_each_answer_is_one_move(monkeypatch):
+    monkeypatch.setattr("evaluate.analysis.analyst.QUESTIONS", 1000)
+    settings = {"grids": 30, "games": 300, "exploitability": False, "declare_exact": True}
+    even = analyse(lambda position: position.legal * 1.0, **settings)
+    assert even.estimated
+    assert even.regret == pytest.approx(analyse("random", grids=30).regret, abs=0.01)
+    assert not analyse(lambda position: position.legal.argmax(), **settings).estimated
+
+
+@pytest.mark.parametrize(("batched", "estimated"), [(True, False), (False, True)])
+def test_a_batch_counts_as_fewer_questions(batched, estimated, monkeypatch):
+    monkeypatch.setattr("evaluate.analysis.analyst.QUESTIONS", 1000)
+    even = as_agent(lambda shown: shown.legal * 1.0, batched=batched, exact=True)
+    done = []
+    analyst = Analyst(GAME, sample_grids(2), exploitability=False, games=4, on_progress=done.append)
+    assert analyst.analyse([even])[0].estimated == estimated
+    assert done == [2]
+
+
+def test_a_worker_leaves_too_many_questions_to_the_games():
+    even = Totals(as_agent(lambda position: position.legal * 1.0, exact=True))
+    game = get_game("probabilistic-3x4")
+    Analyst(game, sample_grids(2, game=game), games=0).fill_in([even])
+    assert "only an estimate" in even.failure
 
 
 def test_a_comparison_is_paired():
