@@ -49,6 +49,18 @@ def by_game(groups: Sequence[Group]) -> dict[str, list[Group]]:
     return {game: list(own) for game, own in itertools.groupby(groups, lambda group: group.game)}
 
 
+def _about_game(group: Group) -> str:
+    """What sets this game's figures apart from those that `ABOUT` describes, if anything."""
+    game = group.known_game
+    if not (game and game.hides_odds):
+        return ""
+    return (
+        f"Here the odds are hidden, and must be worked out during a match of {game.match_length} "
+        "games against a fixed opponent. Regret is what a game gives away, beside a player who "
+        "knows the odds and replies perfectly, so 0 cannot be reached."
+    )
+
+
 def _machines(groups: Sequence[Group]) -> str:
     found = {each for group in groups for entry in group.entries for each in entry.hardware}
     return printable(f"The times are from: {'; '.join(sorted(found))}.")
@@ -58,7 +70,7 @@ def as_markdown(groups: Sequence[Group]) -> str:
     tracks = "\n".join(f"- **{track}**: {meaning}" for track, meaning in TRACKS.items())
     parts = ["# The ptt scoreboard", ABOUT, CONDITIONS, tracks, TO_ENTER, f"```sh\n{COMMANDS}\n```"]
     for game, own in by_game(groups).items():
-        parts.append(f"## {markdown_text(game)}")
+        parts += [f"## {markdown_text(game)}", _about_game(own[0])]
         for plot in PLOTS:
             if any(map(plot.shows, own)):
                 parts += [f"![Regret by {plot.x_label}]({plot_file(game, plot)})", plot.caption]
@@ -103,6 +115,7 @@ def as_page(groups: Sequence[Group]) -> str:
         notes=group_notes,
         pictures=pictures,
         about=ABOUT,
+        about_game=_about_game,
         tracks=TRACKS,
         conditions=CONDITIONS,
         to_enter=TO_ENTER,

@@ -92,7 +92,7 @@ class Listed(NamedTuple):
 def read_entry(path: Path) -> Entry:
     """`path` is an `entry.json`, or its folder. People edit these files, so nothing is trusted."""
     file = path / ENTRY_FILE if path.is_dir() else path
-    record = {"import_path": []} | read_record(file, "entry")
+    record: dict[str, Any] = {"import_path": []} | read_record(file, "entry")
     try:
         entry: Entry = typed(record, Entry, "")
         _check_facts(entry)

@@ -124,8 +124,9 @@ def _as_cell(option: Any) -> Any:
 
 
 def groups_of(listed: Sequence[Listed]) -> list[Group]:
-    """Games in the order of their names, which is that of the ladder, and then tracks."""
+    """Games in the order of their names, which is that of the ladder, with hidden odds last."""
     by_kind = collections.defaultdict(list)
     for each in listed:
         by_kind[each.entry.measured_on, TRACKS.index(each.entry.track)].append(each)
-    return [Group.of(by_kind[kind]) for kind in sorted(by_kind)]
+    groups = [Group.of(by_kind[kind]) for kind in sorted(by_kind)]
+    return sorted(groups, key=lambda group: bool(group.known_game and group.known_game.hides_odds))

@@ -36,10 +36,10 @@ def styles_of(groups: Iterable[Group]) -> Styles:
 
 
 def _label(standing: Standing, detail: str = "") -> str:
-    name = standing.entry.learner + detail
+    name = standing.entry.learner.replace(",", ", ") + detail  # to wrap between options
     if not standing.places:
         name += " (not ranked)"
-    return as_label(textwrap.fill(name, _LABEL_LETTERS, max_lines=3))
+    return as_label(textwrap.fill(name, _LABEL_LETTERS, max_lines=3, break_on_hyphens=False))
 
 
 def _references(group: Group, validation: bool = False) -> list[tuple[Reference, dict[str, Any]]]:
@@ -72,11 +72,11 @@ def _by_budget(axes: Any, group: Group, styles: Styles) -> None:
         style = styles[standing.entry.learner] | {"markersize": 5}
         axes.plot(x, means, label=_label(standing), linewidth=1.2, **style)
         hollow = np.array([budget not in standing.places for budget in budgets])
-        axes.plot(x[hollow], means[hollow], linestyle="", markerfacecolor="white", **style)
-        # An interval may reach 0, which a log scale lacks, so the intervals do not set its limits.
-        bars = axes.vlines([], [], [], style["color"], linewidth=1.2)
-        ends = zip(x, np.maximum(means - margins, _FLOOR / 10), means + margins, strict=True)
-        bars.set_segments([[(at, low), (at, high)] for at, low, high in ends])
+        axes.plot(
+            x[hollow], means[hollow], linestyle="", markerfacecolor="white", zorder=3, **style
+        )
+        lows = np.maximum(means - margins, means / 10)  # since a log scale has no 0
+        axes.vlines(x, lows, means + margins, style["color"], linewidth=1.2)
     for reference, look in _references(group):
         axes.axhline(reference.regret, **look)
 
@@ -111,8 +111,9 @@ def _curve_scales(axes: Any, groups: Sequence[Group]) -> None:
     """A log scale, which has room for a point at 0 too."""
     runs = [run for each in groups for e in each.entries for run in _largest_with(e, "curve")]
     samples = [point.samples for run in runs for point in run.curve or ()]
-    least = min(filter(None, samples), default=1)
-    axes.set_xscale("symlog", linthresh=10.0 ** np.floor(np.log10(float(least))), linscale=0.3)
+    first_decade = 10.0 ** math.floor(math.log10(min(filter(None, samples), default=1)))
+    axes.set_xscale("symlog", linthresh=first_decade, linscale=0.5)
+    axes.set_xlim(min(*samples, first_decade) * 0.9, max(*samples, 1) * 1.3)
     axes.xaxis.set_major_formatter(lambda value, _: short(round(value)))
     _log_regret(axes)
 
@@ -175,7 +176,8 @@ def _log_regret(axes: Any) -> None:
     axes.set_yscale("log")
     axes.margins(y=0.1)
     low, high = axes.get_ylim()
-    ticks = [step * 10.0**power for power in range(-4, 0) for step in (1, 2, 5)]
+    steps = (1, 2, 5) if high > 8 * low else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+    ticks = [step * 10.0**power for power in range(-4, 0) for step in steps]
     ticks = [tick for tick in ticks if low <= tick <= high]
     if len(ticks) > 1:
         axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])

@@ -98,7 +98,10 @@ def _needs_more_runs(entry: Entry, budget: int) -> Obstacle | None:
 
 
 def mending_command(entry: Entry, folder: Path, found: Obstacle) -> str:
-    """For the shell, or for Python if the learner is a function."""
+    """For the shell, or for Python if the learner is a function.
+
+    A fresh start gets a new folder, so that whoever pastes the command loses nothing.
+    """
     config = entry.config
     learner = []
     settings: dict[str, Any] = {"resume": True, "out": str(folder)}
@@ -106,7 +109,6 @@ def mending_command(entry: Entry, folder: Path, found: Obstacle) -> str:
         learner = [shlex.quote(config.get("learner") or str(entry.code))]
         settings = {"game": entry.game, "track": found.track, "budgets": config["budgets"]}
         settings |= {key: config[key] for key in ("include", "validation") if config.get(key)}
-        settings |= {"out": str(folder), "force": True}
     elif len({*config["seeds"]}) < len(SEEDS):
         settings["seeds"] = list(SEEDS)
     if entry.code is None:

@@ -76,7 +76,7 @@ def entries():
     write_entry("slow", slow, options={"rate": 0.5, "widths": [8, 8]})
     write_entry("twin", {10**5: 0.07 - SPREAD, 10**6: 0.021 + SPREAD})
     write_entry("worse", {10**5: 0.1 + SPREAD})
-    write_entry("che`at", {10**5: [0.0] * 5}, uses=["solver"])
+    write_entry("un`tried", {10**5: [0.0] * 5}, control=None)
     write_entry(
         "taught", {10**5: [0.3] * 5}, track="solver-assisted", uses=["solver"], control=None
     )
@@ -88,14 +88,14 @@ def entries():
 def test_entries_are_ranked_at_each_budget(ptt, entries):
     rows = json.loads(ptt("scoreboard", entries, "entries/slow", "--out", "out", "--json"))
     ranks = {row["learner"]: row["rank"] for row in rows if row["budget"] == 10**5}
-    assert ranks == {NAME: 1, "slow": 2, "twin": 2, "worse": 4, "che`at": None, "taught": 1}
+    assert ranks == {NAME: 1, "slow": 2, "twin": 2, "worse": 4, "un`tried": None, "taught": 1}
     text = Path("out/scoreboard.md").read_text("utf-8")
     assert "| slow | 2 | 0.0700 ± 0.0020 | 1 ≈ 2 | **0.0200 ± 0.0020** | 1 | **0.0100" in text
-    assert "| che\\`at | – | 0.0000 ± 0.0000 |  |  |  |  |" in text
+    assert "| un\\`tried | – | 0.0000 ± 0.0000 |  |  |  |  |" in text
     assert "| slow | 1e7 | 7 | 3.3 min | 2 µs |" in text
     assert "| slow | 1e7 | 0.0200 ± 0.0039 |" in text
     assert r"**0.0400\* ± 0.0020**" in text
-    assert "--out 'entries/che`at' --force ``" in text
+    assert "`` ptt bench --resume --out 'entries/un`tried' ``" in text
     summary = {row["learner"]: row for row in read_csv("out/scoreboard.csv")}[f"'{NAME}"]
     figures = [float(summary[key]) for key in ("regret_low", "margin", "regret_traps")]
     assert figures == pytest.approx([0.038, 0.001963, 0.08], abs=1e-6)
@@ -118,9 +118,7 @@ def test_entries_are_ranked_at_each_budget(ptt, entries):
 
 FIVE = {10: [0.05] * 5, 20: [0.01] * 5}
 RESUME = "ptt bench --resume --out 'my runs'"
-AFRESH = (
-    "ptt bench 'my file.py' --game probabilistic --track {} --budgets 10 20 --out 'my runs' --force"
-)
+AFRESH = "ptt bench 'my file.py' --game probabilistic --track {} --budgets 10 20"
 CRASH = {"budget": 10, "seed": 0, "reason": "it crashed"}
 
 
@@ -157,7 +155,7 @@ def test_an_entry_without_a_rank_gets_the_reason_and_the_command(facts, reason, 
     assert reason in note.text
     assert note.command == command
     if entry.code:
-        assert read_flags(Config, shlex.split(command)[2:], "bench", "")["out"] == "my runs"
+        assert Config(**read_flags(Config, shlex.split(command)[2:], "bench", ""))
 
 
 @pytest.mark.parametrize(
