@@ -3,8 +3,8 @@
 import sys
 
 from benchmarks.ladder import RUNGS
-from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.grids import grids_to_analyse
+from evaluate.analysis.matches import analyst_for
 from evaluate.scoreboard.references import FILE, Reference, stored_references
 from ptt_env.games import get_game
 from ptt_env.loading.registry import make_agent
@@ -13,10 +13,10 @@ from ptt_support.storage import write_record
 
 def measure(name, purpose):
     game = get_game(name)
-    analyst = Analyst(game, grids_to_analyse(purpose, game), exploitability=False)
+    analyst = analyst_for(game, grids_to_analyse(purpose, game), exploitability=False)
     found = analyst.analyse([*map(make_agent, game.references)], shown=True, title=name)
     return {
-        agent: Reference(regret=each.regret, regret_by_game=getattr(each, "regret_by_game", None))
+        agent: Reference(regret=each.regret, regret_by_game=list(each.regret_by_game) or None)
         for agent, each in zip(game.references, found, strict=True)
     }
 
