@@ -1,5 +1,7 @@
 """Probabilistic Tic-Tac-Toe for Gymnasium. Importing this package registers the environments."""
 
+import os
+import sys
 from typing import TYPE_CHECKING
 
 from ptt_env.agent import Agent, as_agent
@@ -34,3 +36,9 @@ __all__ = [
 __getattr__ = lazy_names(__name__, tabular="ptt_env.envs.decision_process")  # it imports SciPy
 
 put_zoo_last()
+
+IN_A_RUN = "PTT_IN_A_RUN"  # a variable that the children of a learner under `ptt bench` inherit
+if IN_A_RUN in os.environ:
+    from ptt_env.bench.guards import refuse_uncounted_envs
+
+    sys.addaudithook(refuse_uncounted_envs)

@@ -78,8 +78,14 @@ def _report(record: Json) -> Json:
 
 
 def _entry(record: Json) -> Json:
-    """On a game with odds and no benchmark, it was measured on grids that are for training."""
-    record = {"options": {}, "control": None, "random": None} | record
+    """Its files were found without being named.
+
+    On a game with odds and no benchmark, it was measured on grids that are for training.
+    """
+    added: Json = {"options": {}, "import_path": [], "control": None, "random": None}
+    main = str(record["code"]).partition(":")[0]
+    include = [name for name in record["files"] if name != main]
+    record = added | record | {"config": {"include": include} | record["config"]}
     game = record["game"]
     if game in _HAD_A_BENCHMARK or game.startswith("classic") or record["config"].get("validation"):
         return record

@@ -113,6 +113,10 @@ class Trainer(abc.ABC):
     @abc.abstractmethod
     def restore(self, arrays: Arrays, done: int) -> None: ...
 
+    def pay_for_losing(self) -> None:
+        """For the control run of `ptt bench`, which only a model-free trainer has."""
+        raise NotImplementedError
+
     @property
     def progress(self) -> int:
         """How much of the config's `length` is done."""

@@ -25,6 +25,7 @@ from ptt_env.agent.answers import ERROR, ILLEGAL, KINDS, TIMEOUT, Answers
 from ptt_env.loading.copies import folder_for_copies
 from ptt_env.loading.process import log_as_text
 from ptt_env.positions.base import Positions
+from ptt_env.uses import SOLVER, ZOO
 from ptt_support.arrays import Floats, Ints
 from ptt_support.commands import printable
 
@@ -105,7 +106,7 @@ class _LoadedSubmission:
         if self.trial.loaded:
             grade = self.games.grade()
             grade.has_memory = player.remembers
-            grade.uses = list(player.take_activity().uses)
+            grade.uses = [use for use in player.take_activity().uses if use in (SOLVER, ZOO)]
         else:
             grade = Grade(status=DOES_NOT_LOAD, reasons=[failure.reason for failure in failures])
         grade.files = [printable(name) for name in self.packed.files]

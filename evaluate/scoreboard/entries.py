@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from ptt_env.bench.tracks import SLACK, TRACKS, USES
+from ptt_env.bench.tracks import SLACK, TRACKS
+from ptt_env.loading.run_files import ENTRY_FILE, LOGS
+from ptt_env.uses import USES
 from ptt_support.commands import printable
 from ptt_support.errors import PttError, brief, one_line, unknown
 from ptt_support.records import Record, typed
 from ptt_support.storage import read_record
 
-ENTRY_FILE = "entry.json"
 COPIES = "learner"
-LOGS = "logs"
 _AMOUNTS = ("samples", "seconds", "cpu_seconds", "seconds_a_move")
 _HUGE = 1e30  # beyond any run, and still safe to add up and to plot
 _ROUNDING = 1e-9
@@ -92,7 +92,7 @@ class Listed(NamedTuple):
 def read_entry(path: Path) -> Entry:
     """`path` is an `entry.json`, or its folder. People edit these files, so nothing is trusted."""
     file = path / ENTRY_FILE if path.is_dir() else path
-    record: dict[str, Any] = {"import_path": []} | read_record(file, "entry")
+    record = read_record(file, "entry")
     try:
         entry: Entry = typed(record, Entry, "")
         _check_facts(entry)

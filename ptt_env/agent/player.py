@@ -22,7 +22,7 @@ EPSILON = Setting("epsilon", float, False, Option("the share of random moves", 0
 class Activity(NamedTuple):
     """What an agent was seen to do. Only one that has a process of its own can be watched."""
 
-    uses: tuple[str, ...] = ()  # "solver" and "zoo", if it has called on ours
+    uses: tuple[str, ...] = ()  # of `ptt_env.uses.USES`
     drew: bool = False  # from a generator of its own, since this was last asked
 
 

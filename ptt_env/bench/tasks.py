@@ -3,12 +3,11 @@
 It lives here because it runs in the learner's process, where `train` may be the user's own module.
 """
 
+import contextlib
 import functools
 import os
 import sys
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,13 +15,13 @@ import numpy as np
 
 from ptt_env.agent.base import UNIFORM
 from ptt_env.agent.player import Player
-from ptt_env.agent.tracebacks import explain
 from ptt_env.bench.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
+from ptt_env.codes import Winner
 from ptt_env.envs.arguments import Arguments, read_arguments
-from ptt_env.envs.batch import NEW_ENV_EVENT, Batch, Snapshot
+from ptt_env.envs.batch import Batch, Snapshot
 from ptt_env.envs.reports import Frame
 from ptt_env.envs.single import NoModel, TicTacToeEnv
-from ptt_env.envs.stepping import MOVE
+from ptt_env.envs.stepping import MOVE, WINNER
 from ptt_env.envs.vector import TicTacToeVectorEnv
 from ptt_env.games import get_game
 from ptt_env.grids.source import (
@@ -35,14 +34,19 @@ from ptt_env.grids.source import (
 )
 from ptt_env.rules import dice
 from ptt_env.rules.base import LIVE
+from ptt_env.uses import TEST_GRIDS, used
 from ptt_support.arrays import Bytes, Ints
 from ptt_support.errors import PttError
-from ptt_support.machine import hardware_in_words
 
 _PROGRESS_NOTES = 200  # in a whole run
 _TEST_GRIDS = 1000  # in a test set
-_UNCOUNTED = "this env's samples would not be counted; make it with task.make or its kin"
-_COPIED = "a copy of a task or of its envs cannot be counted; use task.make_vec for many games"
+_COPIED = (
+    "a copy of a task or of its envs, as in another process, cannot be counted; "
+    "use task.make_vec for many games"
+)
+_ROUNDS_UP = (
+    "; Stable-Baselines3 rounds up to whole rollouts, so ask learn() for n_steps × n_envs fewer"
+)
 
 
 class Task:
@@ -51,19 +55,28 @@ class Task:
     `lines` has a row of cells for each line that wins the game.
     """
 
-    def __init__(self, game: str, seed: int, budget: int, track: str, notes: str = "") -> None:
+    def __init__(
+        self,
+        game: str,
+        seed: int,
+        budget: int,
+        track: str,
+        is_control: bool = False,
+        notes: str = "",
+    ) -> None:
         self.game = game
         self.seed = seed
         self.budget = budget
         self.track = track
         self.lines = np.array(get_game(game).lines)
+        self.is_control = is_control
+        self.on_record: Callable[[Any, int], None] | None = None
         self._samples = 0
         self._next_check = 0  # the count of samples at which `_check` is due
         self._envs = 0
         self._notes = notes
         self._process = os.getpid()
-        self._counts_itself = False
-        self._broken: PttError | None = None  # kept, since a learner might catch it
+        self.broken: PttError | None = None  # kept, since a learner might catch it
 
     @property
     def samples(self) -> int:
@@ -79,22 +92,29 @@ class Task:
         from ptt_env.sb3 import TicTacToeVecEnv  # late, since it needs an extra
 
         render_mode = arguments.pop("render_mode", None)
-        batch = _CountedBatch(self, n_envs, self.game, read_arguments(arguments))
+        batch = CountedBatch(self, n_envs, self.game, read_arguments(arguments))
         env = TicTacToeVecEnv(batch, render_mode)
         env.action_space.seed(dice.key(self.seed, self._envs))
         if seed is not None:
             env.seed(seed)
         return env
 
+    def record(self, agent: Any) -> None:
+        """Add the agent's regret on validation grids to the run's learning curve."""
+        if os.getpid() != self._process:
+            self.fail(_COPIED)
+        if self.on_record:
+            self.on_record(agent, self._samples)
+
     def __getstate__(self) -> dict[str, Any]:
         """A saved model may hold a copy of it, but that copy can count nothing."""
-        return vars(self) | {"_process": None, "_next_check": 0}
+        return vars(self) | {"_process": None, "_next_check": 0, "on_record": None}
 
     # The rest is for ptt's own learners and environments.
 
     def fail(self, cause: str) -> NoReturn:
-        self._broken = PttError(cause)
-        raise self._broken
+        self.broken = PttError(cause)
+        raise self.broken
 
     def spend(self, samples: int) -> None:
         if self._samples + samples >= self._next_check:
@@ -105,23 +125,21 @@ class Task:
         """Check the budget and note the progress, which is too slow to do at every step."""
         limit = int(self.budget * (1 + SLACK))
         if total > limit:
-            self.fail(f"this step would make {total:,} samples, but the budget is {self.budget:,}")
+            advice = _ROUNDS_UP if "stable_baselines3" in sys.modules else ""
+            self.fail(
+                f"this step would make {total:,} samples, but the budget is {self.budget:,}, "
+                f"which a run may pass by {SLACK:.0%}{advice}"
+            )
         if os.getpid() != self._process:
             self.fail(_COPIED)
         self._next_check = min(total + self.budget // _PROGRESS_NOTES, limit)
         if self._notes:
-            Path(self._notes).write_text(str(total))
+            with contextlib.suppress(OSError):  # it only shows progress
+                Path(self._notes).write_text(str(total))
 
-    def allow_uncounted_envs(self) -> None:
-        """Let a trainer of ptt's make its own envs. It reports their samples through `spend`."""
-        self._counts_itself = True
-
-    def _refuse_uncounted_envs(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """An audit hook, which hears of every env that is made in this process."""
-        if event != NEW_ENV_EVENT or self._counts_itself:
-            return
-        if not isinstance(arguments[0], _CountedBatch):
-            raise PttError(_UNCOUNTED)
+    def check_next_step(self) -> None:
+        """For a forked child, whose samples would otherwise pass until a check is due."""
+        self._next_check = 0
 
     def require_track(self, least: str, what: str) -> None:
         if TRACKS.index(self.track) < TRACKS.index(least):
@@ -138,6 +156,7 @@ class Task:
     @functools.cached_property
     def _test_grids(self) -> set[bytes]:
         game = get_game(self.game)
+        was_used = TEST_GRIDS in used
         grids: set[bytes] = set()
         for name in TEST_SETS:
             if name == BENCHMARK and not game.benchmark:
@@ -145,6 +164,8 @@ class Task:
             else:
                 test_set = sample_grids(_TEST_GRIDS, name, game=game)
             grids.update(map(bytes, test_set))
+        if not was_used:
+            used.discard(TEST_GRIDS)  # the learner has not seen them
         return grids
 
     def number_an_env(self) -> int:
@@ -152,7 +173,7 @@ class Task:
         return self._envs
 
 
-class _CountedBatch(Batch):
+class CountedBatch(Batch):
     """A batch that charges its moves to a task, and refuses what the task's track forbids."""
 
     def __init__(
@@ -200,6 +221,8 @@ class _CountedBatch(Batch):
             moves = int(np.count_nonzero((commands == MOVE) & (self.slots["ending"] == LIVE)))
         self.task.spend(moves)
         Batch.run(self, commands, actions, frame, kept)
+        if self.task.is_control:
+            _pay_for_losing(frame)
         self._live: int = self.count - frame.over.tobytes().count(1)  # quicker than NumPy's count
         return frame
 
@@ -215,6 +238,13 @@ class _CountedBatch(Batch):
         super().set_state(snapshot)
 
 
+def _pay_for_losing(frame: Frame) -> None:
+    np.subtract(0.0, frame.rewards, out=frame.rewards)  # never −0
+    winners = frame.report[WINNER]
+    decided = (winners == Winner.AGENT) | (winners == Winner.OPPONENT)
+    winners[decided] = Winner.AGENT + Winner.OPPONENT - winners[decided]
+
+
 class _OfTask:
     """Makes a Gymnasium env play a counted batch, seeded from the run's seed."""
 
@@ -222,7 +252,7 @@ class _OfTask:
     action_space: Any
 
     def __init__(self, task: Task, **arguments: Any) -> None:
-        self._new_batch: Any = functools.partial(_CountedBatch, task)
+        self._new_batch: Any = functools.partial(CountedBatch, task)
         super().__init__(game=task.game, **arguments)  # type: ignore[call-arg]
         key = dice.key(task.seed, self._batch.number)
         self.np_random = np.random.default_rng(key)
@@ -240,36 +270,3 @@ class _Env(_OfTask, TicTacToeEnv):
 
 class _VectorEnv(_OfTask, TicTacToeVectorEnv):
     pass
-
-
-@dataclass(frozen=True)
-class Training:
-    """A `Task` in the form that travels to the learner's process."""
-
-    game: str
-    seed: int
-    budget: int
-    track: str
-    notes: str = ""  # a file for its count of samples
-
-    def __call__(self, learn: Any) -> tuple[Any, dict[str, Any]]:
-        """Train in the learner's process, and return the agent and facts about its training."""
-        task = Task(**vars(self))
-        began = time.perf_counter()
-        cpu_began = time.process_time()
-        dice.seed_globals(dice.key(self.seed, "globals"))
-        sys.addaudithook(task._refuse_uncounted_envs)
-        try:
-            agent = learn(task)
-            if task._broken:
-                raise task._broken
-        except (Exception, SystemExit) as error:
-            raise PttError(explain(task._broken or error)) from None
-        if agent is None:
-            raise PttError("learn(task) returned None; it must return the agent")
-        return agent, {
-            "samples": task.samples,
-            "seconds": time.perf_counter() - began,
-            "cpu_seconds": time.process_time() - cpu_began,
-            "hardware": hardware_in_words(),
-        }

@@ -68,19 +68,6 @@ class Copy:
         """The name of a temporary folder has no place in messages."""
         return text.replace(f"{self.home}{os.sep}", "").replace(f"{self.root}{os.sep}", "")
 
-    def read(self) -> dict[str, bytes]:
-        """The plain files in `home`, less caches and hidden folders. The agent must be ended."""
-        if self.home.is_symlink():
-            return {}
-        found = {}
-        for folder, inner, names in os.walk(self.home):
-            inner[:] = [name for name in inner if not name.startswith((".", "__pycache__"))]
-            for file in (Path(folder, name) for name in names):
-                with contextlib.suppress(OSError):
-                    if file.is_file() and not file.is_symlink():
-                        found[file.relative_to(self.home).as_posix()] = file.read_bytes()
-        return found
-
 
 @contextlib.contextmanager
 def folder_for_copies(within: Path | None = None) -> Iterator[Path]:

@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 from ptt_env.positions.base import Positions
 
+Load = Callable[[], Any]  # gives the object that a source names
+Lend = Callable[[Any, Any], None]  # serves an agent, with facts, until the host says to go on
+GO_ON = "go_on"
+
 
 class Question(NamedTuple):
     positions: Positions
@@ -22,7 +26,7 @@ class Source(NamedTuple):
     code: str = ""
     member: str = ""
     pickled: bytes = b""
-    training: Callable[[Any], tuple[Any, Any]] | None = None  # makes the agent of that, with facts
+    training: Callable[[Load, Lend], tuple[Any, Any]] | None = None  # gives an agent, and facts
     confined: bool = False  # whether it is somebody else's code, which then runs from a copy
 
     @classmethod

@@ -12,6 +12,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
 from ptt_env.agent.answers import ERROR, TIMEOUT, Fault, Lost
@@ -47,9 +48,13 @@ _MOST_SLOWDOWN = 10  # that is put down to a busy machine, which the agent itsel
 
 
 class Log:
-    """What an agent prints. It is kept in memory, and all beyond the limit is dropped."""
+    """What an agent prints. It is kept in memory, and all beyond the limit is dropped.
 
-    def __init__(self) -> None:
+    A `file` gets all of it, as it comes.
+    """
+
+    def __init__(self, file: Path | None = None) -> None:
+        self._file = file
         self._text = bytearray()
         self.marked = threading.Event()
 
@@ -57,7 +62,12 @@ class Log:
         with pipe:
             while chunk := pipe.read1():
                 room = max(LOG_LIMIT - len(self._text), 0)
-                self._text += chunk.replace(LOG_MARK, b"")[:room]
+                text = chunk.replace(LOG_MARK, b"")
+                self._text += text[:room]
+                if self._file and text:
+                    # Even on a full disk the pipe must be read, or the process would hang.
+                    with contextlib.suppress(OSError), self._file.open("ab") as file:
+                        file.write(text)
                 if LOG_MARK in chunk:
                     self.marked.set()
 

@@ -25,12 +25,12 @@ from ptt_env.agent.player import EPSILON, Player
 from ptt_env.games import ANY_GAME, Game, get_game
 from ptt_env.games.needs import includes
 from ptt_env.loading.messages import Source
-from ptt_env.loading.run_files import RUN_FILE
+from ptt_env.loading.run_files import ENTRY_FILE, KEPT_AGENT, LOGS, RUN_FILE, name_of_run
 from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_launch import zoo_folder
 from ptt_support.errors import PttError, brief, describe, unknown
 from ptt_support.settings import known_keys, settings_of
-from ptt_support.storage import read_record, reading
+from ptt_support.storage import holds, read_record, reading
 
 BUILT_IN = {"random": Random, "optimal": Optimal}
 _USER_FILE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.DOTALL)
@@ -127,11 +127,11 @@ def _exists(text: str) -> bool:
 def _parse_unlabelled(text: str, label: str) -> Spec:
     name, colon, listed = text.partition(":")
     if name in BUILT_IN or name in _entry_points():
-        return Spec(label or text, name, _parse_options(name, listed) if colon else {})
+        return Spec(label or text, name, parse_options(name, listed) if colon else {})
     match = _WITH_EPSILON.fullmatch(text)
     if match and not _exists(text):
         spec = _parse_unlabelled(match[1], "")
-        options = known_keys(_parse_options(match[1], match[2]), [EPSILON.name], "option")
+        options = known_keys(parse_options(match[1], match[2]), [EPSILON.name], "option")
         if EPSILON.name in spec.options:
             raise PttError(f"{match[1]}: option 'epsilon' is given twice")
         label = label or f"{spec.label}:{match[2]}"
@@ -148,7 +148,7 @@ def _parse_unlabelled(text: str, label: str) -> Spec:
         return Spec(label or text, code=match[1], member=match[2])
     if "/" in name or "\\" in name:
         raise PttError(f"{text}: no such run folder or file")
-    if _exists(f"runs/{name}/{RUN_FILE}"):
+    if _exists(f"runs/{name}/{RUN_FILE}") or _exists(f"runs/{name}/{ENTRY_FILE}"):
         raise PttError(f"unknown agent {name!r}; did you mean 'runs/{name}'?")
     raise unknown("agent", name, registered_names())
 
@@ -170,6 +170,8 @@ def named_like_an_agent(names: Collection[str]) -> str | None:
 def _parse_saved(path: Path, label: str) -> Spec:
     if path.suffix == ".zip":
         return Spec(label or path.stem, "ppo", {"run": str(path)})
+    if (path / KEPT_AGENT).is_file() or holds(path / ENTRY_FILE, "entry"):
+        return Spec(label or spec_of_run(path), code=str(_kept_agent(path)), member="agent")
     if not (path / RUN_FILE).is_file():
         if file := agent_file_in(path):
             return Spec(label or path.resolve().name, code=str(file.resolve()), member="agent")
@@ -181,13 +183,25 @@ def _parse_saved(path: Path, label: str) -> Spec:
     return Spec(label or spec_of_run(path), algorithm, {"run": str(path)})
 
 
+def _kept_agent(folder: Path) -> Path:
+    """That of a run of `ptt bench`. An entry stands for its first seed at its largest budget."""
+    if (folder / KEPT_AGENT).is_file():
+        return (folder / KEPT_AGENT).resolve()
+    with reading(folder / ENTRY_FILE):
+        config = read_record(folder / ENTRY_FILE, "entry")["config"]
+        run = folder / LOGS / name_of_run(int(max(config["budgets"])), int(min(config["seeds"])))
+    if not (run / KEPT_AGENT).is_file():
+        raise PttError(f"{folder} stands for the agent of its run {run}, which has left none")
+    return (run / KEPT_AGENT).resolve()
+
+
 def spec_of_run(folder: Path) -> str:
     """A folder named like an agent of the zoo is told from it by a closing slash."""
     spec = folder.as_posix()
     return f"{spec}/" if spec in registered_names() else spec
 
 
-def _parse_options(name: str, listed: str) -> dict[str, str]:
+def parse_options(name: str, listed: str) -> dict[str, str]:
     options = {}
     for item in re.split(r",(?=\s*[A-Za-z_][\w-]*\s*(?:=|,|$))", listed):  # spares 1,000
         key, equals, value = (part.strip() for part in item.partition("="))

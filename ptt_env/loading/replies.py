@@ -15,6 +15,7 @@ import numpy as np
 
 from ptt_env.agent.answers import KINDS, Answers, Fault
 from ptt_env.games import Needs
+from ptt_env.uses import USES
 from ptt_support.commands import printable
 
 HEARTBEAT = 0.02  # seconds between a busy agent's signs of progress
@@ -50,7 +51,7 @@ class Findings(NamedTuple):
     """What an agent has done in its process."""
 
     files: Files
-    uses: list[str]  # "solver" and "zoo", if it has called on ours
+    uses: list[str]  # of `USES`
     drew: bool  # from a generator of its own, since this was last asked
 
 
@@ -112,7 +113,7 @@ def read_game_hook(content: Any, _array: bytes) -> bool | Fault:
 
 def read_findings(content: Any, _array: bytes) -> Findings:
     files, uses, drew = content
-    return Findings(_files(files), [name for name in ("solver", "zoo") if name in uses], bool(drew))
+    return Findings(_files(files), [name for name in USES if name in uses], bool(drew))
 
 
 def read_moves(shape: tuple[int, ...], content: Any, array: bytes) -> Moves:

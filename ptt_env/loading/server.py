@@ -1,5 +1,6 @@
 """The program that a user's agent runs in. It answers a `SubprocessAgent`'s pickled requests."""
 
+import functools
 import io
 import os
 import pickle
@@ -16,7 +17,7 @@ from ptt_env.agent.answers import ERROR, Answers, Fault
 from ptt_env.agent.in_process import InProcessAgent, as_agent, as_player
 from ptt_env.agent.tracebacks import failed_line, fault_of
 from ptt_env.games import Needs
-from ptt_env.loading.messages import Question, Source
+from ptt_env.loading.messages import GO_ON, Question, Source
 from ptt_env.loading.replies import (
     EXCUSED,
     HEARTBEAT,
@@ -58,7 +59,18 @@ class Server:
         self._excused = 0.0  # seconds of this request
 
     def serve(self) -> None:
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._let_go_of_pipes)
         threading.Thread(target=self._excuse_our_own_work, daemon=True).start()
+        self._answer_requests()
+
+    def _let_go_of_pipes(self) -> None:
+        """A forked child that held them would hide this process's death from the host."""
+        with open(os.devnull, "r+b") as nothing:  # noqa: PTH123
+            for pipe in (self._requests, self._replies):
+                os.dup2(nothing.fileno(), pipe.fileno(), inheritable=False)
+
+    def _answer_requests(self) -> None:
         while True:
             try:
                 method, *arguments = pickle.load(self._requests)
@@ -68,6 +80,8 @@ class Server:
             self._last_beat = time.monotonic()
             self._excused = 0.0
             self._busy.set()
+            if method == GO_ON:  # with the loading, whose reply then answers this
+                return
             reply = getattr(self, method)(*arguments)
             self._busy.clear()
             self._send(encode(reply))
@@ -79,26 +93,31 @@ class Server:
     def load(self, source: Source) -> Loaded | Fault:
         self._watcher.folder = source.folder
         try:
-            found = _load(source)
-            facts = None
             if source.training:
-                found, facts = source.training(found)
-            player = as_player(as_agent(found))
-            if not isinstance(player, InProcessAgent):  # the file's agent names yet another file
-                player = InProcessAgent(player)
-            self._agent = player
-            return Loaded(
-                games=player.games if isinstance(player.games, Needs) else tuple(player.games),
-                exact=bool(player.exact),
-                detail=str(player.detail),
-                batched=bool(player.batched),
-                has_game_hook=memory.game_hook(player.target) is not None,
-                facts=facts,
-            )
+                return self._take(*source.training(functools.partial(_load, source), self._lend))
+            return self._take(_load(source), None)
         except PttError as error:
             return Fault(ERROR, str(error), failed_line(error.__cause__ or error))
         except (Exception, SystemExit) as error:
             return fault_of(error)
+
+    def _take(self, agent: Any, facts: Any) -> Loaded:
+        player = as_player(as_agent(agent))
+        if not isinstance(player, InProcessAgent):  # the file's agent names yet another file
+            player = InProcessAgent(player)
+        self._agent = player
+        return Loaded(
+            games=player.games if isinstance(player.games, Needs) else tuple(player.games),
+            exact=bool(player.exact),
+            detail=str(player.detail),
+            batched=bool(player.batched),
+            has_game_hook=memory.game_hook(player.target) is not None,
+            facts=facts,
+        )
+
+    def _lend(self, agent: Any, facts: Any) -> None:
+        self._send(encode(self._take(agent, facts)))
+        self._answer_requests()
 
     def try_game_hook(self, games: memory.Games) -> bool | Fault:
         """Whether the agent's `begin_game` or `reset` is to be called before each game."""

@@ -26,7 +26,7 @@ from ptt_env.games import Game
 from ptt_env.loading import limits, replies
 from ptt_env.loading.confinement import confined_start
 from ptt_env.loading.copies import Copy, folder_for_copies
-from ptt_env.loading.messages import Question, Source
+from ptt_env.loading.messages import GO_ON, Question, Source
 from ptt_env.loading.process import Log, Process, Read
 from ptt_env.positions.base import ARRAYS, Positions
 from ptt_env.solver.grid_batch import GridBatch
@@ -73,6 +73,7 @@ class SubprocessAgent(Player):
         self.load_time = load_time or limits.MOVES_A_LOAD * self._patience
         self._advice = "" if load_time else f"; {limits.TIME_VARIABLE} sets the limit"
         self.files_to_send: dict[str, bytes] = {}  # to the workers of a cluster
+        self.log_file: Path | None = None  # with `keeps_log`, gets all that it prints at once
         self._copy = copy
         self._keeps_log = keeps_log
         self._has_loaded = False
@@ -105,17 +106,26 @@ class SubprocessAgent(Player):
         _make_room()
         _recent.agents[id(self)] = weakref.ref(self)
         if self._keeps_log and self._log is None:
-            self._log = Log()
+            self._log = Log(self.log_file)
         self._process = self._start()
         loaded = self._set_up(("load", self.source), replies.read_loaded)
         if not self._has_loaded:  # or it would forget what it was told since, as by `as_agent`
-            self._has_loaded = True
-            self.games = loaded.games
-            self.exact = loaded.exact
-            self.detail = loaded.detail
-            self.batched = loaded.batched
-            self.facts = loaded.facts
-            self._hook_is_untried = loaded.has_game_hook
+            self._take(loaded)
+
+    def go_on(self) -> None:
+        """Let a training that has lent its agent go on, until it lends or returns the next."""
+        self._take(self._set_up((GO_ON,), replies.read_loaded))
+        self.remembers = False
+        self.has_game_hook = False
+
+    def _take(self, loaded: replies.Loaded) -> None:
+        self._has_loaded = True
+        self.games = loaded.games
+        self.exact = loaded.exact
+        self.detail = loaded.detail
+        self.batched = loaded.batched
+        self.facts = loaded.facts
+        self._hook_is_untried = loaded.has_game_hook
 
     def _require_its_files(self) -> None:
         for path, admitted in self._digests.items():
@@ -243,12 +253,12 @@ class SubprocessAgent(Player):
     def unpacked(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if self._is_on_a_cluster and not self._digests:
-                stack.enter_context(self.in_a_copy(self.files_to_send))
+                stack.enter_context(self._in_a_copy(self.files_to_send))
             stack.callback(self.close)
             yield
 
     @contextlib.contextmanager
-    def in_a_copy(self, files: dict[str, bytes]) -> Iterator[None]:
+    def _in_a_copy(self, files: dict[str, bytes]) -> Iterator[None]:
         """Within this block, it runs from a temporary folder that holds these files."""
         old = self.source
         old_home = self._copy.home if self._copy else Path(old.folder)
@@ -260,12 +270,6 @@ class SubprocessAgent(Player):
             self.source = old._replace(folder=str(folder), path=path, code=code)
             self.files = ()
             yield
-
-    def files_in_copy(self) -> dict[str, bytes]:
-        """What its copy holds now, by relative paths. Its process is ended first."""
-        assert self._copy
-        self.close()
-        return self._copy.read()
 
     def _answer(
         self, positions: Positions, rng: np.random.Generator, forgiving: bool, move_time: float

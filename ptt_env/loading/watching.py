@@ -17,7 +17,7 @@ import numpy as np
 
 from ptt_env.agent.origins import is_users_file, our_package_of, system_folders
 from ptt_env.loading.replies import Files, Findings
-from ptt_env.solver.base import solver_of
+from ptt_env.uses import ZOO, used
 
 _GENERATORS = (np.random.BitGenerator, random.Random)
 _SYSTEM = [*system_folders(), *map(Path, ("/etc", "/proc", "/sys", "/var/cache"))]
@@ -84,14 +84,11 @@ class Watcher:
             self._note_read(getattr(module, "__dict__", {}).get("__file__"))
         files = self.new_files()
         files.read.extend(filter(os.path.isfile, map(_absolute, declared)))
-        uses = []
-        if solver_of.cache_info().currsize > 0:
-            uses.append("solver")
         # An env loads the registry too, for its opponent.
         made_one = "ptt_env.loading.registry" in sys.modules and "ptt_env.envs" not in sys.modules
         if made_one or "agents" in map(our_package_of, list(self._read)):
-            uses.append("zoo")
-        return Findings(files, uses, self._drew())
+            used.add(ZOO)
+        return Findings(files, list(used), self._drew())
 
     def _drew(self) -> bool:
         """Its answers alone could miss a generator that only now and then changes a move."""

@@ -5,9 +5,11 @@ whole step. Any stream can be started directly from a key and a number, which is
 depends on nothing but the seed and the game's number.
 """
 
+import contextlib
 import hashlib
 import random
 import sys
+from collections.abc import Iterator
 from typing import SupportsInt
 
 import numpy as np
@@ -36,6 +38,18 @@ def seed_globals(seed: int) -> None:
     np.random.seed(seed % 2**32)  # noqa: NPY002
     if "torch" in sys.modules:
         sys.modules["torch"].default_generator.manual_seed(seed)
+
+
+@contextlib.contextmanager
+def globals_kept() -> Iterator[None]:
+    """After this block, the global generators go on from where they were before it."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        if "torch" in sys.modules:
+            generator = sys.modules["torch"].default_generator
+            stack.callback(generator.set_state, generator.get_state())
+        yield
 
 
 def new_stream(rng: np.random.Generator) -> Stream:

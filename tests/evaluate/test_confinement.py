@@ -273,7 +273,6 @@ def test_the_host_follows_no_path_or_link_out_of_the_copy(submit):
     assert {file.name for file in player.files} <= {"agent.py", "data.txt"}
     assert player.fingerprint() == before
     assert not player.files_to_send
-    assert set(player.files_in_copy()) == {"agent.py", "made.txt"}
 
 
 def test_whatever_it_does_to_its_folder_costs_only_its_own_row():

@@ -216,7 +216,8 @@ def by_bench(_):
         patch.setattr(
             "train.bench.running.run_tasks", lambda run, tasks, *_, **__: run_tasks(run, tasks, 1)
         )
-        entry = bench("learner.py", budgets=[100], seeds=[*range(len(KINDS))], quiet=True).entry
+        seeds = [*range(len(KINDS))]
+        entry = bench("learner.py", track="model-based", budgets=100, seeds=seeds, quiet=True).entry
     return [figure(run.regret, 0.02, run.estimated) for run in entry.runs]
 
 

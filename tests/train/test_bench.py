@@ -1,5 +1,6 @@
 """`ptt bench`, from a learner to its entry."""
 
+import functools
 import json
 import runpy
 import shutil
@@ -54,7 +55,7 @@ def learn(task):
     np.save("worth.npy", worth)
     return as_agent(lambda p: np.where(p.legal, worth, -np.inf).argmax(axis=1), batched=True)
 '''
-QUICK = ("--budgets", 500, "--no-shifts", "--quiet")
+QUICK = ("--include", "prior.npy", "--budgets", 500, "--no-shifts", "--quiet")
 
 
 @pytest.fixture
@@ -75,15 +76,14 @@ def untimed(folder):
 
 
 def test_an_entry_holds_the_true_figures_and_its_files_prove_it(ptt, refused, mine):
-    printed = ptt(
-        "bench", mine, "--budgets", 200, "1e3", "--seeds", 0, "--workers", 1, "--out", "e"
-    )
+    words = ("--include", "work/prior.npy", "--budgets", 200, "1e3", "--seeds", 0, "--out", "e")
+    printed = ptt("bench", mine, *words)
     entry = untimed("e")
     assert (entry["learner"], entry["track"]) == ("mine", "model-free")
     assert (entry["description"], entry["uses"]) == ("Learns which cell pays.", [])
     assert [(run["samples"], "shifts" in run) for run in entry["runs"]] == [(200, 0), (1000, 1)]
-    assert f"{entry['runs'][1]['regret']:.4f}†" in printed
-    assert Path("e/logs/budget-200-seed-0/output.log").read_text() == "training 0\n"
+    assert f"{entry['runs'][1]['regret']:.4f}" in printed
+    assert Path("e/logs/budget-200-seed-0.log").read_text() == "training 0\n"
     assert sorted(entry["files"]) == ["helper.py", "prior.npy", "train.py"]
 
     worth = np.load("e/logs/budget-200-seed-0/worth.npy")
@@ -108,24 +108,24 @@ def test_an_entry_holds_the_true_figures_and_its_files_prove_it(ptt, refused, mi
 
 def test_a_run_that_goes_wrong_fails_alone_with_the_learners_line(ptt, mine, capsys):
     with pytest.raises(SystemExit) as stop:
-        ptt("bench", mine, *QUICK, "--seeds", *range(11, 18), "--out", "e")
+        ptt("bench", mine, *QUICK, "--seeds", *range(11, 18), "--track=model-based", "--out", "e")
     assert stop.value.code == 2
     assert "5 of 7 runs failed" in capsys.readouterr().err
     entry = untimed("e")
     budget, crash, track, exit, uncounted = (failure["reason"] for failure in entry["failures"])
-    assert "the budget is 500 (train.py, line 16" in budget
+    assert "may pass by 2% (train.py, line 16" in budget
     assert "ValueError" in crash and "train.py, line 20" in crash
     assert "optimal needs the track solver-assisted" in track and "train.py, line 23" in track
     assert "would not be counted" in uncounted
     assert exit == "its process ended with status 3 in training"
     assert [run["estimated"] for run in entry["runs"]] == [False, True]
     assert entry["runs"][1]["regret"] == pytest.approx(0.258, abs=0.015)  # that of `random`
-    assert "mine loads ptt's zoo, so it is not ranked" in ptt("scoreboard", "e")
+    assert "uses ptt's zoo" in ptt("scoreboard", "e")
 
 
 def test_the_entry_is_the_same_by_any_workers_and_after_a_kill(ptt, refused, mine):
-    words = (mine, *QUICK, "--seeds", 1, 2)
-    assert "† marks fewer than 3 seeds." in ptt("bench", *words, "--workers", 1, "--out", "one")
+    words = (mine, *QUICK, "--track", "model-based", "--seeds", 1, 2)
+    assert "only 2 of 5 seeds" in ptt("bench", *words, "--workers", 1, "--out", "one")
     assert len({run["regret"] for run in untimed("one")["runs"]}) == 2
 
     Path("hold").touch()
@@ -151,14 +151,15 @@ def test_the_entry_is_the_same_by_any_workers_and_after_a_kill(ptt, refused, min
 
 
 def test_a_function_is_benched_from_python():
-    def learn(task):
+    def learn(task, rate=1.0):
         """Learns nothing."""
         return None if task.seed else lambda position: position.legal.argmax()
 
-    settings = {"game": "classic", "budgets": 10, "quiet": True}
-    benched = bench(learn, seeds=[0], **settings)
+    settings = {"game": "classic", "budgets": 10, "track": "model-based", "quiet": True}
+    benched = bench(functools.partial(learn, rate=0.5), seeds=[0], **settings)
     assert benched.entry.description == "Learns nothing."
-    assert f"| 10 | {benched.entry.runs[0].regret:.4f}† |" in benched._repr_markdown_()
+    assert (benched.entry.learner, benched.entry.options) == ("learn:rate=0.5", {"rate": 0.5})
+    assert f"| {benched.entry.runs[0].regret:.4f}" in benched._repr_markdown_()
     with pytest.raises(PttError, match="it must return the agent"):
         bench(learn, seeds=[1], **settings)
 
@@ -168,9 +169,9 @@ def test_validation_figures_are_on_other_grids_and_are_kept_apart(ptt):
     tuned, tested = (json.loads(ptt("bench", *words, *w)) for w in (["a", "--validation"], ["b"]))
     assert tuned["runs"][0]["regret"] != tested["runs"][0]["regret"]
     rows = json.loads(ptt("scoreboard", "a", "b", "--json"))
-    assert [(row["game"], row["learner"], row["rank"]) for row in rows] == [
-        ("probabilistic", "td (b)", 1),
-        ("probabilistic (validation grids)", "td (a)", 1),
+    assert [(row["game"], row["learner"]) for row in rows] == [
+        ("probabilistic", "td (b)"),
+        ("probabilistic (validation grids)", "td (a)"),
     ]
 
 
@@ -201,6 +202,9 @@ def test_our_trainer_gets_its_track_and_its_budget(ptt):
         (["td:opponent=sun", "--track", "model-based"], "needs the track solver-assisted"),
         (["td:grid=benchmark"], "never trained on"),
         (["td:episodes=5"], "itself sets episodes"),
+        (["td", "--include", "conf"], "td has none"),
+        ([ROOT / "examples/dqn.py", "--include", "conf"], "no such file or folder"),
+        ([ROOT / "examples/dqn.py", "--include", "."], "could be"),
         (["td:alfa=1"], "did you mean 'alpha'"),
         (["td-net", "--game", "ultimate"], "not solved"),
         (["--verify", "e", "--seeds", 1], "leave out seeds"),

@@ -10,6 +10,7 @@ import pytest
 import agents
 from ptt_env import PttError, as_agent, sample_grids
 from ptt_env.bench.tasks import Task
+from ptt_env.codes import Winner
 
 BUDGET = 10**6
 
@@ -104,6 +105,28 @@ def test_the_step_that_passes_the_budget_by_more_than_two_percent_raises():
     assert task.samples == 1020
 
 
+def test_the_error_explains_that_sb3_rounds_up():
+    sb3 = pytest.importorskip("stable_baselines3")
+    task = task_for(budget=1000)
+    with pytest.raises(PttError, match=r"may pass by 2%; Stable-Baselines3 rounds up"):
+        sb3.PPO("MlpPolicy", task.make_sb3(4), n_epochs=1).learn(task.budget)
+
+
+@pytest.mark.parametrize("opponent", ["random", None])
+def test_a_control_pays_for_losing_and_names_the_loser(opponent):
+    def play(is_control):
+        task = Task("probabilistic", 0, BUDGET, "model-free", is_control)
+        envs = task.make_vec(50, opponent=opponent)
+        envs.reset()
+        steps = [envs.step(envs.action_masks().argmax(axis=1)) for _ in range(12)]
+        return np.array([(step[1], step[4]["winner"]) for step in steps]).transpose(1, 0, 2)
+
+    (rewards, winners), (paid, named) = play(False), play(True)
+    assert rewards.any() and (paid == -rewards).all()
+    other = {Winner.AGENT: Winner.OPPONENT, Winner.OPPONENT: Winner.AGENT}
+    assert named.ravel().tolist() == [other.get(each, each) for each in winners.ravel()]
+
+
 def started(env):
     env.reset()
     return env
@@ -177,7 +200,8 @@ import importlib.util
 
 import gymnasium as gym
 from ptt_env import PttError
-from ptt_env.bench.tasks import Training
+from ptt_env.bench.guards import OwnCode
+from ptt_env.bench.training import Training
 
 ID = "ptt/TicTacToe-v1"
 makers = [lambda: gym.make(ID), lambda: gym.make_vec(ID, 2)]
@@ -193,12 +217,10 @@ def learn(task):
             assert "would not be counted" in str(error)
         else:
             raise AssertionError("an env was made")
-    task.make()
-    task.allow_uncounted_envs()
-    return [make() for make in makers]
+    return task.make()
 
 
-Training("classic", 0, 100, "model-free")(learn)
+Training("classic", 0, 100, "model-free", own_code=OwnCode({}, ()))(lambda: learn, None)
 """
 
 

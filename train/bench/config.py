@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from evaluate.flags import GameFlags, GameName
+from ptt_env.bench.tracks import SEEDS
 from ptt_env.games import get_game
 from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError
@@ -18,15 +19,21 @@ MOST_RUNS = 1000
 class Config(FolderFlags):
     learner: Annotated[
         str | None,
-        Option("a file with learn(task), or td, td-net or ppo with options", positional=True),
+        Option(
+            "a file with learn(task), as in mine.py:rate=0.1, or a trainer",
+            positional=True,
+        ),
     ] = None
+    include: Annotated[
+        tuple[str, ...], Option("files and folders that it needs, beside the code that it imports")
+    ] = ()
     game: GameName = GameFlags.game
     track: Annotated[
         Literal["model-free", "model-based", "solver-assisted"] | None,
         Option("what it may use; by default model-free, or what a trainer of ptt's needs"),
     ] = None
     budgets: Annotated[tuple[int, ...], Option("the samples of each run", low=1)] = (10**5, 10**6)
-    seeds: Annotated[tuple[int, ...], Option("a run for each, at each budget", low=0)] = (0, 1, 2)
+    seeds: Annotated[tuple[int, ...], Option("a run for each, at each budget", low=0)] = SEEDS
     shifts: Annotated[
         bool | None,
         Option("measure the largest budget on shifted odds too; by default up to 12 cells"),

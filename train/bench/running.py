@@ -1,64 +1,34 @@
 """An entry from start to end: find the runs that it lacks, run them, and store each."""
 
 import contextlib
-import hashlib
 import itertools
 import tempfile
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from evaluate.analysis.grids import grids_by_test, grids_to_analyse
-from evaluate.scoreboard.entries import ENTRY_FILE, Entry, Failure, read_entry
+from evaluate.scoreboard.entries import Entry, Failure
 from evaluate.scoreboard.tables import entry_in_markdown
-from ptt_env.bench.tasks import Training
-from ptt_env.bench.tracks import PROTOCOL_VERSION
+from ptt_env.bench.tracks import MODEL_FREE
+from ptt_env.bench.training import Training
 from ptt_env.games import get_game
-from ptt_env.grids.source import TEST_SET_VERSION
+from ptt_env.loading.run_files import LOGS
 from ptt_env.solver.graph import has_graph
 from ptt_support.arrays import Floats
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
-from ptt_support.folders import Job, Work, claim_folder
+from ptt_support.folders import claim_folder
 from ptt_support.settings import known_keys, settings_of
-from ptt_support.storage import read_arrays, write_arrays, write_file, write_record
 from ptt_support.terminal import progress
 from ptt_support.threads import cores
 from train.bench.config import Config
-from train.bench.learners import Learner, as_learner, choose_track
+from train.bench.folder import JOB, EntryFolder, new_entry, typed_in
+from train.bench.learners import Learner, as_learner
 from train.bench.measuring import Outcome, RunTask, run_one
-
-COPIES = "learner"
-LOGS = "logs"
-REGRETS_FILE = "regrets.npz"
-_KEPT = ("learner", "game", "track", "budgets", "seeds", "shifts", "validation", "description")
-
-
-def _copies_and_logs(folder: Path) -> list[Path]:
-    copies = (folder / COPIES / name for name in read_entry(folder).files)
-    return [*copies, *(folder / LOGS).glob("budget-*-seed-*/**/*")]
-
-
-def _work_of(entry: Entry) -> Work:
-    settings = {
-        "game": entry.measured_on,
-        "track": entry.track,
-        "protocol": entry.versions["protocol"],
-        "test_sets": entry.versions["test_sets"],
-    }
-    return Work(settings, {"learner": entry.fingerprint})
-
-
-class _EntryJob(Job):
-    def work_in(self, record: dict[str, Any]) -> Work:
-        return _work_of(Entry(**record))
-
-
-JOB = _EntryJob("entry", (ENTRY_FILE, REGRETS_FILE, COPIES, LOGS), "bench", _copies_and_logs)
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,7 +39,7 @@ class SavedEntry:
     folder: Path
 
     def __repr__(self) -> str:
-        return entry_in_markdown(self.entry)
+        return entry_in_markdown(self.entry, self.folder)
 
     def _repr_markdown_(self) -> str:
         return repr(self)
@@ -77,13 +47,18 @@ class SavedEntry:
     def require_success(self) -> "SavedEntry":
         failures = self.entry.failures
         if failures:
-            first = failures[0]
-            runs = len(failures) + len(self.entry.runs)
+            runs = len(failures) + len(self.entry.runs) + (self.entry.control is not None)
             raise PttError(
                 f"{len(failures)} of {runs} runs failed, and the others are kept in {self.folder}; "
-                f"at budget {first.budget:,} with seed {first.seed}: {first.reason}"
+                f"{failure_in_words(failures[0])}"
             )
         return self
+
+
+def failure_in_words(failure: Failure) -> str:
+    if failure.control:
+        return f"in the control: {failure.reason}"
+    return f"at budget {failure.budget:,} with seed {failure.seed}: {failure.reason}"
 
 
 def bench(learner: Any, **settings: Any) -> SavedEntry:
@@ -92,143 +67,141 @@ def bench(learner: Any, **settings: Any) -> SavedEntry:
     The settings are the flags of `ptt bench`, such as `budgets`, `seeds`, `game` and `out`.
     """
     names = settings_of(Config).keys() - {"learner", "verify", "unconfined", "json"}
-    return fill_entry(known_keys(settings, sorted(names), "setting"), learner).require_success()
+    return start_entry(known_keys(settings, sorted(names), "setting"), learner).require_success()
 
 
-def fill_entry(settings: dict[str, Any], given: Any = None, confined: bool = False) -> SavedEntry:
+def start_entry(settings: dict[str, Any], given: Any = None) -> SavedEntry:
+    """Find the learner, which a resumed entry need not be given again, and fill its entry."""
     config = Config(**JOB.resumed(Config, settings))
+    is_stored = given is None and "learner" not in settings
     given = given or config.learner
     if given is None:
         raise PttError("name a learner, as in `ptt bench examples/dqn.py`")
-    learner = as_learner(given, config.game)
-    if confined:
-        learner = learner._replace(source=learner.source._replace(confined=True))
-    entry = _new_entry(learner, config, None if callable(given) else str(given))
-    with claim_folder(config, JOB, [Path(learner.source.code)]) as folder:
+    origin = typed_in(Path(config.out or "")) if is_stored else Path.cwd()
+    with contextlib.chdir(origin):
+        learner = as_learner(given, config)
+    return fill_entry(learner, config, None if callable(given) else str(given), origin)
+
+
+def fill_entry(learner: Learner, config: Config, typed: str | None, origin: Path) -> SavedEntry:
+    """`typed` is how the user named the learner, in the folder `origin`."""
+    entry = new_entry(learner, config, typed)
+    needed = [*map(Path, learner.own_code.digests)] if learner.own_code else []
+    with claim_folder(config, JOB, needed) as path:
+        folder = EntryFolder(path, entry)
         if config.resume:
-            _take_over(read_entry(folder), entry, folder)
-        _save(entry, folder)
-        _write_files(folder / COPIES, learner.files)
-        for outcome in _run_missing(entry, learner, config):
-            _add(outcome, entry, learner, folder)
-            _save(entry, folder)
-    return SavedEntry(entry, folder)
+            folder.take_over()
+        with folder.begun(learner.files, origin):
+            for training, outcome in _run_missing(entry, learner, config, path.resolve() / LOGS):
+                _add(training, outcome, entry, learner)
+                folder.add(outcome)
+    return SavedEntry(entry, path)
 
 
-def _new_entry(learner: Learner, config: Config, given: str | None) -> Entry:
-    track = choose_track(learner, config.track)
-    files = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(learner.files.items())}
-    versions = {"protocol": PROTOCOL_VERSION, "test_sets": TEST_SET_VERSION}
-    recipe_and_files = repr((learner.recipe, list(files.items())))
-    return Entry(
-        learner=printable(learner.name),
-        track=track,
-        game=get_game(config.game).name,
-        description=printable((config.description or learner.about).strip().partition("\n")[0]),
-        fingerprint=hashlib.sha256(recipe_and_files.encode()).hexdigest()[:16],
-        code=learner.code,
-        files=files,
-        options={},
-        uses=[],
-        versions={"ptt": metadata.version("ptt")} | versions,
-        hardware=[],
-        config={key: getattr(config, key) for key in _KEPT} | {"learner": given, "track": track},
-        runs=[],
-        failures=[],
-        control=None,
-        random=None,
-    )
-
-
-def _take_over(stored: Entry, entry: Entry, folder: Path) -> None:
-    """Finished runs are kept, so the learner must be the one that made them."""
-    if not stored.runs:
-        return
-    work = _work_of(entry)
-    JOB.require_same(folder, Work({}, work.inputs))  # even obsolete runs keep their learner's copy
-    if JOB.can_continue(folder, work):
-        entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
-    for key in ("budgets", "seeds"):  # none is dropped, or a failed run could be hidden
-        entry.config[key] = sorted({*stored.config[key], *entry.config[key]})
-
-
-def _save(entry: Entry, folder: Path) -> None:
-    for rows in (entry.runs, entry.failures):
-        rows.sort(key=lambda row: (row["budget"], row["seed"]))
-    write_record(folder / ENTRY_FILE, "entry", entry)
-
-
-def _write_files(folder: Path, files: dict[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_file(folder / name, content)
-
-
-def _tests(config: Config, is_largest: bool) -> dict[str, Floats]:
+def _tests(config: Config, with_shifts: bool) -> dict[str, Floats]:
     game = get_game(config.game)
     if config.validation:
         return {"validation": grids_to_analyse("validation", game)}
     tests = grids_by_test(game)
     wants_shifts = has_graph(game) if config.shifts is None else config.shifts
-    if is_largest and wants_shifts:
+    if with_shifts and wants_shifts:
         return tests
     main = next(iter(tests))
     return {main: tests[main]}
 
 
-def _run_missing(entry: Entry, learner: Learner, config: Config) -> Iterator[Outcome]:
-    """The longest runs go first, so that the workers finish together."""
+def _missing(entry: Entry) -> list[tuple[int, int, bool]]:
+    """Each run's budget and seed, and whether it is the control. The longest go first."""
     budgets = entry.config["budgets"]
-    wanted = {*itertools.product(budgets, entry.config["seeds"])}
-    missing = sorted(wanted - {(run.budget, run.seed) for run in entry.runs}, reverse=True)
+    seeds = entry.config["seeds"]
+    wanted = {*itertools.product(budgets, seeds)} - {(run.budget, run.seed) for run in entry.runs}
+    missing = [(budget, seed, False) for budget, seed in sorted(wanted, reverse=True)]
+    if entry.track == MODEL_FREE and entry.control is None:
+        missing.append((min(budgets), min(seeds), True))
+    return missing
+
+
+def _run_missing(
+    entry: Entry, learner: Learner, config: Config, logs: Path
+) -> Iterator[tuple[Training, Outcome]]:
+    missing = _missing(entry)
     if not missing:
         return
-    workers = config.workers or cores()
-    total = sum(budget for budget, _ in missing)
+    largest = max(entry.config["budgets"])
+    can_write_here = not (config.scheduler or learner.source.confined)
     with tempfile.TemporaryDirectory() as notes:
-        tasks = []
-        done = {}
-        for budget, seed in missing:
-            can_write_here = not (config.scheduler or learner.source.confined)
-            file = str(Path(notes, f"{budget}-{seed}")) if can_write_here else ""
-            training = Training(entry.game, seed, budget, entry.track, file)
-            tests = _tests(config, budget == max(budgets))
-            tasks.append(RunTask(learner.source, learner.files, training, tests))
-        working = run_tasks(run_one, tasks, min(workers, len(tasks)), config.scheduler, apart=True)
+        tasks = {}
+        for number, (budget, seed, is_control) in enumerate(missing):
+            training = Training(
+                game=entry.game,
+                seed=seed,
+                budget=budget,
+                track=entry.track,
+                is_control=is_control,
+                options=learner.given_options,
+                own_code=learner.own_code,
+                notes=str(Path(notes, str(number))) if can_write_here else "",
+            )
+            tests = _tests(config, budget == largest and not is_control)
+            task = RunTask(learner, training, tests, logs)
+            tasks[task.name] = task
+        workers = min(config.workers or cores(), len(tasks))
+        working = run_tasks(run_one, list(tasks.values()), workers, config.scheduler, apart=True)
+        total = sum(budget for budget, _, _ in missing)
+        done: set[str] = set()
         with progress(entry.learner, total, not config.quiet) as report, working as outcomes:
             for outcome in outcomes:
                 if outcome:
-                    done[outcome.training] = outcome.training.budget
-                    yield outcome
-                samples = sum(done.get(task.training) or _noted(task.training) for task in tasks)
-                report(min(samples, total), f"samples; {len(done)} of {len(tasks)} runs measured")
+                    done.add(outcome.name)
+                    yield tasks[outcome.name].training, outcome
+                report(*_progress(list(tasks.values()), done))
 
 
-def _noted(training: Training) -> int:
+def _progress(tasks: list[RunTask], done: set[str]) -> tuple[int, str]:
+    """The samples taken, and how far the measuring has come."""
+    samples = 0
+    measured = 0
+    grids = 0
+    for task in tasks:
+        own_grids = sum(map(len, task.tests.values()))
+        grids += own_grids
+        noted = [task.training.budget, own_grids] if task.name in done else _noted(task.training)
+        samples += min(sum(noted[:1]), task.training.budget)
+        measured += sum(noted[1:])
+    finished = f"{len(done)} of {len(tasks)} runs done"
+    return samples, f"samples; {measured:,} of {grids:,} grids measured; {finished}"
+
+
+def _noted(training: Training) -> list[int]:
+    """The run's samples, and then its measured grids, as far as it has come."""
     with contextlib.suppress(OSError, ValueError):  # it has not begun, or is writing just now
-        return int(Path(training.notes).read_text())
-    return 0
+        return [int(word) for word in Path(training.notes).read_text().split()]
+    return []
 
 
-def _add(outcome: Outcome, entry: Entry, learner: Learner, folder: Path) -> None:
-    budget = outcome.training.budget
-    seed = outcome.training.seed
+def _add(training: Training, outcome: Outcome, entry: Entry, learner: Learner) -> None:
+    _warn(outcome)
     result = outcome.result
-    _write_files(folder / LOGS / f"budget-{budget}-seed-{seed}", outcome.written)
-    for file in outcome.elsewhere:
-        warnings.warn(
-            f"{file} lies outside the learner's folder, so the entry lacks it", stacklevel=1
-        )
+    if learner.own_code:
+        entry.uses = sorted({*entry.uses, *outcome.uses})
     if isinstance(result, str):
-        entry.failures.append(Failure(budget=budget, seed=seed, reason=printable(result)))
-        return
-    _keep_regrets(folder / REGRETS_FILE, f"budget-{budget}-seed-{seed}", outcome.by_grid)
-    entry.runs.append(result)
-    entry.uses = [] if learner.is_ours else sorted({*entry.uses, *outcome.uses})
-    entry.hardware = sorted({*entry.hardware, outcome.hardware})
+        failure = Failure(budget=training.budget, seed=training.seed, reason=printable(result))
+        if training.is_control:
+            failure.control = True
+        entry.failures.append(failure)
+    elif training.is_control:
+        entry.control = result.regret
+        entry.random = outcome.random
+    else:
+        entry.runs.append(result)
+        entry.hardware = sorted({*entry.hardware, outcome.hardware})
 
 
-def _keep_regrets(file: Path, run: str, by_grid: dict[str, Floats]) -> None:
-    arrays = read_arrays(file, "regrets")[1] if file.exists() else {}
-    arrays |= {f"{run}/{name}": each.astype("float32") for name, each in by_grid.items()}
-    write_arrays(file, "regrets", {}, arrays)
+def _warn(outcome: Outcome) -> None:
+    messages = [f"the entry lacks {file}, which the learner reads" for file in outcome.elsewhere]
+    if outcome.not_kept:
+        messages.append(f"the trained agent is not kept: {outcome.not_kept}")
+    if outcome.parcel.left_at:
+        messages.append(f"the largest files of {outcome.name} stay at {outcome.parcel.left_at}")
+    for message in messages:
+        warnings.warn(message, stacklevel=1)

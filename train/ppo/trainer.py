@@ -12,6 +12,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from stable_baselines3.common.utils import set_random_seed
+from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from agents.learned import games_of
 from agents.networks import Network
@@ -32,6 +33,15 @@ from train.ppo.policy import PastSelf, Policy
 from train.run_folder import TENSORBOARD
 
 MEASUREMENTS = 8
+
+
+class _PaidForLosing(VecEnvWrapper):
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        observations, rewards, over, infos = self.venv.step_wait()
+        return observations, -rewards, over, infos
 
 
 class PPOTrainer(Trainer):
@@ -93,6 +103,9 @@ class PPOTrainer(Trainer):
         rollouts = self.done // (config.envs * config.rollout)
         if rollouts % config.snapshot_every == 0:
             self.snapshots = [*self.snapshots, self.network.arrays()][-config.snapshots :]
+
+    def pay_for_losing(self) -> None:
+        self.model.env = _PaidForLosing(self.env)
 
     def _begin_rollout(self) -> None:
         self.batch.rng = rng = np.random.default_rng([self.config.seed, self.done])

@@ -1,0 +1,120 @@
+"""A learner's files: its own, the code that it imports, and what `--include` names."""
+
+import ast
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluate.arena.submissions.agent_files import code_in
+from ptt_env.agent.origins import is_users_file
+from ptt_support.errors import PttError
+
+LIMIT_MB = 500  # of all its files
+
+
+class Code(NamedTuple):
+    files: set[Path]
+    roots: list[Path]  # the folders from which they are imported by name
+
+
+def users_folders(path: Iterable[str]) -> list[Path]:
+    """Those on an import path that do not hold installed packages."""
+    return [Path(each) for each in path if is_users_file(each + os.sep) and Path(each).is_dir()]
+
+
+def find_code(main: Path | None, facts: dict[str, Any], read: Iterable[Path]) -> Code:
+    """What an `Inspection` saw imported, and what import statements in functions will import.
+
+    Only modules among the files that it `read` count, since libraries write some as they load.
+    """
+    folder = main.parent if main else None
+    searched = users_folders(facts["path"])
+    found = [main] if main else []
+    roots = []
+    for name, file in facts["modules"].items():
+        if Path(file) not in read:
+            continue
+        file = Path(file).resolve()
+        found.append(file)
+        depth = name.count(".") + (file.name == "__init__.py")
+        root = file.parents[min(depth, len(file.parents) - 1)]
+        searched.append(root)  # an editable install need not be on the path
+        if not (folder and file.is_relative_to(folder)):
+            roots.append(root)
+    for file in found:  # which grows
+        for root, imported in _imported_by(file, searched):
+            if root:
+                roots.append(root)
+            if imported not in found:
+                found.append(imported)
+    return Code(set(found), [root for root in dict.fromkeys(searched) if root in roots])
+
+
+def _imported_by(file: Path, searched: Sequence[Path]) -> Iterator[tuple[Path | None, Path]]:
+    """Each file of the user's that a statement imports, after the root that it is found from."""
+    nodes: Iterable[ast.AST] = ()
+    with contextlib.suppress(SyntaxError, ValueError):  # which a run will report
+        nodes = ast.walk(ast.parse(code_in(file) if file.suffix == ".py" else ""))
+    for node in nodes:
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        level = getattr(node, "level", 0)
+        package = getattr(node, "module", None) or ""
+        starts = file.parents[level - 1 : level] if level else searched
+        for alias in node.names:
+            parts = f"{package}.{alias.name}".strip(".").split(".")
+            for start in starts:
+                files = _files_of_module(start, parts)
+                yield from ((None if level else start, each) for each in files)
+                if files:
+                    break
+
+
+def _files_of_module(root: Path, parts: Sequence[str]) -> list[Path]:
+    """The module's own file, and those of the packages around it."""
+    files = []
+    for count in range(1, len(parts) + 1):
+        place = root.joinpath(*parts[:count])
+        files += [place / "__init__.py", place.with_name(f"{place.name}.py")]
+    return [file for file in files if file.is_file() and is_users_file(str(file))]
+
+
+def find_included(names: Iterable[str], beside: Path, out: Path) -> set[Path]:
+    """A name is looked for beside the learner, and from the working folder."""
+    files = set()
+    for name in names:
+        typed = Path(name).expanduser()
+        places = {Path(os.path.abspath(each)) for each in (beside / typed, typed)}  # noqa: PTH100 (a link keeps its name)
+        places = set(filter(Path.exists, places))
+        if not places:
+            raise PttError(f"--include {name}: there is no such file or folder")
+        if len({place.resolve() for place in places}) > 1:
+            both = " or ".join(sorted(map(str, places)))
+            raise PttError(f"--include {name} could be {both}; give its whole path")
+        place = min(places, key=lambda each: not each.is_relative_to(beside))
+        if out.is_relative_to(place.resolve()):
+            raise PttError(f"--include {name} holds the entry's own folder; name what is needed")
+        files.update(_files_in(place) if place.is_dir() else [place])
+    return files
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Hidden files, which often hold secrets, are taken only by their own names."""
+    for path in folder.iterdir():
+        if path.name.startswith((".", "__pycache__")):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
+            yield from _files_in(path)
+
+
+def read_files(files: Iterable[Path], top: Path) -> dict[str, bytes]:
+    """Their contents, by their paths within `top`."""
+    sizes = {file: file.stat().st_size for file in files}
+    if sum(sizes.values()) > LIMIT_MB * 2**20:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise PttError(f"a learner's files may take {LIMIT_MB} MB; the largest is {largest}")
+    return {file.relative_to(top).as_posix(): file.read_bytes() for file in sorted(sizes)}
