@@ -113,7 +113,7 @@ def entry_notes(entry: Entry, folder: Path) -> Iterator[Note]:
         yield Note(f"{entry.learner} loses up to {share:.2%} of its games by an illegal move.")
 
 
-def remarks(entry: Entry, folder: Path = Path("ENTRY")) -> list[str]:
+def remarks(entry: Entry, folder: Path) -> list[str]:
     return [str(note) for note in entry_notes(entry, folder)]
 
 
@@ -133,7 +133,7 @@ def entry_table(entry: Entry) -> Table:
     return rows
 
 
-def entry_in_markdown(entry: Entry, folder: Path = Path("ENTRY")) -> str:
+def entry_in_markdown(entry: Entry, folder: Path) -> str:
     title = markdown_text(f"{entry.learner} on {entry.measured_on}, {entry.track}")
     table = entry_table(entry)
     notes = [*map(Note, legend([table])), *entry_notes(entry, folder)]
