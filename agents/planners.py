@@ -10,12 +10,11 @@ from ptt_env.grids.samplers import SAMPLERS, cell_odds
 from ptt_env.grids.source import DEFAULT_SAMPLER
 from ptt_env.positions.base import Positions
 from ptt_env.positions.blind import BlindPositions
-from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.positions.labels import move_values
 from ptt_support.arrays import Floats, Ints
 
 _ODDS, _PRIOR = cell_odds(SAMPLERS[DEFAULT_SAMPLER])
 _LOG_ODDS = np.log(np.maximum(_ODDS, 1e-300))  # so that no draws of a chance of 0 weigh nothing
-_GRIDS_AT_ONCE = 8
 
 
 def posterior(counts: Ints) -> Floats:
@@ -38,13 +37,11 @@ class Planner(ScoringAgent):
     def scores(self, positions: Positions, rng: np.random.Generator) -> Floats:
         self.prepare(positions.game)
         assert isinstance(positions, BlindPositions)
-        values = np.empty(positions.legal.shape)
-        for first in range(0, len(positions), _GRIDS_AT_ONCE):
-            rows = slice(first, first + _GRIDS_AT_ONCE)
-            states = positions.states[rows]
-            guesses = GridBatch(positions.game, self.guess(positions.counts[rows], rng))
-            values[rows] = guesses.move_values(states, np.arange(len(states)) % len(guesses))
-        return values
+        if not len(positions):
+            return np.empty(positions.legal.shape)
+        guesses = self.guess(positions.counts, rng)
+        values = move_values(positions.board, guesses, game=positions.game)
+        return np.where(positions.legal, values, np.nan)
 
 
 class PriorMean(Planner):
@@ -53,7 +50,7 @@ class PriorMean(Planner):
     name = "prior-mean"
 
     def guess(self, counts: Ints, rng: np.random.Generator) -> Floats:
-        return np.tile(_PRIOR @ _ODDS, (1, counts.shape[1], 1))
+        return np.tile(_PRIOR @ _ODDS, (counts.shape[1], 1))
 
 
 class Thompson(Planner):

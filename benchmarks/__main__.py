@@ -14,6 +14,7 @@ from ptt_support.machine import hardware_in_words
 SUITES = (
     "environments",
     "feedback",
+    "hidden_odds",
     "training",
     "bench",
     "solver",

@@ -51,7 +51,7 @@ def _print(results: Sequence[Analysis], game: Game) -> None:
     if game.hides_odds:
         print(f"\n{MATCH_NOTE}")
         for result in results:
-            print(f"Regret of {result.agent} by game: {by_game_in_words(result.regret_by_game)}")
+            print(f"Regret of {result.agent} {by_game_in_words(result.regret_by_game)}")
     elif kind == "Results":
         print(f"\n{ESTIMATE_NOTE}")
     for result in results[1:]:

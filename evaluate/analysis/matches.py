@@ -69,6 +69,7 @@ class MatchAnalyst:
         self.grids = grids.grids if isinstance(grids, GridBatch) else grids
         self.seed = seed
         self.rounds = math.ceil(games / (game.match_length * len(grids)))
+        self._firsts = range(0, len(grids), _GRIDS_A_PART)
         self._threads = workers or cores()
         self._on_progress = on_progress
 
@@ -87,15 +88,11 @@ class MatchAnalyst:
             player.prepare(self.game)
 
         def measure_part(first: int) -> list[Part]:
-            batch = GridBatch(self.game, np.array(self.grids[first : first + _GRIDS_A_PART]))
-            key = dice.key(self.seed, "estimate")
-            block = Block(key, first * self.rounds, batch, rounds=self.rounds)
-            apart = len(self.grids) == 1
-            return [measure_block(Referee(pool.own(each)), block, apart) for each in players]
+            block = self._block(first)
+            return [self._measure(Referee(pool.own(player)), block) for player in players]
 
-        firsts = range(0, len(self.grids), _GRIDS_A_PART)
         memory = 4 * _GRIDS_A_PART * solution_bytes(self.game)  # with room for the agent's
-        pool = ThreadPool(players, firsts, self._threads, memory)
+        pool = ThreadPool(players, self._firsts, self._threads, memory)
         found = []
         with progress(title, len(self.grids), shown) as report, pool.run(measure_part) as results:
             for first, parts in results:
@@ -105,6 +102,19 @@ class MatchAnalyst:
                 self._on_progress(done)
         by_player = zip(players, zip(*found, strict=True), strict=True)
         return [self._conclude(player, parts) for player, parts in by_player]
+
+    def watch(self, referee: Referee) -> tuple[Analysis, Conduct]:
+        """The same figures under the caller's referee, which may also forgive errors."""
+        parts = [self._measure(referee, self._block(first)) for first in self._firsts]
+        return self._conclude(referee.player, parts), conduct_over([each.conduct for each in parts])
+
+    def _block(self, first: int) -> Block:
+        batch = GridBatch(self.game, np.array(self.grids[first : first + _GRIDS_A_PART]))
+        key = dice.key(self.seed, "estimate")
+        return Block(key, first * self.rounds, batch, rounds=self.rounds)
+
+    def _measure(self, referee: Referee, block: Block) -> Part:
+        return _measure_block(referee, block, rounds_apart=len(self.grids) == 1)
 
     def _conclude(self, player: Player, parts: Sequence[Part]) -> Analysis:
         count = len(self.grids)
@@ -134,7 +144,7 @@ def analyst_for(game: Game, grids: Floats | GridBatch, **options: Any) -> Analys
     return (MatchAnalyst if game.hides_odds else Analyst)(game, grids, **options)
 
 
-def measure_block(referee: Referee, block: Block, rounds_apart: bool = False) -> Part:
+def _measure_block(referee: Referee, block: Block, rounds_apart: bool) -> Part:
     """A coin picks the starters, so a seat's figures are its games' sum over half of all games."""
     batch = block.grid_batch
     games = batch.game.match_length
@@ -157,7 +167,7 @@ def measure_block(referee: Referee, block: Block, rounds_apart: bool = False) ->
 
 
 def by_game_in_words(regrets: Sequence[float]) -> str:
-    return " ".join(f"{regret:.3f}" for regret in regrets)
+    return "by game " + " ".join(f"{regret:.3f}" for regret in regrets)
 
 
 def _of_seat(samples: Floats) -> Figures:

@@ -51,6 +51,11 @@ def rules(game: Game) -> list[str]:
             " nobody.",
             _where_to_play(game),
         ]
+    if game.hides_odds:
+        paragraphs.append(
+            f"Nobody is told the odds. A match is {game.match_length} games on one grid, against an"
+            " opponent that plays perfectly for the average grid and learns nothing."
+        )
     if game.lines:
         ending = "every board is closed" if game.drawing.nested else "the board is full"
         run = f"{_length(game)} boards" if game.drawing.nested else _length(game)
