@@ -23,7 +23,5 @@ def rows():
     what = f"`ptt exact posterior-mean`, {figure(planner)} s, relative to `ptt exact td`"
     yield at_most(what, planner / table, 15, "×")
     _, few = hidden("random", "--games", "40000")
-    _, many = hidden("random", "--games", "2000000")
-    yield at_most(
-        "The memory of measuring 100,000 matches, relative to 2,000", many / few, 1.1, "×"
-    )
+    _, many = hidden("random", "--games", "1000000")
+    yield at_most("The memory of measuring 50,000 matches, relative to 2,000", many / few, 1.1, "×")

@@ -120,6 +120,7 @@ class MatchAnalyst:
         count = len(self.grids)
         samples = np.concatenate([part.samples for part in parts])
         conduct = conduct_over([part.conduct for part in parts])
+        by_game = np.sum([part.by_game for part in parts], axis=0) / count
         either_seat = summarise(samples.mean(axis=2))
         either_seat["score"] = as_score(either_seat["score"])
         return Analysis(
@@ -136,7 +137,7 @@ class MatchAnalyst:
             illegal_reason=conduct.reasons[0] if conduct.reasons else "",
             regret_by_marks=(),
             grids_digest=digest_of(self.grids),
-            regret_by_game=tuple((sum(part.by_game for part in parts) / count).tolist()),
+            regret_by_game=tuple(by_game.tolist()),
         )
 
 

@@ -16,7 +16,7 @@ class Encoding:
     def __init__(self, game: Game, kind: str, most_evidence: int = 1) -> None:
         self.kind = read_choice(kind, ("flat", "dict", "index"), "observation")
         self.cells = game.cells
-        self._high = np.tile(np.repeat(np.float32([1, most_evidence]), FEATURES // 2), game.cells)
+        self._high = np.tile(np.repeat([1, most_evidence], FEATURES // 2), game.cells)
         if kind == "index":
             if game.drawing.nested:
                 raise PttError(f"observation='index' is for one board; {game} has too many boards")
@@ -29,7 +29,7 @@ class Encoding:
     def observation_space(self) -> spaces.Space[Any]:
         if self.kind == "index":
             return spaces.Discrete(3**self.cells)
-        flat = spaces.Box(0.0, self._high, dtype=np.float32)
+        flat = spaces.Box(0.0, self._high.astype(np.float32), dtype=np.float32)
         if self.kind == "flat":
             return flat
         mask = spaces.Box(0, 1, (self.cells,), np.int8)

@@ -102,7 +102,7 @@ def _reply(start: State, slot: Slot, grids: Floats, replies: Rows, latest: int) 
     """Play the opponent's move, if it is its turn."""
     if slot.turn == OPPONENT:
         state = start.load(slot.state)
-        cells = np.int64(replies[np.uint64(board_index(state))])
+        cells = int(np.int64(replies[np.uint64(board_index(state))]))
         play(state, slot, OPPONENT, grids, nth_cell(cells, below(slot.stream, count_cells(cells))))
         _count(slot, OPPONENT, latest)
         judge(start.load(slot.state), slot, False)

@@ -46,7 +46,7 @@ class BlindPosition:
 class BlindPositions(Positions):
     """Position i has the history `log[log_index[i], :steps[i]]`, after which that log holds 0."""
 
-    grids = grid_batch = grid_index = property(_refuse)  # type: ignore[assignment]
+    grids = grid_batch = grid_index = property(_refuse)
 
     def __init__(
         self, game: Game, states: Ints, counts: Ints, steps: Ints, log: Bytes, log_index: Ints

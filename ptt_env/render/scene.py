@@ -118,7 +118,7 @@ class MatchScene(Scene):
         return [str(count) for count in self.grid[cell]]
 
     def headline(self, cell: int) -> str:
-        return f"{self.grid[cell, GOOD]} of {self.grid[cell].sum()}"
+        return f"{self.grid[cell, GOOD]}/{self.grid[cell].sum()}"
 
     def shares(self, cell: int) -> Floats:
         return self.grid[cell] / max(self.grid[cell].sum(), 1)  # type: ignore[no-any-return]
