@@ -59,7 +59,7 @@ def _play(
         if judged:
             values = label(batch, states, grid_index[live])
             expected = np.einsum("ij,ij->i", values, answers.probabilities)  # 0 for a forfeit
-            losses[live, matches.games_over[live]] += values.max(axis=1) - expected
+            losses[live, matches.games_over[live]] += np.fmax(values.max(axis=1) - expected, 0)
         actions = moves_of(answers, rng, conduct)
         matches.step(np.where(actions == FORFEIT, batch.game.cells, actions))
     return Played(numbers, matches.seats, matches.rewards, losses)

@@ -28,8 +28,7 @@ from ptt_env.loading.confinement import confined_start
 from ptt_env.loading.copies import Copy, folder_for_copies
 from ptt_env.loading.messages import GO_ON, Question, Source
 from ptt_env.loading.process import Log, Process, Read
-from ptt_env.positions.base import ARRAYS, Positions
-from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.positions.base import Positions
 from ptt_support.errors import PttError
 from ptt_support.memory import memory_of
 
@@ -168,7 +167,7 @@ class SubprocessAgent(Player):
         super().prepare(game)
         if not self._hook_is_untried:
             return
-        games = [[_for_sending(position) for position in turns] for turns in sample_games(game)]
+        games = [[position.for_sending() for position in turns] for turns in sample_games(game)]
         with self.or_error():
             self.load()
             asked = MOST_REPLAYS * sum(map(len, games))
@@ -294,7 +293,7 @@ class SubprocessAgent(Player):
 
     def _request(self, positions: Positions, rng: np.random.Generator, limit: float) -> Answers:
         """Its checked answers, with `limit` seconds for each sign of progress. Raises `Lost`."""
-        question = Question(_for_sending(positions), int(rng.integers(2**63)), self._starts_a_game)
+        question = Question(positions.for_sending(), int(rng.integers(2**63)), self._starts_a_game)
         self._starts_a_game = False
         self.load()
         assert self._process
@@ -329,15 +328,6 @@ class SubprocessAgent(Player):
             limit = f"an agent may use {self.gigabytes:g} GB, which {limits.MEMORY_VARIABLE} sets"
             return fault._replace(reason=f"{fault.reason}; {limit}")
         return fault
-
-
-def _for_sending(positions: Positions) -> Positions:
-    """The same positions with only their own grids, and with no solutions."""
-    used, grid_index = np.unique(positions.grid_index, return_inverse=True)
-    sent = Positions(positions.states, GridBatch(positions.game, positions.grids[used]), grid_index)
-    for name in ARRAYS:  # or the agent's process would need numba for them
-        setattr(sent, name, getattr(positions, name))
-    return sent
 
 
 def _make_room() -> None:

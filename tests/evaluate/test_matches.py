@@ -21,12 +21,12 @@ import numpy as np
 from ptt_env import as_agent
 
 def by_counts(position):
-    return position.legal * (1 + position.counts[..., 0])
+    return np.argmax(position.legal * (1 + position.counts[:, 0]))
 
 @as_agent(batched=True)
 def by_history(positions):
     draws = positions.history.sum(axis=1).reshape(-1, 9, 6)
-    return positions.legal * (1 + draws[..., 3])
+    return np.argmax(positions.legal * (1 + draws[..., 3]), axis=1)
 
 class Remembering:
     def begin_game(self):
@@ -34,7 +34,7 @@ class Remembering:
 
     def __call__(self, position):
         self.good += position.history[position.steps - 1].reshape(9, 6)[:, 3]
-        return position.legal * (1 + self.good)
+        return np.argmax(position.legal * (1 + self.good))
 
 by_memory = Remembering()
 
@@ -113,16 +113,12 @@ def test_positions_hold_the_match_so_far_and_nothing_of_the_grid():
 
 
 def test_an_agent_gets_one_figure_however_it_is_written(own, ptt):
-    expected = analyse(own["by_counts"], game=GAME, grids=30, games=600)
-    assert analyse(own["by_history"], game=GAME, grids=30, games=600).regret == expected.regret
-    files = ["own.py:by_counts", "own.py:by_history"]
-    for row in json.loads(
-        ptt("exact", *files, "--game", GAME, "--grids=30", "--games=600", "--json")
-    ):
-        assert row["regret_by_game"] == pytest.approx(expected.regret_by_game)
-    remembering = analyse(own["by_memory"], game=GAME, grid=GRID, games=20)
-    assert remembering.regret == analyse(own["by_counts"], game=GAME, grid=GRID, games=20).regret
-    assert 0.1 < analyse(own["by_memory"], game=GAME, grids=30, games=600).regret < 0.35
+    names = ["by_counts", "by_history", "by_memory"]
+    found = [analyse(own[name], game=GAME, grids=30, games=600).regret_by_game for name in names]
+    files = [f"own.py:{name}" for name in names]
+    printed = ptt("exact", *files, "--game", GAME, "--grids=30", "--games=600", "--json")
+    for by_game in found + [row["regret_by_game"] for row in json.loads(printed)]:
+        assert by_game == pytest.approx(found[0])
 
 
 def test_an_illegal_move_gives_away_its_game_and_no_other():

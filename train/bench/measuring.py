@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluate.analysis.analyst import Analyst
 from evaluate.analysis.figures import Analysis
 from evaluate.analysis.grids import grids_to_analyse, usual_count
+from evaluate.analysis.matches import analyst_for
+from evaluate.arena.duels import Block, Conduct
+from evaluate.arena.matches import play_matches
 from evaluate.arena.referee import Referee
 from evaluate.arena.trial import try_out
 from evaluate.scoreboard.entries import CurvePoint, RunResult
@@ -25,6 +27,7 @@ from ptt_env.agent.player import Player
 from ptt_env.bench.training import Training
 from ptt_env.errors import NotExact
 from ptt_env.games import Game, get_game
+from ptt_env.grids.source import sample_grids
 from ptt_env.loading.copies import Copy, folder_for_copies
 from ptt_env.loading.run_files import name_of_run
 from ptt_env.loading.subprocess_agent import SubprocessAgent
@@ -157,6 +160,8 @@ def _train_and_measure(player: SubprocessAgent, task: RunTask, outcome: Outcome)
         result.shifts = {name: _regret(found[name]) for name in shifted}
     if curve:
         result.curve = curve
+    if found[main].regret_by_game:
+        result.regret_by_game = list(found[main].regret_by_game)
     return result
 
 
@@ -186,7 +191,7 @@ def _analyse(
     agent: Agent, game: Game, grids: Floats, on_progress: Callable[[int], None] = lambda _: None
 ) -> Analysis:
     """An agent is taken to be exact until it shows otherwise."""
-    analyst = Analyst(game, grids, exploitability=False, on_progress=on_progress)
+    analyst = analyst_for(game, grids, exploitability=False, on_progress=on_progress)
     try:
         return analyst.analyse([agent])[0]
     except NotExact:
@@ -196,6 +201,11 @@ def _analyse(
 
 def _seconds_a_move(player: Player, game: Game) -> float:
     """Batches have one size, and the first round is not timed, since an agent may compile."""
+    if game.hides_odds:  # a move may take longer as the match goes on
+        block = Block(0, 0, GridBatch(game, sample_grids(TIMED_BATCH, game=game)))
+        conduct = Conduct()
+        next(play_matches(block, Referee(player, forgiving=True), conduct, judged=False))
+        return conduct.seconds / conduct.moves
     games = sample_games(game)
     if not player.remembers:
         games = [[_batch_of([position for turns in games for position in turns])]]
