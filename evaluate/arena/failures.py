@@ -67,7 +67,8 @@ class RecordingReferee(Referee):
             # The rest of a reason tells of the board, and so differs every time.
             cause = fault.kind, fault.code or " ".join(fault.reason.split()[:3])
             if cause not in self._examples and len(self._examples) < MOST_FAILURES:
-                self._examples[cause] = failure_of(fault, positions.select([row]))
+                asked = None if fault.unplayed else positions.select([row])
+                self._examples[cause] = failure_of(fault, asked)
         return answers
 
     def request(self, positions: Positions, rng: np.random.Generator) -> Answers:

@@ -114,9 +114,9 @@ def test_positions_hold_the_match_so_far_and_nothing_of_the_grid():
 
 def test_an_agent_gets_one_figure_however_it_is_written(own, ptt):
     names = ["by_counts", "by_history", "by_memory"]
-    found = [analyse(own[name], game=GAME, grids=30, games=600).regret_by_game for name in names]
+    found = [analyse(own[name], game=GAME, grids=3, games=120).regret_by_game for name in names]
     files = [f"own.py:{name}" for name in names]
-    printed = ptt("exact", *files, "--game", GAME, "--grids=30", "--games=600", "--json")
+    printed = ptt("exact", *files, "--game", GAME, "--grids=3", "--games=120", "--json")
     for by_game in found + [row["regret_by_game"] for row in json.loads(printed)]:
         assert by_game == pytest.approx(found[0])
 

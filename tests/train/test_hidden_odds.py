@@ -35,6 +35,10 @@ def learn(task):
 '''
 
 
+def test_our_trainers_say_that_they_do_not_play_it(refused):
+    assert "the trainer td does not play hidden-odds" in refused("bench", "td", "--game", GAME)
+
+
 def test_a_learner_is_measured_by_game_with_shifts_and_a_control(ptt):
     Path("shares.py").write_text(LEARNER)
     ptt("bench", "shares.py", "--game", GAME, "--budgets", 10**5, "--seeds", 0, "--out", "entry")

@@ -23,6 +23,7 @@ from ptt_env.bench.guards import OwnCode
 from ptt_env.bench.tasks import Task
 from ptt_env.bench.tracks import MODEL_FREE, SOLVER_ASSISTED, TRACKS
 from ptt_env.bench.training import Inspection
+from ptt_env.games import get_game
 from ptt_env.loading.messages import Source
 from ptt_env.loading.registry import parse_options, parse_spec
 from ptt_env.loading.subprocess_agent import SubprocessAgent
@@ -184,6 +185,7 @@ def _function(learn: Any, config: Config) -> Learner:
 
 
 def _our_trainer(name: str, cls: type[RunConfig], given: dict[str, str], game: str) -> Learner:
+    get_game(game).require_open_odds(f"the trainer {cls.algorithm}")
     settings = read_settings(cls, given, cls.algorithm)
     reserved = {"game", "seed", "samples", cls.unit, *settings_of(FolderFlags)}
     if reserved & set(settings):
