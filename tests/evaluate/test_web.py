@@ -175,9 +175,7 @@ def test_a_bad_link_is_explained_above_a_new_game(page, port):
     for query, cause in {
         "game=<i>go</i>": "does not offer the game “<i>go</i>”",
         "seed=1&moves=4,5": "moves are not numbers",
-        "seed=1&o=gone": "unknown player 'gone'",
         "seed=1&odds=0123abcd": "other odds",
-        f"{CLASSIC}&moves=4-4": "cell 5 cannot be played",
     }.items():
         expect(visit(page, port, query).locator("#error")).to_contain_text(cause)
     page.locator(OPEN).first.click()

@@ -89,12 +89,12 @@ def test_a_number_stays_what_was_typed_when_the_agent_takes_its_cell(page, port)
     assert orders(page) == []
 
 
-@pytest.mark.parametrize("keys", ["5 Backspace", "1 2 Escape", "1 7"])
-def test_a_number_that_is_cleared_or_too_large_plays_nothing(page, port, keys):
+def test_a_number_that_is_cleared_or_too_large_plays_nothing(page, port):
     sent(visit(page, port, LARGE))
-    for key in [*keys.split(), "Enter"]:
-        page.keyboard.press(key)
-    assert orders(page) == []
+    for keys in "5 Backspace", "1 2 Escape", "1 7":
+        for key in [*keys.split(), "Enter"]:
+            page.keyboard.press(key)
+        assert orders(page) == [], keys
 
 
 def test_enter_is_not_offered_where_it_will_not_play(page, port):

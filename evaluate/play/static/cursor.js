@@ -37,7 +37,7 @@ function obstacle(action) {
   if (view.waitsFor !== "human") return `${nameOf(action)}. Wait for your turn.`;
   if (isBusy) return `${nameOf(action)}. Wait for the server.`;
   if (view.legal[action]) return undefined;
-  if (view.forcedBoard !== null) return `${nameOf(action)} is not in board ${view.forcedBoard + 1}.`;
+  if (view.forcedBoard !== null) return `${nameOf(action)}. Play in board ${view.forcedBoard + 1}.`;
   return `${nameOf(action)} is not in play.`;
 }
 
