@@ -94,3 +94,12 @@ def solver(grid, winner=winner, legal=legal):
         return both(board)[0] if board >= twin else both(twin)[1]
 
     return value
+
+
+def images_of(board):
+    """A 3×3 board, turned and mirrored in every way."""
+    images = set()
+    for _ in range(4):
+        board = tuple(board[cell] for cell in (6, 3, 0, 7, 4, 1, 8, 5, 2))
+        images |= {board, board[6:] + board[3:6] + board[:3]}
+    return frozenset(images)

@@ -296,5 +296,6 @@ class Analyst:
             illegal=played.illegal / count,
             illegal_reason=played.reason or judged.reason,
             regret_by_marks=tuple((search.by_marks / count).tolist()) if search else (),
+            illegal_regret=search.by_illegal_moves / count if search else None,
             grids_digest=hashlib.sha256(self.grids.tobytes()).hexdigest()[:16],
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluate.arena.blunder import NEGLIGIBLE, Blunder
+from evaluate.arena.blunder import NEGLIGIBLE, Blunder, least_image
 from ptt_env.agent.exactness import ask_exactly
 from ptt_env.agent.player import Player
 from ptt_env.games import Game
@@ -66,6 +66,7 @@ class BlunderSearch:
     def __init__(self, game: Game) -> None:
         self.game = game
         self.by_marks = np.zeros(game.cells)  # all costs, by how many cells were marked
+        self.by_illegal_moves = 0.0  # those of the costs
         self._parts: list[Costs] = []
         self._values: Values = {}
 
@@ -77,6 +78,7 @@ class BlunderSearch:
         costs = costs.take(np.flatnonzero(costs.worst > NEGLIGIBLE))
         marks = np.count_nonzero(boards_of(self.game, costs.states), axis=1)
         self.by_marks += np.bincount(marks, costs.total, self.game.cells)
+        self.by_illegal_moves += float(costs.total[costs.played == NO_MOVE].sum())
         self._parts.append(costs)
         if sum(len(part.total) for part in self._parts) > 4 * KEPT_BOARDS:
             self._parts = [self._ranked()]
@@ -95,15 +97,20 @@ class BlunderSearch:
         return merged.take(np.argsort(-merged.total.round(12), kind="stable")[:KEPT_BOARDS])
 
     def worst(self, agent: Player, grids: Floats, count: int) -> Sequence[Blunder]:
-        """The costliest legal moves."""
-        found = []
+        """The costliest legal moves, one for each board and its images."""
+        found: dict[str, Blunder] = {}
         costs = self._ranked()
-        costs = costs.take(np.flatnonzero(costs.played != NO_MOVE)[:count])
+        costs = costs.take(np.flatnonzero(costs.played != NO_MOVE))
         for state, _, _, visits, grid, played in zip(*costs, strict=True):
+            if len(found) == count:
+                break
             position = Positions.of_state(state, GridBatch(self.game, grids[[grid]]))
+            image = least_image(self.game, self.game.write_board(position.state(0)))
+            if image in found:
+                continue
             if played == TO_BE_ASKED:
                 _, (played,) = given_away(position, ask_exactly(agent, position).probabilities)
             met = None if np.isnan(visits) else float(visits)
             values = self._values.get((grid, state.tobytes()))
-            found.append(Blunder.at(position, int(played), met, values))
-        return tuple(found)
+            found[image] = Blunder.at(position, int(played), met, values)
+        return tuple(found.values())

@@ -75,6 +75,7 @@ class Analysis(Figures):
     illegal: float  # the share of its games that it loses by an illegal move
     illegal_reason: str  # of one such move
     regret_by_marks: Sequence[float]  # its share from boards with 0, 1, ... marks; needs blunders
+    illegal_regret: float | None  # its share from illegal moves; needs blunders
     grids_digest: str
     regret_by_game: Sequence[float] = ()  # of a match, where the odds are hidden
 

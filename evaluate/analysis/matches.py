@@ -136,6 +136,7 @@ class MatchAnalyst:
             illegal=conduct.faults[ILLEGAL] / (count * self.rounds * self.game.match_length),
             illegal_reason=conduct.reasons[0] if conduct.reasons else "",
             regret_by_marks=(),
+            illegal_regret=None,
             grids_digest=digest_of(self.grids),
             regret_by_game=tuple(by_game.tolist()),
         )

@@ -52,9 +52,15 @@ class Blunder:
         return board_as_text(Scene(game, game.read_board(self.board), np.array(self.grid)), notes)
 
 
-def worst_blunders(blunders: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The costliest few blunders, one for each board."""
+def least_image(game: Game, board: str) -> str:
+    """The same text for a board and for all its turned and mirrored images."""
+    images = ("".join(board[cell] for cell in order) for order in game.symmetries)
+    return min(images, default=board)
+
+
+def worst_blunders(game: Game, blunders: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The costliest few blunders, one for each board and its images."""
     by_board: dict[str, dict[str, Any]] = {}
     for blunder in sorted(blunders, key=lambda b: -b["loss"] * (b["visits"] or 1)):
-        by_board.setdefault(blunder["board"], blunder)
+        by_board.setdefault(least_image(game, blunder["board"]), blunder)
     return list(by_board.values())[:BLUNDERS]

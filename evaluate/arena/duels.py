@@ -271,7 +271,7 @@ def _keep_worst(conduct: Conduct, positions: Positions, actions: Ints, losses: F
         if losses[row] <= (conduct.blunders[-1]["loss"] if is_full else 0):
             return
         blunder = Blunder.at(positions.select([row]), int(actions[row]), visits=None)
-        conduct.blunders = worst_blunders([*conduct.blunders, vars(blunder)])
+        conduct.blunders = worst_blunders(positions.game, [*conduct.blunders, vars(blunder)])
         losses[(positions.states == positions.states[row]).all(axis=1)] = 0
 
 

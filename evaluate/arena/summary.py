@@ -8,6 +8,7 @@ import numpy as np
 from evaluate.arena.blunder import worst_blunders
 from evaluate.arena.duels import LOSS, TIE, WIN, Conduct, Duel
 from ptt_env.agent.answers import KINDS
+from ptt_env.games import Game
 from ptt_support.arrays import Ints
 from ptt_support.intervals import RunningMean
 
@@ -34,7 +35,7 @@ def conduct_over(conducts: Sequence[Conduct]) -> Conduct:
         seconds=sum(conduct.seconds for conduct in conducts),
         faults={kind: sum(conduct.faults[kind] for conduct in conducts) for kind in KINDS},
         unplayed={kind: sum(conduct.unplayed[kind] for conduct in conducts) for kind in KINDS},
-        blunders=worst_blunders(each for conduct in conducts for each in conduct.blunders),
+        blunders=[each for conduct in conducts for each in conduct.blunders],
         reasons=list(dict.fromkeys(reason for conduct in conducts for reason in conduct.reasons)),
     )
 
@@ -72,5 +73,5 @@ class Summary:
     def conducts(self, side: int) -> list[Conduct]:
         return [duel.conduct[side] for duel in self.duels]
 
-    def blunders(self, side: int) -> list[dict[str, Any]]:
-        return conduct_over(self.conducts(side)).blunders
+    def blunders(self, game: Game, side: int) -> list[dict[str, Any]]:
+        return worst_blunders(game, conduct_over(self.conducts(side)).blunders)

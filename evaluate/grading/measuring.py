@@ -9,6 +9,7 @@ import numpy as np
 
 from evaluate.analysis.analyst import Analyst, Totals
 from evaluate.analysis.figures import FIGURES, mean_gap
+from evaluate.arena.blunder import worst_blunders
 from evaluate.arena.duels import Block, Duel, play_duel
 from evaluate.arena.entrants import Entrant
 from evaluate.arena.failures import RecordingReferee
@@ -181,7 +182,7 @@ class _Games:
         grade.forfeits = conduct.forfeits
         grade.faults = conduct.faults
         grade.unplayed = conduct.unplayed
-        grade.blunders = conduct.blunders
+        grade.blunders = worst_blunders(self._game, conduct.blunders)
         grade.against = [_against(label, Summary(played)) for label, played in self._duels.items()]
         if not self._game.solvable:
             return grade

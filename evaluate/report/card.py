@@ -18,19 +18,25 @@ from ptt_env.agent.base import Agent
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.loading.run_files import WEIGHTS_FILE
+from ptt_env.render.scene import whole_percent
 from ptt_support.arrays import Floats
+from ptt_support.commands import printable
 from ptt_support.executors import run_tasks
 from ptt_support.records import Record
 from ptt_support.terminal import progress, with_margin
 
 BLUNDERS = WORST_GRIDS = 4
+LEAST_SHOWN = 0.00005  # a smaller regret shows as 0.0000
 
 
 class Regret(Record):
     regret: float
     margin: float | None
     estimated: bool
-    illegal: float | None = None  # the share of games lost by an illegal move, if there are any
+    # Only if it has illegal moves: the share of games and the regret lost by them, and one's cause.
+    illegal: float | None = None
+    illegal_regret: float | None = None
+    illegal_reason: str | None = None
 
 
 class WorstGrid(Record):
@@ -62,11 +68,14 @@ class Card(Record):
     versions: dict[str, Any]
     agents: list[str]
     references: list[str]
+    about: dict[str, str] | None = None  # what each reference is
     tests: list[Test]
     details: dict[str, Details]  # on the first test set, by agent, less the references
 
 
-def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -> Card:
+def new_card(
+    game: Game, agents: Sequence[Agent], references: Sequence[Agent], about: dict[str, str]
+) -> Card:
     versions = {
         "ptt": metadata.version("ptt"),
         "test_sets": TEST_SET_VERSION,
@@ -77,6 +86,7 @@ def new_card(game: Game, agents: Sequence[Agent], references: Sequence[Agent]) -
         versions=versions,
         agents=[str(agent) for agent in agents],
         references=[str(agent) for agent in references],
+        about=about,
         tests=[],
         details={},
     )
@@ -128,6 +138,8 @@ def _measure(
     for each in found:
         if each.illegal:
             regrets[each.agent].illegal = each.illegal
+            regrets[each.agent].illegal_regret = each.illegal_regret
+            regrets[each.agent].illegal_reason = printable(each.illegal_reason)
         if each.illegal and is_first:  # once is enough
             warn_of_illegal_moves(each.agent, each.illegal, each.illegal_reason)
     details = {each.agent: _details(each, grids) for each in found if each.agent in detailed}
@@ -143,7 +155,8 @@ def _measure(
 
 def _details(analysis: Analysis, grids: Floats) -> Details:
     by_grid = analysis.by_grid["regret"]
-    worst = np.argsort(-by_grid, kind="stable")[:WORST_GRIDS].tolist()
+    ranked = np.argsort(-by_grid, kind="stable")
+    worst = ranked[by_grid[ranked] >= LEAST_SHOWN][:WORST_GRIDS].tolist()
     capped = np.minimum(by_grid, MOST_REGRET)  # which an estimate from a few games can pass
     return Details(
         by_grid=by_grid.tolist(),
@@ -169,6 +182,23 @@ def regret_table(card: Card) -> list[list[str]]:
     names = (*card.agents, *card.references)
     rows = ([name, *(cell(test["regrets"][name]) for test in card.tests)] for name in names)
     return [["agent", *(test["name"] for test in card.tests)], *rows]
+
+
+def on_illegal_moves(card: Card) -> list[str]:
+    """What to say first of each agent whose regret on some test set is mostly from them."""
+    said = []
+    for name in card.agents:
+        for test in card.tests:
+            found = test["regrets"][name]
+            lost = found.get("illegal_regret") or 0
+            if lost > found["regret"] / 2:
+                share = whole_percent(min(lost / found["regret"], 1))
+                said.append(
+                    f"Illegal moves cause {share}% of the regret of {name} on {test['name']}, "
+                    f"so put them right first. For example, {found['illegal_reason']}"
+                )
+                break
+    return said
 
 
 def caption(card: Card) -> str:

@@ -1,6 +1,7 @@
 """Write a report card: regret on the benchmark and on shifted odds, beside reference agents."""
 
 import dataclasses
+import inspect
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +13,12 @@ from evaluate.analysis.grids import grids_by_test
 from evaluate.arena.flags import DeclareExact
 from evaluate.arena.trial import tried
 from evaluate.flags import GameFlags, GameName
-from evaluate.report.card import Card, caption, fill_in, new_card, regret_table
+from evaluate.report.card import Card, caption, fill_in, new_card, on_illegal_moves, regret_table
 from evaluate.report.page import as_html
 from ptt_env.agent.in_process import as_player
 from ptt_env.agent.player import Player
 from ptt_env.games import Game, get_game
-from ptt_env.loading.registry import build, names_for, parse_spec
+from ptt_env.loading.registry import Spec, agent_class, build, names_for, parse_spec
 from ptt_support.commands import command, note
 from ptt_support.errors import PttError
 from ptt_support.flags import Json, Scheduler, read_flags
@@ -50,8 +51,8 @@ class Flags(FolderFlags):
     json: Json = False
 
 
-def _players(flags: Flags, game: Game) -> tuple[list[Player], list[Player]]:
-    """The agents to report on, and the references. One that is given twice is shown once."""
+def _specs(flags: Flags, game: Game) -> list[Spec]:
+    """The agents to report on, and then the references. One that is given twice is shown once."""
     usual = [name for name in REFERENCES if name in names_for(game)]
     specs = [parse_spec(agent) for agent in flags.agents]
     names = [spec.label for spec in specs]
@@ -67,10 +68,15 @@ def _players(flags: Flags, game: Game) -> tuple[list[Player], list[Player]]:
             label += _NAMESAKE
         names.append(label)
         specs.append(dataclasses.replace(spec, label=label))
-    players = [as_player(build(spec, flags.quiet)) for spec in specs]
-    for agent in players:
-        agent.prepare(game)
-    return players[: len(flags.agents)], players[len(flags.agents) :]
+    return specs
+
+
+def _about(spec: Spec) -> str:
+    """What an agent is, for a reader who does not know the zoo."""
+    source = spec.code or spec.options.get("run")
+    if source:
+        return f"An agent from {Path(source).name}."
+    return (inspect.getdoc(agent_class(spec.name)) or "").partition("\n")[0]
 
 
 def _work_of(flags: Flags, players: Sequence[Player]) -> Work:
@@ -82,7 +88,7 @@ def _work_of(flags: Flags, players: Sequence[Player]) -> Work:
 def _stored_card(folder: Path) -> Card:
     with reading(folder / RECORD):
         record = JOB.read(folder)
-        return Card(**{key: record[key] for key in Card.__annotations__})
+        return Card(**{key: record[key] for key in Card.__annotations__ if key in record})
 
 
 @command()
@@ -91,15 +97,22 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not flags.agents:
         raise PttError("name at least one agent, as in `ptt report runs/td-1`")
     game = get_game(flags.game)
+    game.require_open_odds("this command")
     tests = grids_by_test(game, flags.grids)
-    agents, references = _players(flags, game)
-    work = _work_of(flags, [*agents, *references])
+    specs = _specs(flags, game)
+    players = [as_player(build(spec, flags.quiet)) for spec in specs]
+    for agent in players:
+        agent.prepare(game)
+    agents = players[: len(flags.agents)]
+    references = players[len(flags.agents) :]
+    work = _work_of(flags, players)
     setup = {"config": flags.stored(), "inputs": work.inputs}
     with claim_folder(flags, JOB) as folder:
         if flags.resume and JOB.can_continue(folder, work):
             card = _stored_card(folder)
         else:
-            card = new_card(game, agents, references)
+            about = {spec.label: _about(spec) for spec in specs[len(agents) :]}
+            card = new_card(game, agents, references, about)
         write_record(folder / RECORD, "report", setup | card)
         players = [tried(agent, game, flags.declare_exact) for agent in agents]
         players += [tried(agent, game) for agent in references]
@@ -111,6 +124,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     if flags.json:
         print(json.dumps(card, indent=2))
     else:
+        for sentence in on_illegal_moves(card):
+            print(sentence, end="\n\n")
         headers, *rows = regret_table(card)
         print_table(headers, rows)
         print(f"\n{caption(card)}")

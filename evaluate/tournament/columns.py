@@ -32,6 +32,7 @@ MEANINGS = {
         "1 s is 1,000 ms, and 1 ms is 1,000 µs."
     ),
 }
+_MORE_IS_BETTER = ("rating", "luck-free", "score", "win", "tie", "as first", "as second")
 
 
 class Column(NamedTuple):
@@ -39,6 +40,11 @@ class Column(NamedTuple):
     value: Callable[[AgentResult], Any]  # to sort by; None if the agent has none
     format: Callable[[AgentResult], str]
     in_terminal: bool = True
+
+    @property
+    def best_first(self) -> str:
+        """The order that puts the best on top."""
+        return "descending" if self.header in _MORE_IS_BETTER else "ascending"
 
     def text(self, agent: AgentResult) -> str:
         return "" if self.value(agent) is None else self.format(agent)
@@ -83,10 +89,14 @@ def _rank(agent: AgentResult) -> str:
 
 def columns(results: Results) -> list[Column]:
     """The columns in which some agent has something to show."""
+
+    def name(agent: AgentResult) -> str:
+        return f"{agent.name} (challenger)" if agent.name == results.challenger else agent.name
+
     has_faults = any(agent.reasons for agent in results.agents)
     every = [
         Column("#", lambda agent: agent.rank, _rank),
-        _plain("name", header="agent"),
+        Column("agent", lambda agent: agent.name, name),
         _figure("rating", "rating", 0),
         _figure("luck-free", "luck_free_score", 3),
         _figure("score", "score", 3),
@@ -106,11 +116,45 @@ def leaves_out_the_dice(results: Results) -> bool:
     return results.scoring == LUCK_FREE and get_game(results.config["game"]).has_odds
 
 
+def _about_the_dice(results: Results) -> str:
+    return ", with the luck of the dice taken out" if leaves_out_the_dice(results) else ""
+
+
+def challenger_caption(results: Results) -> str:
+    return f"The score of {results.challenger} against each opponent{_about_the_dice(results)}"
+
+
+def challenger_table(results: Results) -> list[list[str]]:
+    """Headers, and the challenger's pairings in the order of rank. Empty without a challenger."""
+    by_names = {frozenset((pairing.a, pairing.b)): pairing for pairing in results.pairings}
+    is_exact = any(pairing.exact for pairing in results.pairings)
+    rows = []
+    for agent in results.agents:
+        pairing = by_names.get(frozenset((results.challenger, agent.name)))
+        if pairing is None:
+            continue
+        score = pairing.get("luck_free_score", pairing.score)
+        margin = pairing.get("luck_free_margin", pairing.score_margin)
+        exact = pairing.exact.score if pairing.exact else None
+        counts = [pairing.wins, pairing.losses, pairing.ties]
+        if pairing.b == results.challenger:
+            score = 1 - score
+            exact = None if exact is None else 1 - exact
+            counts = [pairing.losses, pairing.wins, pairing.ties]
+        row = [agent.name, share_with_margin(score, margin), *(f"{count:,}" for count in counts)]
+        if is_exact:
+            row.append("" if exact is None else f"{exact:.3f}")
+        rows.append(row)
+    headers = ["against", "score", "wins", "losses", "ties"]
+    if is_exact:
+        headers.append("exact score")
+    return [headers, *rows] if rows else []
+
+
 def cross_caption(results: Results, exact: bool) -> str:
     if exact:
         return "The row's expected score against the column, computed exactly"
-    luck = ", with the luck of the dice taken out" if leaves_out_the_dice(results) else ""
-    return f"The row's score against the column in the games played{luck}"
+    return f"The row's score against the column in the games played{_about_the_dice(results)}"
 
 
 def cross_table(results: Results, exact: bool) -> list[list[float | None]]:
@@ -118,6 +162,8 @@ def cross_table(results: Results, exact: bool) -> list[list[float | None]]:
 
     Played scores are luck-free where the ratings are.
     """
+    if results.challenger:  # the table would be empty but for its row
+        return []
     scores = {}
     for pairing in results.pairings:
         figures = pairing.exact if exact else pairing

@@ -26,7 +26,8 @@ def _on_the_figures(results: Results) -> Iterator[str]:
     if tied:
         yield f"{tied} ≈ {tied + 1} means that these games do not tell those two ranks apart."
     if leaves_out_the_dice(results):
-        yield "Ratings and the cross table use luck-free scores, which leave out the dice."
+        table = "the challenger's table" if results.challenger else "the cross table"
+        yield f"Ratings and {table} use luck-free scores, which leave out the dice."
     if results.pool and get_game(config["game"]).has_odds and results.pool < config["games"] // 2:
         grids = f"these {results.pool:,} grids" if results.pool > 1 else "this one grid"
         yield f"Grids repeat, so the games' intervals are about {grids}, and not about any others."

@@ -5,7 +5,14 @@ from collections.abc import Callable
 
 from evaluate.arena.flags import title
 from evaluate.pages import render_page
-from evaluate.tournament.columns import MEANINGS, columns, cross_caption, cross_table
+from evaluate.tournament.columns import (
+    MEANINGS,
+    challenger_caption,
+    challenger_table,
+    columns,
+    cross_caption,
+    cross_table,
+)
 from evaluate.tournament.notes import notes
 from evaluate.tournament.results import Results
 from ptt_env.games import get_game
@@ -40,6 +47,9 @@ def as_html(results: Results) -> str:
         notes=notes(results),
         meanings=MEANINGS,
         unfolded=results.challenger if results.challenger in erring else next(iter(erring), None),
+        challenger=results.challenger,
+        challenger_caption=challenger_caption(results),
+        challenger_table=challenger_table(results),
         cross_tables=[
             (heading, cross_caption(results, exact), cross_table(results, exact))
             for heading, exact in (("Cross table", False), ("Exact cross table", True))

@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from evaluate.arena.flags import title
-from evaluate.tournament.columns import columns, cross_caption, cross_table
+from evaluate.tournament.columns import (
+    challenger_caption,
+    challenger_table,
+    columns,
+    cross_caption,
+    cross_table,
+)
 from evaluate.tournament.notes import notes
 from evaluate.tournament.page import as_html
 from evaluate.tournament.results import AgentResult, PairingResult, Results
@@ -58,6 +64,9 @@ def as_markdown(results: Results) -> str:
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
     parts = [f"# {markdown_text(title(results.config))}", markdown_table(ranking, left=2)]
     parts.append("\n".join(f"- {markdown_text(line)}" for line in notes(results)))
+    if challenger_table(results):
+        heading = f"## {markdown_text(challenger_caption(results))}"
+        parts += [heading, markdown_table(challenger_table(results), left=1)]
     for exact in (False, True):
         table = cross_table(results, exact)
         if table:

@@ -148,7 +148,8 @@ def _regret(plan: Plan, stored: Mapping[str, StoredResult], entrant: Entrant) ->
         return {"regret": known, "regret_margin": known, "blunders": []}
     summary = _summary(plan, stored, pairing)
     regret, margin = summary.regret()
-    return {"regret": regret, "regret_margin": margin, "blunders": summary.blunders(pairing.judged)}
+    blunders = summary.blunders(plan.game, pairing.judged)
+    return {"regret": regret, "regret_margin": margin, "blunders": blunders}
 
 
 def _exact(plan: Plan, stored: Mapping[str, StoredResult], entrant: Entrant) -> Fields:
@@ -163,5 +164,5 @@ def _exact(plan: Plan, stored: Mapping[str, StoredResult], entrant: Entrant) -> 
     exact["regret"], exact["regret_margin"] = mean_gap(gaps[:, 0])
     if plan.exploitability:
         exact["exploitability"], exact["exploitability_margin"] = mean_gap(gaps[:, 1])
-    blunders = worst_blunders(blunder for result in found for blunder in result.facts["blunders"])
-    return {"exact": ExactGaps(**exact), "blunders": blunders}
+    blunders = (blunder for result in found for blunder in result.facts["blunders"])
+    return {"exact": ExactGaps(**exact), "blunders": worst_blunders(plan.game, blunders)}

@@ -18,6 +18,7 @@ from evaluate.arena.summary import Summary
 from ptt_env import Positions, PttError, as_agent, sample_grids
 from ptt_env.games import get_game
 from ptt_env.solver.grid_batch import GridBatch
+from tests.plain import images_of
 from tests.support import DATA, start, wait_until
 
 ENV = "ptt/ProbabilisticTicTacToe-v1"
@@ -179,10 +180,10 @@ def test_the_worst_blunders_of_one_block_are_all_kept():
         values = np.nan_to_num(positions.move_values())
         for row in range(len(positions) if side == 0 else 0):
             loss = values[row].max() - values[row] @ answers.probabilities[row]
-            board = positions.board[row].tobytes()
+            board = images_of(positions.board[row])
             losses[board] = max(loss, losses.get(board, 0))
 
     sides = Referee(as_agent(lambda p: p.legal.argmax())), Referee(agents.make("optimal"))
     duel = play_duel(Block(0, 0, grids), sides, judged=0, watcher=note_losses)
-    shown = [blunder["loss"] for blunder in Summary([duel]).blunders(0)]
+    shown = [blunder["loss"] for blunder in Summary([duel]).blunders(grids.game, 0)]
     assert shown == pytest.approx(sorted(losses.values(), reverse=True)[:3])

@@ -14,6 +14,7 @@ from evaluate import analyse
 from evaluate.arena.failures import RecordingReferee
 from evaluate.grading import main
 from ptt_env import as_agent
+from tests.plain import images_of
 from tests.support import DATA, GRID, GRID_FILE, hand_in, start, wait_until
 
 LOWEST = "def agent(position): return position.legal.argmax()\n"
@@ -246,7 +247,7 @@ def test_the_worst_blunders_are_the_worst_of_all_its_moves(ptt, monkeypatch):
             values = positions.move_values()
             played = values[np.arange(len(values)), positions.legal.argmax(axis=1)]
             for board, loss in zip(positions.board, np.nanmax(values, 1) - played, strict=True):
-                losses[board.tobytes()] = max(loss, losses.get(board.tobytes(), 0))
+                losses[images_of(board)] = max(loss, losses.get(images_of(board), 0))
         return ask(referee, positions, rng)
 
     monkeypatch.setattr(RecordingReferee, "ask", watched)

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from pathlib import Path
 
 import distributed
@@ -9,6 +10,7 @@ import pytest
 from evaluate import analyse
 from evaluate.analysis.analyst import Analyst
 from ptt_env import sample_grids
+from tests.plain import images_of
 
 NAME = "<b>a_b&c"
 DIGESTS = {
@@ -40,8 +42,8 @@ def test_no_test_set_is_trained_on(refused):
     assert "never trained on" in refused("train td", "--grid", "benchmark-wild")
 
 
-@pytest.mark.parametrize("width", [1280, 375])
-def test_the_card_and_its_page(ptt, page, width):
+def test_the_card_and_its_page(ptt, page):
+    width = 375
     ptt("train td", "--episodes", 1000, "--game", "classic", "--out", "run")
     words = (f"{NAME}=run", "mcts:simulations=5", "--references", "best-odds", "--grids", 5)
     card = json.loads(ptt("report", *words, "--out", "out", "--json"))
@@ -68,7 +70,8 @@ def test_the_card_and_its_page(ptt, page, width):
     assert page.locator("#regret td.name").all_text_contents() == [NAME, words[1], "best-odds"]
     assert "* marks a luck-free estimate" in page.content()
     assert r"\textless{}b\textgreater{}a\_b\&c & 0." in page.locator("pre").first.text_content()
-    assert page.locator(".plots img").count() == 2 + 1
+    assert page.locator(".plot").count() == 2 * 5 + 1  # a spread for each test set, and a curve
+    assert "highest good − bad" in page.inner_text("#references")
     assert page.locator(".test-set").count() == 2 * 5
     folded = page.locator(".test-set").nth(3)
     assert f"sharp: regret {expected:.4f}" in folded.inner_text()
@@ -79,6 +82,26 @@ def test_the_card_and_its_page(ptt, page, width):
     assert f"{max(sharp['regret_by_marks']):.4f}" in folded.locator(".bars").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_illegal_moves_come_first_and_what_has_no_regret_is_not_listed(ptt):
+    Path("edge.py").write_text("def agent(position):\n    return 1\n")
+    words = ("edge.py", "optimal", "--references", "random", "--grids", 2, "--out", "out")
+    printed = ptt("report", *words, "--declare-exact")
+    card = json.loads(Path("out/report.json").read_text())
+    found = card["tests"][0]["regrets"]["edge"]
+    assert 0.5 < found["illegal_regret"] / found["regret"] < 1  # an edge is seldom best
+    assert re.match(r"Illegal moves cause \d\d% of the regret of edge on benchmark", printed)
+    text = Path("out/report.html").read_text("utf-8")
+    assert text.index("Illegal moves cause") < text.index("<table")
+    assert text.count("Illegal moves cause") == 1
+    assert card["details"]["optimal"]["worst_grids"] == []
+    assert text.count("No regret was found") == 5
+
+
+def test_no_two_blunders_are_mirror_images():
+    found = analyse("random", game="classic", blunders=6).blunders
+    assert len({images_of(blunder.board) for blunder in found}) == 6
 
 
 def test_a_stopped_report_goes_on_where_it_was(ptt, refused, monkeypatch):

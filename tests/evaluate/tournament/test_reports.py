@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from evaluate import run_tournament
-from evaluate.tournament.columns import columns
+from evaluate.tournament.columns import challenger_table, columns
 from evaluate.tournament.notes import notes
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "a|b *c* [d](e) &lt;", "[red]Zoë"]
@@ -31,11 +31,20 @@ def test_names_stay_text(board, capsys):
 
 
 @pytest.mark.parametrize(("challenger", "shown"), [("random", "random"), ("optimal", "td")])
-def test_the_page_unfolds_the_challengers_blunders_if_it_has_any(challenger, shown):
+def test_a_challenger_has_its_mark_its_pairings_and_its_blunders_unfolded(challenger, shown):
     board = run_tournament(["td", "sun"], challenger=challenger, games=200, workers=1)
     text = (board.folder / "leaderboard.html").read_text("utf-8")
     assert text.count("<details open>") == 1
     assert f"<details open><summary>{shown}</summary>" in text
+    assert "Cross table" not in text
+    for form in text, repr(board):
+        assert f"{challenger} (challenger)" in form
+        assert f"The score of {challenger} against each opponent" in form
+    _, *rows = challenger_table(board.results)
+    (own,) = (agent for agent in board.agents if agent.name == challenger)
+    assert sum(int(row[2]) for row in rows) == round(400 * own.win)
+    scores = [float(row[1].split()[0]) for row in rows]
+    assert sum(scores) / 2 == pytest.approx(own.luck_free_score, abs=1e-3)
 
 
 @pytest.mark.parametrize("width", [1280, 375])
@@ -46,10 +55,11 @@ def test_the_page(board, page, width):
     page.goto(address := (board.folder / "leaderboard.html").as_uri())
     names = page.locator("#ranking td.name")
     assert names.all_text_contents() == [agent["name"] for agent in board.agents]
-    page.get_by_role("button", name="score").click()
+    for column in "score", "loss", "exploitability":
+        page.get_by_role("button", name=column).click()
+        assert names.last.text_content() == "=1+1"  # which is `random`
+    page.get_by_role("button", name="exploitability").press("Enter")
     assert names.first.text_content() == "=1+1"
-    page.get_by_role("button", name="score").press("Enter")
-    assert names.last.text_content() == "=1+1"
     assert page.locator(".heat").count() == 2
     assert page.locator(".dot").count() == 4
     assert page.locator(".board .played").count() == 9
@@ -91,12 +101,14 @@ def test_optimal_is_known_under_any_name(board):
     assert f"The time a move of {NAMES[3]} understates" in " ".join(notes(board.results))
 
 
-def test_regret_needs_no_scrolling_on_a_laptop(page):
+def test_regret_needs_no_scrolling(page):
     board = run_tournament({LONG[0]: lambda _: -1, "optimal": "optimal"}, games=4, workers=1)
-    page.set_viewport_size({"width": 1024, "height": 800})
     page.goto((board.folder / "leaderboard.html").resolve().as_uri())
-    heading = page.get_by_role("button", name="regret").bounding_box()
-    assert heading["x"] + heading["width"] < 1024
+    for width in 1024, 375:
+        page.set_viewport_size({"width": width, "height": 800})
+        regret = page.locator("#ranking td", has_text=" to 0.5000)").first.bounding_box()
+        frame = page.locator(".scroll").first.bounding_box()
+        assert regret["x"] + regret["width"] <= frame["x"] + frame["width"]
 
 
 def test_no_regret_is_shown_above_the_most_that_there_is():
