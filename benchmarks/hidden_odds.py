@@ -14,7 +14,7 @@ def rows():
         what = f"Vector `hidden-odds` with `{form}`, moves a second"
         yield versus(what, speed, "pgx's classic", peer, 2)
 
-    exact = functools.partial(run, *PTT, "exact", "--quiet")
+    exact = functools.partial(run, *PTT, "exact")
     hidden = functools.partial(exact, "--game", "hidden-odds")
     exact("td", "--grids", "30")  # these two compile
     hidden("posterior-mean", "--grids", "30")
