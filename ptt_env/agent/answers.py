@@ -97,8 +97,8 @@ def read_actions_or_weights(answer: Any, legal: Bools, game: Game, name: str) ->
         )
     if (array < 0).any():
         raise AgentError(f"{name} returned negative weights; if they are logits, apply a softmax")
-    weights = np.where(legal, array.astype(np.float64), 0.0)
-    totals = weights.sum(axis=-1, keepdims=True)
+    weights = np.where(legal, array, 0).astype(np.float64, copy=False)
+    totals = np.einsum("...i->...", weights)[..., None]  # `sum` is four times slower on short rows
     if not np.isfinite(totals).all():
         raise AgentError(f"{name} returned weights that are not finite")
     return weights / (totals + (totals == 0))  # type: ignore[no-any-return]

@@ -102,11 +102,11 @@ class Positions:
         part = self._part(rows)
         for name in ARRAYS:
             if name in vars(self):
-                setattr(part, name, read_only(getattr(self, name)[rows]))
+                setattr(part, name, read_only(_take(getattr(self, name), rows)))
         return part
 
     def _part(self, rows: Any) -> "Positions":
-        return Positions(self.states[rows], self.grid_batch, self.grid_index[rows])
+        return Positions(_take(self.states, rows), self.grid_batch, self.grid_index[rows])
 
     def for_sending(self) -> "Positions":
         """The same positions for another process, with no solutions and nothing of other games."""
@@ -172,6 +172,12 @@ def sample_position(game: Game) -> Positions:
     """The empty board with certain odds, for trying an agent out."""
     certain = np.tile([1.0, 0.0, 0.0], (1, game.cells, 1))
     return Positions.of_state(game.start, GridBatch(game, certain))
+
+
+def _take(array: np.ndarray[Any, Any], rows: Any) -> np.ndarray[Any, Any]:
+    """`array[rows]`. On short rows, `take` is several times as fast."""
+    are_numbers = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
+    return array.take(rows, axis=0) if are_numbers else array[rows]
 
 
 def read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
