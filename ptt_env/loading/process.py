@@ -188,7 +188,7 @@ class Process:
         self._inbox.room = most_bytes
         try:
             with contextlib.suppress(OSError):  # if it has died, its replies say so
-                self._popen.stdin.write(pickle.dumps(message))
+                pickle.dump(message, self._popen.stdin, protocol=5)  # which copies no array
                 self._popen.stdin.flush()
             for _ in range(positions + 1):  # any further sign of progress is taken for nonsense
                 reply = self._next_message(limit + 2 * HEARTBEAT)

@@ -33,7 +33,7 @@ from ptt_env.loading.user_code import UsersMain, load_member
 from ptt_env.loading.watching import Watcher, is_preparing_our_code
 from ptt_env.positions.base import Positions
 from ptt_env.rules.dice import seed_globals
-from ptt_support.arrays import Floats
+from ptt_support.arrays import Floats, reuse_freed_memory
 from ptt_support.errors import PttError
 from ptt_support.memory import limit_own_memory
 from ptt_support.processes import end_family
@@ -87,6 +87,7 @@ class Server:
             self._send(encode(reply))
 
     def start(self, most_bytes: int) -> int:
+        reuse_freed_memory()
         limit_own_memory(most_bytes)
         return os.getpid()
 
