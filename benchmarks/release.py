@@ -1,16 +1,20 @@
 """The paths that users wait for, beside the last release, so that none gets slower unnoticed."""
 
 import functools
+import json
 import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.bench import ONE_RUN
 from benchmarks.measure import (
     LAST_RELEASE,
     PTT,
     ROOT,
+    Measurement,
     beside,
     figure,
+    run,
     since,
     source_of,
     step_rates,
@@ -45,11 +49,32 @@ for _ in range(int(sys.argv[1])):
         _, info = env.reset()
 """
 PLAIN_AGENT = "def agent(position):\n    return position.legal * position.grid[:, 0]\n"
+SOFTMAX = """
+import numpy as np
+from ptt_env import as_agent
+
+def learn(task):
+    weights = np.random.default_rng(0).normal(size=(54, 9)).astype(np.float32)
+    return as_agent(lambda positions: np.exp(positions.observation @ weights), batched=True)
+"""
 
 
 def timed(release, what, command, goal=NO_SLOWER, cold=False):
     now, then = beside(release, *command, cold=cold)
     return since(LAST_RELEASE, what, f"{figure(now)} s", then / now, goal)
+
+
+def softmax(release):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "learner", "softmax.py")
+        file.parent.mkdir()
+        file.write_text(SOFTMAX)
+        command = *PTT, "bench", file, *ONE_RUN
+        yield timed(release, "`ptt bench` of a batched softmax on 3×3", command, goal=2)
+        run(*command, "--out", Path(folder, "entry"))
+        (result,) = json.loads(Path(folder, "entry", "entry.json").read_text())["runs"]
+    kind = "estimated" if result["estimated"] else "exact"
+    yield Measurement("Its figures", kind, "exact", kind == "exact")
 
 
 def rows():
@@ -66,6 +91,7 @@ def rows():
         mine = Path(folder, "mine.py")
         mine.write_text(PLAIN_AGENT)
         yield compare("A file against `td`", (*PTT, "tournament", mine, "td", "--quiet"))
+        yield from softmax(release)
         yield compare("One step, with compiling", (*one_env, "1"), COMPILING, cold=True)
         training = *PTT, "train", "td", "--quiet"
         yield compare("`ptt train td`, with compiling", training, COMPILING, cold=True)
