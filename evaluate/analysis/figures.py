@@ -21,7 +21,8 @@ HEADERS = ("win", "loss", "tie", "regret", "exploitability")
 ESTIMATE_NOTE = (
     "An estimate comes from sampled games with the luck taken out. It is given for an agent that "
     "reaches too many boards, keeps memory, or whose move probabilities are not known. If yours "
-    "has no memory and makes no random draws, --declare-exact gives exact figures."
+    "has no memory and makes no random draws, --declare-exact gives exact figures, if need "
+    "be with fewer --grids."
 )
 
 
