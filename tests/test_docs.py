@@ -12,6 +12,7 @@ from benchmarks import manual
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PROSE_PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])  # the others are generated
 EXAMPLES = {
     f"{page.name}-{number}": code
     for page in PAGES
@@ -82,6 +83,14 @@ def test_links(page):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or anchor in anchors(target), file
+
+
+@pytest.mark.parametrize("page", PROSE_PAGES, ids=lambda page: page.name)
+def test_prose_is_wrapped_at_120_columns(page):
+    """Code, a table's row and a link cannot be broken."""
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+    long = [line for line in prose.splitlines() if len(line) > 120]
+    assert not [line for line in long if not re.fullmatch(r"\|.*|!?\[[^]]*\]\S+", line)]
 
 
 @pytest.mark.parametrize("old", ["", "old\n"])
