@@ -37,7 +37,7 @@ __getattr__ = lazy_names(__name__, tabular="ptt_env.envs.decision_process")  # i
 
 put_zoo_last()
 
-IN_A_RUN = "PTT_IN_A_RUN"  # a variable that the children of a learner under `ptt bench` inherit
+IN_A_RUN = "PTT_IN_A_RUN"  # a learner's process id under `ptt bench`, which its children inherit
 if IN_A_RUN in os.environ:
     from ptt_env.bench.guards import refuse_uncounted_envs
 

@@ -1,5 +1,6 @@
 """What `report.json` holds, and how it is measured."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
@@ -11,18 +12,20 @@ import numpy as np
 
 from evaluate.analysis.analysing import warn_of_illegal_moves
 from evaluate.analysis.analyst import Analyst
-from evaluate.analysis.curves import CURVE_FILES, Curve, read_curve
+from evaluate.analysis.curves import CURVE_FILES, SAMPLES, Curve, read_curve
 from evaluate.analysis.figures import Analysis, basis
 from evaluate.arena.summary import MOST_REGRET
 from ptt_env.agent.base import Agent
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import TEST_SET_VERSION
-from ptt_env.loading.run_files import WEIGHTS_FILE
+from ptt_env.loading.run_files import ENTRY_FILE, KEPT_AGENT, WEIGHTS_FILE, name_of_run
 from ptt_env.render.scene import whole_percent
 from ptt_support.arrays import Floats
 from ptt_support.commands import printable
+from ptt_support.errors import PttError
 from ptt_support.executors import run_tasks
 from ptt_support.records import Record
+from ptt_support.storage import read_record, reading
 from ptt_support.terminal import progress, with_margin
 
 BLUNDERS = WORST_GRIDS = 4
@@ -169,6 +172,13 @@ def _details(analysis: Analysis, grids: Floats) -> Details:
 
 
 def _curve_beside(files: Sequence[Path]) -> Curve | None:
+    for home in (file.parent for file in files if file.name == KEPT_AGENT):
+        entry = home.parent.parent / ENTRY_FILE
+        with contextlib.suppress(PttError), reading(entry):  # the run may have been moved out
+            for run in read_record(entry, "entry")["runs"]:
+                if name_of_run(run["budget"], run["seed"]) == home.name and run.get("curve"):
+                    keys = SAMPLES, "regret"
+                    return [{key: float(point[key]) for key in keys} for point in run["curve"]]
     runs = (file.parent for file in files if file.name == WEIGHTS_FILE)
     return next((read_curve(run) for run in runs if (run / CURVE_FILES[0]).is_file()), None)
 

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 import sys
 import sysconfig
 from pathlib import Path
@@ -48,6 +49,14 @@ def our_package_of(file: str) -> str | None:
 def is_our_module(name: str) -> bool:
     file = getattr(sys.modules.get(name), "__file__", None)
     return file is not None and our_package_of(str(Path(file).resolve())) is not None
+
+
+def from_here(text: str) -> str:
+    """With its paths relative to the working folder, since whole ones show whose they are."""
+    here = Path.cwd()
+    for steps, folder in enumerate([here, *here.parents][:-1]):
+        text = re.sub(rf"(?<![\w.~/]){re.escape(f'{folder}{os.sep}')}", "../" * steps, text)
+    return text
 
 
 def digest(path: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ptt_env.agent.origins import digest, is_users_file
-from ptt_env.bench.tasks import CountedBatch
+from ptt_env.bench.tasks import CountedBatch, tell_the_run
 from ptt_env.envs.batch import NEW_ENV_EVENT
 from ptt_support.errors import PttError
 
@@ -16,6 +16,7 @@ _UNCOUNTED = "this env's samples would not be counted; make it with task.make or
 
 def refuse_uncounted_envs(event: str, arguments: tuple[Any, ...]) -> None:
     if event == NEW_ENV_EVENT and not isinstance(arguments[0], CountedBatch):
+        tell_the_run()
         raise PttError(_UNCOUNTED)
 
 

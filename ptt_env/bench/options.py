@@ -4,15 +4,19 @@ import ast
 import contextlib
 import inspect
 import json
+import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+from ptt_env.agent.origins import from_here
 from ptt_support.errors import PttError, brief
 from ptt_support.settings import Option, Setting, known_keys, read_count
 
-_KINDS = {kind.__name__: kind for kind in (bool, int, float, str)}
+_KINDS = {kind.__name__: kind for kind in (bool, int, float, str, Path)}
 _WORDS = {"true": True, "false": False, "none": None}
+_OPTIONAL = {"None", "Optional"}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -51,10 +55,16 @@ def _read(name: str, text: str, parameter: inspect.Parameter | None) -> Any:
     """Its type is the annotation's, or else the default's, or else that of the text in Python."""
     if parameter is None:
         return _as_python_reads_it(text)
-    annotated = _KINDS.get(getattr(parameter.annotation, "__name__", str(parameter.annotation)))
-    kind = annotated or _KINDS.get(type(parameter.default).__name__)
+    words = {*re.findall(r"\w+(?![\w.])", inspect.formatannotation(parameter.annotation))}
+    if text.lower() == "none" and (words & _OPTIONAL or parameter.default is None):
+        return None
+    annotated = _KINDS.get(" ".join(words - _OPTIONAL))
+    of_default = (kind for kind in _KINDS.values() if isinstance(parameter.default, kind))
+    kind = annotated or next(of_default, None)
     if kind is None:
         return _as_python_reads_it(text)
+    if kind is Path:
+        return Path(text)
     if kind is int and not annotated:
         with contextlib.suppress(PttError):
             return read_count(text, name)
@@ -71,6 +81,7 @@ def _as_python_reads_it(text: str) -> Any:
 
 def _as_json(value: Any) -> Any:
     try:
-        return json.loads(json.dumps(value, allow_nan=False))
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False, default=os.fspath)
     except (TypeError, ValueError):
-        return getattr(value, "__name__", None) or _ADDRESS.sub("", brief(value, 200))
+        return getattr(value, "__name__", None) or from_here(_ADDRESS.sub("", brief(value, 200)))
+    return json.loads(from_here(text))

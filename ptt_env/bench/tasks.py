@@ -6,6 +6,7 @@ It lives here because it runs in the learner's process, where `train` may be the
 import contextlib
 import functools
 import os
+import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ptt_env import IN_A_RUN
 from ptt_env.agent.base import UNIFORM
 from ptt_env.agent.player import Player
 from ptt_env.bench.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
@@ -39,6 +41,7 @@ from ptt_support.arrays import Bytes, Ints
 from ptt_support.errors import PttError
 
 _PROGRESS_NOTES = 200  # in a whole run
+_CHILD_REFUSED = getattr(signal, "SIGURG", None)  # it harms no process that does not expect it
 _TEST_GRIDS = 1000  # in a test set
 _COPIED = (
     "a copy of a task or of its envs, as in another process, cannot be counted; "
@@ -47,6 +50,14 @@ _COPIED = (
 _ROUNDS_UP = (
     "; Stable-Baselines3 rounds up to whole rollouts, so ask learn() for n_steps × n_envs fewer"
 )
+
+
+def tell_the_run() -> None:
+    """If this is a learner's child, have its run fail, which might else wait for it for ever."""
+    run = int(os.environ.get(IN_A_RUN, os.getpid()))
+    if run != os.getpid() and _CHILD_REFUSED:
+        with contextlib.suppress(OSError):
+            os.kill(run, _CHILD_REFUSED)
 
 
 class Task:
@@ -113,6 +124,7 @@ class Task:
     # The rest is for ptt's own learners and environments.
 
     def fail(self, cause: str) -> NoReturn:
+        tell_the_run()
         self.broken = PttError(cause)
         raise self.broken
 
@@ -137,9 +149,12 @@ class Task:
             with contextlib.suppress(OSError):  # it only shows progress
                 Path(self._notes).write_text(str(total))
 
-    def check_next_step(self) -> None:
-        """For a forked child, whose samples would otherwise pass until a check is due."""
-        self._next_check = 0
+    def watch_children(self) -> None:
+        """From now on, a child of this process that makes an env or steps one fails the run."""
+        os.environ[IN_A_RUN] = str(self._process)
+        if _CHILD_REFUSED:  # which Windows lacks, as it does `fork`
+            signal.signal(_CHILD_REFUSED, lambda *_: self.broken or self.fail(_COPIED))
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_next_check", 0))
 
     def require_track(self, least: str, what: str) -> None:
         if TRACKS.index(self.track) < TRACKS.index(least):

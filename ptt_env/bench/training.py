@@ -2,8 +2,8 @@
 
 import contextlib
 import functools
-import os
 import sys
+import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,6 @@ from typing import Any
 
 import cloudpickle
 
-from ptt_env import IN_A_RUN
 from ptt_env.agent.baselines import Random
 from ptt_env.agent.origins import is_users_file
 from ptt_env.agent.tracebacks import explain
@@ -66,14 +65,13 @@ class Training:
     def __call__(self, load: Load, lend: Lend) -> tuple[Any, dict[str, Any]]:
         task = Task(self.game, self.seed, self.budget, self.track, self.is_control, self.notes)
         clock = _Clock()
+        serving = threading.RLock()  # a learner may record from any thread
         if not self.is_control:
-            task.on_record = functools.partial(_record, lend, clock)
+            task.on_record = functools.partial(_record, lend, clock, serving)
         if self.own_code:
-            os.environ[IN_A_RUN] = "1"
+            task.watch_children()
             sys.addaudithook(refuse_uncounted_envs)
             sys.addaudithook(functools.partial(self.own_code.refuse_other_code, self.home))
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=task.check_next_step)
         learn = load()
         options = read_options(learn, self.options)
         clock.start()
@@ -84,6 +82,9 @@ class Training:
                 raise task.broken
         except (Exception, SystemExit) as error:
             raise PttError(explain(task.broken or error)) from None
+        finally:
+            serving.acquire()  # for good, so a late thread lends nothing
+            task.on_record = None
         clock.stop()
         if agent is None:
             raise PttError("learn(task) returned None; it must return the agent")
@@ -109,12 +110,12 @@ class _Clock:
         self.cpu_seconds += time.process_time()
 
 
-def _record(lend: Lend, clock: _Clock, agent: Any, samples: int) -> None:
+def _record(lend: Lend, clock: _Clock, serving: threading.RLock, agent: Any, samples: int) -> None:
     """Training goes on as if the agent had not been measured."""
-    clock.stop()
-    with dice.globals_kept():
+    with serving, dice.globals_kept():
+        clock.stop()
         lend(agent, {"recorded_at": samples})
-    clock.start()
+        clock.start()
 
 
 def _keep(agent: Any, file: Path) -> str:

@@ -171,7 +171,7 @@ def _parse_saved(path: Path, label: str) -> Spec:
     if path.suffix == ".zip":
         return Spec(label or path.stem, "ppo", {"run": str(path)})
     if (path / KEPT_AGENT).is_file() or holds(path / ENTRY_FILE, "entry"):
-        return Spec(label or spec_of_run(path), code=str(_kept_agent(path)), member="agent")
+        return Spec(label or spec_of_run(path), code=str(kept_agent(path)), member="agent")
     if not (path / RUN_FILE).is_file():
         if file := agent_file_in(path):
             return Spec(label or path.resolve().name, code=str(file.resolve()), member="agent")
@@ -183,7 +183,7 @@ def _parse_saved(path: Path, label: str) -> Spec:
     return Spec(label or spec_of_run(path), algorithm, {"run": str(path)})
 
 
-def _kept_agent(folder: Path) -> Path:
+def kept_agent(folder: Path) -> Path:
     """That of a run of `ptt bench`. An entry stands for its first seed at its largest budget."""
     if (folder / KEPT_AGENT).is_file():
         return (folder / KEPT_AGENT).resolve()

@@ -47,7 +47,7 @@ def _run_file(path: Path, module_name: str | None) -> types.ModuleType:
     if module_name:
         sys.modules[module_name] = module
         module.__package__ = _offer_as_package(path.parent)
-        _own_names.update((module_name, module.__package__.partition(".")[0]))
+        _own_names.add(module_name)
     source = read_bytes(path, CODE_LIMIT_MB)
     exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     return module
@@ -68,7 +68,12 @@ def _offer_as_package(folder: Path) -> str:
         inner.insert(0, folder.name)
         folder = folder.parent
     is_free = folder.name.isidentifier() and folder.name not in sys.modules
-    name = folder.name if is_free and not importlib.util.find_spec(folder.name) else "ptt_package"
+    known = importlib.util.find_spec(folder.name) if is_free else None
+    places = getattr(known, "submodule_search_locations", None) or ()
+    if any(Path(each).resolve() == folder for each in places):
+        return ".".join([folder.name, *inner])  # under a second name, its modules would run twice
+    name = folder.name if is_free and not known else "ptt_package"
+    _own_names.add(name)
 
     def find_spec(wanted: str, *_: object) -> importlib.machinery.ModuleSpec | None:
         if wanted != name:

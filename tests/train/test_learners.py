@@ -11,13 +11,17 @@ import numpy as np
 import psutil
 import pytest
 
+from evaluate.arena.submissions.agent_files import find_agent
+from evaluate.arena.submissions.one_submission import files_in
 from evaluate.scoreboard.ranks import obstacle
 from ptt_env import PttError
-from ptt_env.bench.options import all_options
+from ptt_env.bench.options import all_options, read_options
 from ptt_support import storage
 from ptt_support.executors import run_tasks
 from tests.support import DATA, hand_in, wait_until
 from train.bench import bench, homes, running
+from train.bench.config import Config
+from train.bench.learners import as_learner
 
 ONE_RUN = {"budgets": 200, "seeds": 0, "shifts": False, "quiet": True, "out": "e"}
 NO_CONTROL = ONE_RUN | {"game": "classic", "track": "model-based"}
@@ -130,6 +134,100 @@ def test_options_take_the_types_that_the_learner_expects():
         all_options(lambda task, rate=1: None, {"rat": "2"})
 
 
+@pytest.mark.parametrize(
+    ("parameter", "text", "value"),
+    [
+        ("x: int | None = None", "1e3", 1000),
+        ("x: 'Optional[str]' = None", "1", "1"),
+        ("x: float | None = 0.5", "none", None),
+        ("x=Path('a')", "b", Path("b")),
+        ("x: Path", "b", Path("b")),
+        ("x: tuple[int, ...] = ()", "(1,2)", (1, 2)),
+    ],
+)
+def test_an_option_may_be_optional_or_a_path(parameter, text, value):
+    names = {"Path": Path}
+    exec(f"def learn(task, {parameter}): pass", names)
+    assert repr(read_options(names["learn"], {"x": text})["x"]) == repr(value)
+
+
+def test_a_trainer_keeps_the_options_that_follow_an_opponents_own():
+    Path("foe.py").write_text("agent = lambda position: position.legal.argmax()")
+    learner = as_learner("td:opponent=foe.py:epsilon=0.5,alpha=0.25", Config(game="classic"))
+    assert (learner.options["opponent"], learner.options["alpha"]) == ("foe.py:epsilon=0.5", 0.25)
+
+
+PACKAGE = {
+    "lab/pkg/__init__.py": "",
+    "lab/pkg/registry.py": "NETS = []",
+    "lab/pkg/nets.py": "from pkg.registry import NETS\nNETS.append(1)",
+    "lab/pkg/algos/__init__.py": "",
+    "lab/pkg/algos/agent.py": "agent = lambda position: position.legal.argmax()",
+    "lab/pkg/algos/notes.txt": "",
+    "lab/pkg/algos/mine.py": """
+import threading
+from pathlib import Path
+from .. import nets
+from ..registry import NETS
+from .agent import agent
+
+def learn(task, data=Path(__file__).parents[1] / "data"):
+    assert NETS == [1]
+    task.record(agent)
+    for _ in range(2):
+        threading.Thread(target=task.record, args=[agent]).start()
+    return lambda position: 8 - position.legal[::-1].argmax()
+""",
+}
+
+
+def test_a_learner_in_a_package_from_its_entry_to_its_report(ptt, refused, monkeypatch):
+    hand_in(".", PACKAGE)
+    Path("lab/private").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(Path("lab/private").resolve()))
+    algos = Path("lab/pkg/algos").resolve()
+    entry = bench(algos / "mine.py", include=[str(algos / "notes.txt")], **NO_CONTROL).entry
+    assert (entry.options, entry.import_path) == ({"data": "../data"}, ["."])
+    assert str(Path.cwd()) not in Path("e/entry.json").read_text()
+    assert bench(algos / "mine.py", resume=True, out="e").entry.runs == entry.runs
+
+    words = ("report", "e", "--references", "random", "--json")
+    assert "it plays classic" in refused(*words)
+    (details,) = json.loads(ptt(*words, "--game", "classic"))["details"].values()
+    assert details["curve"][0] == entry.runs[0].curve[0]
+
+    run = "logs/budget-200-seed-0"
+    shutil.copytree(f"e/{run}", "e/logs/budget-100-seed-0")
+    for folder in ("e", f"e/{run}"):
+        Path(folder, "logs/agent.py").parent.mkdir(exist_ok=True)
+        Path(folder, "logs/agent.py").write_text("agent = None")
+        assert find_agent(files_in(Path(folder), folder), None) == (f"e/{run}/ptt_agent.py", [])
+
+    shutil.rmtree(f"e/{run}/pkg/algos")  # a cluster is sent only the files that an agent reads
+    assert ptt("exact", "e", "--game", "classic")
+
+
+def test_its_files_keep_the_names_by_which_they_are_imported():
+    code = "import lib.tools\ndef learn(task):\n    from ..late import x"
+    files = {"far/lib/tools.py": "", "a/__init__.py": "", "a/b/__init__.py": "", "a/late.py": ""}
+    hand_in(".", files | {"a/b/mine.py": code})
+    Path("a/b/lib").symlink_to(Path("far/lib").resolve())
+    found = as_learner("a/b/mine.py", Config()).files
+    assert {*found} == {"__init__.py", "late.py", "b/__init__.py", "b/mine.py", "b/lib/tools.py"}
+
+
+def test_a_notebooks_function_may_import_code_as_it_runs(monkeypatch):
+    hand_in(".", {"tools/first.py": "agent = lambda position: position.legal.argmax()"})
+    monkeypatch.syspath_prepend(Path.cwd())
+    cell = {"__name__": "__main__"}
+    exec("def make():\n from tools import first\n return first.agent", cell)
+    exec("learn = lambda task: make()", cell)
+    assert bench(cell["learn"], **NO_CONTROL).entry.runs
+    Path("tools/first.py").write_text("")
+    with pytest.raises(PttError, match="its learner has changed"):
+        bench(cell["learn"], resume=True, out="e")
+
+
 def test_an_answer_that_was_not_learned_fails_its_control():
     entry = bench("knows_the_answer.py", **ONE_RUN).entry
     assert entry.control == entry.runs[0].regret < entry.random / 2
@@ -149,11 +247,21 @@ def learn(task):
     code = "import ptt_env, gymnasium; gymnasium.make('ptt/TicTacToe-v1')"
     raise ValueError(subprocess.run([sys.executable, "-c", code], capture_output=True).stderr[-99:])
 """
+WAITS = """
+import multiprocessing
+
+def learn(task):
+    fork, env = multiprocessing.get_context("fork"), task.make()
+    queue = fork.Queue()
+    env.reset()
+    fork.Process(target=lambda: queue.put(env.step(0))).start()
+    queue.get(timeout=30)  # most would wait for ever
+"""
 
 
-@pytest.mark.parametrize("name", ["forked_workers", "spawns"])
+@pytest.mark.parametrize("name", ["forked_workers", "spawns", "waits"])
 def test_samples_in_other_processes_are_refused(name):
-    Path("spawns.py").write_text(SPAWNS)
+    hand_in(".", {"spawns.py": SPAWNS, "waits.py": WAITS})
     with pytest.raises(PttError, match="not be counted"):
         bench(f"{name}.py", **NO_CONTROL | {"budgets": 10**6})
 

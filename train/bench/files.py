@@ -2,10 +2,15 @@
 
 import ast
 import contextlib
+import dis
+import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from types import CodeType
 from typing import Any, NamedTuple
+
+import cloudpickle
 
 from evaluate.arena.submissions.agent_files import code_in
 from ptt_env.agent.origins import is_users_file
@@ -24,25 +29,49 @@ def users_folders(path: Iterable[str]) -> list[Path]:
     return [Path(each) for each in path if is_users_file(each + os.sep) and Path(each).is_dir()]
 
 
-def find_code(main: Path | None, facts: dict[str, Any], read: Iterable[Path]) -> Code:
+def imported_in(function: Any) -> list[str]:
+    """What import statements name in the code that is pickled with it, which has no file."""
+    names = []
+
+    class Reader(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, thing: Any) -> None:
+            module = ""
+            for step in dis.get_instructions(thing) if isinstance(thing, CodeType) else ():
+                if step.opname == "IMPORT_NAME":
+                    module = step.argval
+                    names.append(module)
+                elif step.opname == "IMPORT_FROM":
+                    names.append(f"{module}.{step.argval}")
+
+    Reader(io.BytesIO()).dump(function)
+    return names
+
+
+def find_code(
+    main: Path | None, facts: dict[str, Any], read: Iterable[Path], modules: Iterable[str]
+) -> Code:
     """What an `Inspection` saw imported, and what import statements in functions will import.
 
     Only modules among the files that it `read` count, since libraries write some as they load.
+    `modules` are the names of further ones.
     """
     folder = main.parent if main else None
     searched = users_folders(facts["path"])
     found = [main] if main else []
     roots = []
-    for name, file in facts["modules"].items():
-        if Path(file) not in read:
+    for name, path in facts["modules"].items():
+        file = Path(os.path.normpath(path))
+        if file not in read:
             continue
-        file = Path(file).resolve()
-        found.append(file)
         depth = name.count(".") + (file.name == "__init__.py")
-        root = file.parents[min(depth, len(file.parents) - 1)]
+        place = file.parents[min(depth, len(file.parents) - 1)]
+        root = place.resolve()
+        file = root / file.relative_to(place)  # a link keeps the name by which it is imported
+        found.append(file)
         searched.append(root)  # an editable install need not be on the path
         if not (folder and file.is_relative_to(folder)):
             roots.append(root)
+    found += [file for name in modules for _, file in _search(name, searched)]
     for file in found:  # which grows
         for root, imported in _imported_by(file, searched):
             if root:
@@ -62,23 +91,26 @@ def _imported_by(file: Path, searched: Sequence[Path]) -> Iterator[tuple[Path | 
             continue
         level = getattr(node, "level", 0)
         package = getattr(node, "module", None) or ""
+        packages = (folder / "__init__.py" for folder in file.parents[:level])
+        yield from ((None, each) for each in packages if each.is_file())
         starts = file.parents[level - 1 : level] if level else searched
         for alias in node.names:
-            parts = f"{package}.{alias.name}".strip(".").split(".")
-            for start in starts:
-                files = _files_of_module(start, parts)
-                yield from ((None if level else start, each) for each in files)
-                if files:
-                    break
+            for root, each in _search(f"{package}.{alias.name}", starts):
+                yield None if level else root, each
 
 
-def _files_of_module(root: Path, parts: Sequence[str]) -> list[Path]:
-    """The module's own file, and those of the packages around it."""
-    files = []
-    for count in range(1, len(parts) + 1):
-        place = root.joinpath(*parts[:count])
-        files += [place / "__init__.py", place.with_name(f"{place.name}.py")]
-    return [file for file in files if file.is_file() and is_users_file(str(file))]
+def _search(module: str, roots: Sequence[Path]) -> list[tuple[Path, Path]]:
+    """The module's own file and those of the packages around it, in the first root that has any."""
+    for root in roots:
+        files = []
+        place = root
+        for part in module.strip(".").split("."):
+            files += [place / part / "__init__.py", place / f"{part}.py"]
+            place /= part
+        found = [(root, file) for file in files if file.is_file() and is_users_file(str(file))]
+        if found:
+            return found
+    return []
 
 
 def find_included(names: Iterable[str], beside: Path, out: Path) -> set[Path]:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agents.learned import games_of
+from ptt_env.games import get_game
 from ptt_env.loading.messages import Source
 from ptt_env.loading.run_files import KEPT_AGENT, KEPT_PICKLE
 from ptt_support.storage import write_file
@@ -26,10 +28,11 @@ from pathlib import Path
 from ptt_env import as_agent
 
 HERE = Path(__file__).parent
+os.makedirs(HERE / {folder!r}, exist_ok=True)  # a cluster is sent only the files that are read
 os.chdir(HERE / {folder!r})
 sys.path[:0] = [str(HERE / folder) for folder in {path!r}]
 with (HERE / {pickle!r}).open("rb") as file:
-    agent = as_agent(pickle.load(file), exact={exact})
+    agent = as_agent(pickle.load(file), exact={exact}, games={games!r})
 '''
 _NO_AGENT = 'raise RuntimeError("the agent of this run could not be pickled: " + {why!r})\n'
 
@@ -56,13 +59,16 @@ def set_aside(home: Path) -> None:
             old.rename(new)
 
 
-def write_loader(home: Path, source: Source, exact: bool, not_kept: str) -> None:
+def write_loader(home: Path, source: Source, game: str, exact: bool, not_kept: str) -> None:
     """`source` is the learner's, with its paths within `home`."""
     if not_kept:
         code = _NO_AGENT.format(why=not_kept)
     else:
         folder = "." if Path(source.folder).is_absolute() else source.folder
-        code = _LOADER.format(folder=folder, path=source.path, pickle=KEPT_PICKLE, exact=exact)
+        games = games_of(get_game(game))
+        code = _LOADER.format(
+            folder=folder, path=source.path, pickle=KEPT_PICKLE, exact=exact, games=games
+        )
     write_file(home / KEPT_AGENT, code)
 
 

@@ -9,6 +9,7 @@ import math
 import os
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -35,7 +36,7 @@ from ptt_support.folders import RUNS, FolderFlags
 from ptt_support.settings import settings_of
 from train.base import RunConfig, files_of
 from train.bench.config import Config
-from train.bench.files import Code, find_code, find_included, read_files, users_folders
+from train.bench.files import Code, find_code, find_included, imported_in, read_files, users_folders
 from train.sweep import ALGORITHMS
 
 _WITH_OPTIONS = re.compile(r"(.+\.py(?::[\w.]+)?):(\s*[A-Za-z_][\w-]*\s*=.*)", re.DOTALL)
@@ -78,6 +79,8 @@ def as_learner(given: Any, config: Config) -> Learner:
         raise PttError(f"{brief(given)} is not a learner: give a function, a file or a trainer")
     text, options = split_options(os.fspath(given))
     spec = parse_spec(text)
+    if spec.name in ALGORITHMS:  # the file was in one of its options
+        spec = parse_spec(os.fspath(given))
     if spec.name in ALGORITHMS and "run" not in spec.options:
         if config.include:
             raise PttError(f"--include names a learner's own files, and {spec.name} has none")
@@ -103,7 +106,7 @@ def _with_options(name: str, options: dict[str, Any]) -> str:
 
 
 def _inspect(
-    source: Source, main: Path | None, options: dict[str, str]
+    source: Source, main: Path | None, options: dict[str, str], modules: Iterable[str] = ()
 ) -> tuple[dict[str, Any], Code, OwnCode]:
     """Its options and its code. A process of its own imports it, as one will for each run."""
     source = source._replace(training=Inspection(options))
@@ -114,7 +117,7 @@ def _inspect(
         except Lost as lost:
             raise PttError(lost.fault.reason) from None
         player.take_activity()  # which notes the files that it has read
-    code = find_code(main, player.facts, player.files)
+    code = find_code(main, player.facts, player.files, modules)
     roots = {*code.roots, *users_folders(player.facts["path"])}
     return player.facts["options"], code, OwnCode({}, tuple(map(str, roots)))
 
@@ -134,7 +137,8 @@ def _file(name: str, main: Path, member: str, given: dict[str, str], config: Con
     files = code.files | included
     top = Path(os.path.commonpath([*code.roots, *(file.parent for file in files)]))
     # What it imports by a computed name may lie in an included folder.
-    roots = {*code.roots, *(Path(root) for root in own.roots if Path(root).is_relative_to(top))}
+    holding = {folder for file in files for folder in file.parents if folder.is_relative_to(top)}
+    roots = {*code.roots, *holding.intersection(map(Path, own.roots))}
     import_path = [root.relative_to(top).as_posix() for root in sorted(roots - {main.parent})]
     about = ""
     with contextlib.suppress(SyntaxError, ValueError):
@@ -168,7 +172,7 @@ def _function(learn: Any, config: Config) -> Learner:
     # An importable function is pickled by name, so its file stands for its code.
     module = None if inner.__module__ == "__main__" else sys.modules.get(inner.__module__)
     file = Path(getattr(module, "__file__", None) or "").resolve()
-    options, code, own = _inspect(source, None, {})
+    options, code, own = _inspect(source, None, {}, imported_in(learn))
     others = sorted(map(digest, code.files - {file}))
     top = Path(os.path.commonpath([Path.cwd(), *included]))
     given = {key: options.get(key) for key in getattr(learn, "keywords", ())}

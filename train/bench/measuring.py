@@ -93,7 +93,7 @@ def run_one(task: RunTask) -> Outcome:
         if keeps_agent and not isinstance(outcome.result, str):
             outcome.not_kept = player.facts["not_kept"]
             try:
-                write_loader(home, learner.source, player.exact, outcome.not_kept)
+                write_loader(home, learner.source, training.game, player.exact, outcome.not_kept)
             except PttError as error:  # a full disk must not cost the result
                 outcome.not_kept = str(error)
     return outcome
@@ -132,7 +132,7 @@ def _train_and_measure(player: SubprocessAgent, task: RunTask, outcome: Outcome)
     curve = []
     while "recorded_at" in player.facts:
         _try(player, game)
-        grids = grids_to_analyse("validation", game, count=usual_count(game) // _CURVE_SHARE)
+        grids = grids_to_analyse("validation", game, most=usual_count(game) // _CURVE_SHARE)
         regret = _regret(_analyse(player, game, grids))
         curve.append(CurvePoint(samples=player.facts["recorded_at"], regret=regret))
         player.go_on()

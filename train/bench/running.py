@@ -5,13 +5,14 @@ import itertools
 import tempfile
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evaluate.analysis.grids import grids_by_test, grids_to_analyse
 from evaluate.scoreboard.entries import Entry, Failure
 from evaluate.scoreboard.tables import entry_in_markdown
+from ptt_env.agent.origins import from_here
 from ptt_env.bench.tracks import MODEL_FREE
 from ptt_env.bench.training import Training
 from ptt_env.games import get_game
@@ -27,7 +28,7 @@ from ptt_support.terminal import progress
 from ptt_support.threads import cores
 from train.bench.config import Config
 from train.bench.folder import JOB, EntryFolder, new_entry, typed_in
-from train.bench.learners import Learner, as_learner
+from train.bench.learners import Learner, as_learner, split_options
 from train.bench.measuring import Outcome, RunTask, run_one
 
 
@@ -80,7 +81,15 @@ def start_entry(settings: dict[str, Any], given: Any = None) -> SavedEntry:
     origin = typed_in(Path(config.out or "")) if is_stored else Path.cwd()
     with contextlib.chdir(origin):
         learner = as_learner(given, config)
-    return fill_entry(learner, config, None if callable(given) else str(given), origin)
+        config = replace(config, include=tuple(map(from_here, config.include)))
+        typed = None if callable(given) else _to_publish(str(given), learner)
+    return fill_entry(learner, config, typed, origin)
+
+
+def _to_publish(typed: str, learner: Learner) -> str:
+    """Options stay as they were typed, since they tell one learner from another."""
+    file, _ = split_options(typed)
+    return from_here(file) + typed.removeprefix(file) if learner.own_code else typed
 
 
 def fill_entry(learner: Learner, config: Config, typed: str | None, origin: Path) -> SavedEntry:

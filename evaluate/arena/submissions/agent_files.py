@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ptt_env.loading.registry import named_like_an_agent
+from ptt_env.loading.registry import kept_agent, named_like_an_agent
+from ptt_env.loading.run_files import ENTRY_FILE, KEPT_AGENT
 from ptt_env.loading.user_code import CODE_LIMIT_MB
 from ptt_support.errors import PttError
 from ptt_support.textfiles import read_bytes
@@ -29,9 +30,10 @@ def find_agent(files: Mapping[str, Path], wanted: str | None) -> Choice:
     """Choose the agent's file. The first of these that exists is taken.
 
     1. The `wanted` file.
-    2. The top-level file that the names point to, such as `agent.py`, if it has an `agent`.
-    3. Any file with an `agent`: `agent.py` first, and then one that does not merely import it.
-    4. The file that the names point to, so that loading it shows the student what is wrong.
+    2. The agent that `ptt bench` kept, if the submission is an entry or one of its runs.
+    3. The top-level file that the names point to, such as `agent.py`, if it has an `agent`.
+    4. Any file with an `agent`: `agent.py` first, and then one that does not merely import it.
+    5. The file that the names point to, so that loading it shows the student what is wrong.
     """
     all_names = [name for name in files if name.endswith(".py") and _base_name(name)[0] != "."]
     all_names.sort(key=lambda name: (name.count("/"), name))
@@ -41,6 +43,8 @@ def find_agent(files: Mapping[str, Path], wanted: str | None) -> Choice:
         matches = [name for name in all_names if f"/{name.lower()}".endswith(endings)]
         if matches:
             return Choice(matches[0], matches[1:])
+    if kept := _kept_agent(files, all_names):
+        return Choice(kept, [])
     distinct = set(one_name_each(files))
     names = [name for name in all_names if name in distinct]
     without_tests = [name for name in names if not _base_name(name).startswith("test_")]
@@ -53,6 +57,17 @@ def find_agent(files: Mapping[str, Path], wanted: str | None) -> Choice:
     if by_name:
         codes[by_name] = code_in(files[by_name])
     return _choose_by_code(codes, by_name) or Choice(by_name or _named_like_an_agent(names), [])
+
+
+def _kept_agent(files: Mapping[str, Path], code_names: list[str]) -> str | None:
+    """One that lies deeper than other code is only a leftover."""
+    depth = min((name.count("/") for name in code_names), default=0)
+    for name, file in files.items():
+        if _base_name(name) in (ENTRY_FILE, KEPT_AGENT) and name.count("/") <= depth:
+            with contextlib.suppress(PttError):
+                kept = kept_agent(file.parent)
+                return next((each for each in code_names if files[each].resolve() == kept), None)
+    return None
 
 
 def one_name_each(files: Mapping[str, Path]) -> list[str]:
