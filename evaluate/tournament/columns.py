@@ -126,6 +126,8 @@ def challenger_caption(results: Results) -> str:
 
 def challenger_table(results: Results) -> list[list[str]]:
     """Headers, and the challenger's pairings in the order of rank. Empty without a challenger."""
+    if results.challenger is None:
+        return []
     by_names = {frozenset((pairing.a, pairing.b)): pairing for pairing in results.pairings}
     is_exact = any(pairing.exact for pairing in results.pairings)
     rows = []
@@ -148,7 +150,7 @@ def challenger_table(results: Results) -> list[list[str]]:
     headers = ["against", "score", "wins", "losses", "ties"]
     if is_exact:
         headers.append("exact score")
-    return [headers, *rows] if rows else []
+    return [headers, *rows]
 
 
 def cross_caption(results: Results, exact: bool) -> str:

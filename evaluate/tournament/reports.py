@@ -64,7 +64,7 @@ def as_markdown(results: Results) -> str:
     ranking = [[c.header for c in shown], *([c.text(agent) for c in shown] for agent in agents)]
     parts = [f"# {markdown_text(title(results.config))}", markdown_table(ranking, left=2)]
     parts.append("\n".join(f"- {markdown_text(line)}" for line in notes(results)))
-    if challenger_table(results):
+    if results.challenger:
         heading = f"## {markdown_text(challenger_caption(results))}"
         parts += [heading, markdown_table(challenger_table(results), left=1)]
     for exact in (False, True):
