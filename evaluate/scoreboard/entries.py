@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from ptt_env.bench.tracks import SLACK, TRACKS
+from ptt_env.bench.tracks import SLACK, TRACKS, checked_budget
 from ptt_env.loading.run_files import ENTRY_FILE, LOGS
 from ptt_env.uses import USES
 from ptt_support.commands import printable
@@ -64,13 +64,17 @@ class Entry(Record):
     config: dict[str, Any]
     runs: list[RunResult]
     failures: list[Failure]
-    control: float | None  # the regret of its first seed and smallest budget, when paid for losing
+    control: float | None  # the regret of `controlled_run`, when it is paid for losing
     random: float | None  # the regret of `random` on the same grids, measured with the control
 
     @property
     def measured_on(self) -> str:
         """Its game. Figures for tuning are kept apart from those on the test sets."""
         return f"{self.game} (validation grids)" if self.config.get("validation") else self.game
+
+    def controlled_run(self) -> tuple[int, int]:
+        """The budget and the seed of its control."""
+        return checked_budget(self.config["budgets"]), min(self.config["seeds"])
 
     def at(self, budget: int) -> list[RunResult]:
         return [run for run in self.runs if run.budget == budget]

@@ -62,7 +62,7 @@ def _needs_a_fresh_start(entry: Entry, budget: int) -> Obstacle | None:
             f"where a rank needs {needed:.4f}"
         )
         advice = (
-            "If it learns too slowly to show this, leave out its smallest budget. "
+            "If it learns too slowly to show this, start at a larger budget. "
             "If it brings knowledge of the game, change its track"
         )
         return Obstacle(reason, advice, SOLVER_ASSISTED)
@@ -71,8 +71,7 @@ def _needs_a_fresh_start(entry: Entry, budget: int) -> Obstacle | None:
 
 def _least_control(entry: Entry) -> float | None:
     """The regret that its control needs. None on other tracks, or while the real run is missing."""
-    first = min(entry.config["seeds"])
-    real = [run.regret for run in entry.at(min(entry.config["budgets"])) if run.seed == first]
+    real = [run.regret for run in entry.runs if (run.budget, run.seed) == entry.controlled_run()]
     if entry.track != MODEL_FREE or not real:
         return None
     needed = max(CONTROL_FACTOR * real[0], LEAST_CONTROL)

@@ -1,5 +1,7 @@
 """The terms on which learners are compared."""
 
+from collections.abc import Collection
+
 from ptt_env.uses import SOLVER, TEST_GRIDS, USES, ZOO
 
 PROTOCOL_VERSION = 1
@@ -14,3 +16,9 @@ FORBIDDEN = {
     SOLVER_ASSISTED: (TEST_GRIDS,),
 }
 SEEDS = (0, 1, 2, 3, 4)  # the default, and as many as a rank needs
+BUDGETS = (10**5, 10**6)  # the default
+
+
+def checked_budget(budgets: Collection[int]) -> int:
+    """That of the control and of a rerun. With too few samples, every learner plays badly."""
+    return min((each for each in budgets if each >= BUDGETS[0]), default=max(budgets))

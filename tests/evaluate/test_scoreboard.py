@@ -116,25 +116,29 @@ def test_entries_are_ranked_at_each_budget(ptt, entries):
     assert {file.stem for file in Path("out/plots").iterdir()} == {"probabilistic"}
 
 
-FIVE = {10: [0.05] * 5, 20: [0.01] * 5}
+FIVE = {10**5: [0.05] * 5, 10**6: [0.01] * 5}
 RESUME = "ptt bench --resume --out 'my runs'"
-AFRESH = "ptt bench 'my file.py' --game probabilistic --track {} --budgets 10 20"
-CRASH = {"budget": 10, "seed": 0, "reason": "it crashed"}
+AFRESH = "ptt bench 'my file.py' --game probabilistic --track {} --budgets 100000 1000000"
+CRASH = {"budget": 10**5, "seed": 0, "reason": "it crashed"}
 
 
 @pytest.mark.parametrize(
     ("facts", "reason", "command"),
     [
-        ({"regrets": {10: [0.05] * 4}}, "only 4 of 5 seeds", f"{RESUME} --seeds 0 1 2 3 4"),
-        ({"regrets": FIVE | {20: [0.1] * 6}}, "at 10: some of its runs are not finished", RESUME),
-        ({"regrets": FIVE | {10: []}}, "ranked: some of its runs are not finished", RESUME),
+        ({"regrets": {10**5: [0.05] * 4}}, "only 4 of 5 seeds", f"{RESUME} --seeds 0 1 2 3 4"),
+        (
+            {"regrets": FIVE | {10**6: [0.1] * 6}},
+            "at 1e5: some of its runs are not finished",
+            RESUME,
+        ),
+        ({"regrets": FIVE | {10**5: []}}, "ranked: some of its runs are not finished", RESUME),
         ({"failures": [CRASH]}, "1 of its runs failed", RESUME),
         ({"failures": [CRASH | {"control": True}]}, "its control run failed", RESUME),
         ({"control": None}, "no control run", RESUME),
         ({"control": None, "code": None}, "no control", "bench(learn, resume=True, out='my runs')"),
         ({"control": 0.099}, "where a rank needs 0.1000", AFRESH.format("solver-assisted")),
         (
-            {"regrets": FIVE | {10: [0.0] * 5}, "control": 0.0},
+            {"regrets": FIVE | {10**5: [0.0] * 5}, "control": 0.0},
             "a regret of only 0.0000",
             AFRESH.format("solver-assisted"),
         ),
@@ -162,12 +166,12 @@ def test_an_entry_without_a_rank_gets_the_reason_and_the_command(facts, reason, 
     "facts",
     [
         {"control": 0.1},  # twice its first seed's regret at its smallest budget
-        {"regrets": {10: [0.2] * 5}, "control": 0.25},  # no better than random
+        {"regrets": {10**5: [0.2] * 5}, "control": 0.25},  # no better than random
         {"track": "model-based", "uses": ["rules"], "control": None},
     ],
 )
 def test_what_is_just_enough_for_a_rank(facts):
-    assert obstacle(make_entry(**{"regrets": FIVE} | facts), 10) is None
+    assert obstacle(make_entry(**{"regrets": FIVE} | facts), 10**5) is None
 
 
 @pytest.mark.parametrize("skew", [0.05, 0.25])  # the published entries' seeds differ by up to that

@@ -97,7 +97,7 @@ def test_an_entry_holds_the_true_figures_and_its_files_prove_it(ptt, refused, mi
     shutil.rmtree("work")
     assert "They agree." in ptt("bench", "--verify", "e")
     entry["runs"] = json.loads(Path("e/entry.json").read_text())["runs"]
-    entry["runs"][0]["regret"] /= 2
+    entry["runs"][1]["regret"] /= 2
     Path("e/entry.json").write_text(json.dumps(entry))
     with pytest.raises(SystemExit) as stop:
         ptt("bench", "--verify", "e/entry.json")

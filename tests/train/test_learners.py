@@ -13,6 +13,7 @@ import pytest
 
 from evaluate.arena.submissions.agent_files import find_agent
 from evaluate.arena.submissions.one_submission import files_in
+from evaluate.scoreboard.entries import RunResult
 from evaluate.scoreboard.ranks import obstacle
 from ptt_env import PttError
 from ptt_env.bench.options import all_options, read_options
@@ -232,6 +233,14 @@ def test_an_answer_that_was_not_learned_fails_its_control():
     entry = bench("knows_the_answer.py", **ONE_RUN).entry
     assert entry.control == entry.runs[0].regret < entry.random / 2
     assert "its control" in obstacle(entry, 200).reason
+
+    # With next to no samples any learner plays badly, so a control there would show nothing.
+    entry.config["budgets"] = [1, 200]
+    entry.runs.insert(0, RunResult(entry.runs[0], budget=1, regret=entry.random))
+    entry.control = None
+    assert running._missing(entry) == [(200, 0, True)]
+    entry.control = 1.5 * entry.runs[1].regret
+    assert f"needs {2 * entry.runs[1].regret:.4f}" in obstacle(entry, 200).reason
 
 
 def test_the_rules_the_solver_and_a_test_set_are_noticed():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from evaluate.flags import GameFlags, GameName
-from ptt_env.bench.tracks import SEEDS
+from ptt_env.bench.tracks import BUDGETS, SEEDS
 from ptt_env.games import get_game
 from ptt_env.solver.base import require_solvable
 from ptt_support.errors import PttError
@@ -32,7 +32,7 @@ class Config(FolderFlags):
         Literal["model-free", "model-based", "solver-assisted"] | None,
         Option("what it may use; by default model-free, or what a trainer of ptt's needs"),
     ] = None
-    budgets: Annotated[tuple[int, ...], Option("the samples of each run", low=1)] = (10**5, 10**6)
+    budgets: Annotated[tuple[int, ...], Option("the samples of each run", low=1)] = BUDGETS
     seeds: Annotated[tuple[int, ...], Option("a run for each, at each budget", low=0)] = SEEDS
     shifts: Annotated[
         bool | None,
@@ -42,9 +42,7 @@ class Config(FolderFlags):
     description: Annotated[
         str | None, Option("one line for the scoreboard; by default the file's docstring")
     ] = None
-    verify: Annotated[
-        str | None, Option("an entry whose smallest budget is to be run again, and compared")
-    ] = None
+    verify: Annotated[str | None, Option("an entry to run again at one budget, and compare")] = None
     unconfined: Annotated[
         bool, Option("with --verify, run the entry's code with all your rights")
     ] = False

@@ -92,10 +92,6 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
     )
 
 
-def _run_of_control(entry: Entry) -> tuple[int, int]:
-    return min(entry.config["budgets"]), min(entry.config["seeds"])
-
-
 @dataclass(frozen=True)
 class EntryFolder:
     path: Path
@@ -116,7 +112,7 @@ class EntryFolder:
         if not JOB.can_continue(self.path, work):
             return
         entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
-        if _run_of_control(stored) == _run_of_control(entry):
+        if stored.controlled_run() == entry.controlled_run():
             entry.update({key: stored[key] for key in ("control", "random")})
 
     @contextlib.contextmanager

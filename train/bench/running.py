@@ -126,7 +126,7 @@ def _missing(entry: Entry) -> list[tuple[int, int, bool]]:
     wanted = {*itertools.product(budgets, seeds)} - {(run.budget, run.seed) for run in entry.runs}
     missing = [(budget, seed, False) for budget, seed in sorted(wanted, reverse=True)]
     if entry.track == MODEL_FREE and entry.control is None:
-        missing.append((min(budgets), min(seeds), True))
+        missing.append((*entry.controlled_run(), True))
     return missing
 
 

@@ -10,7 +10,7 @@ from evaluate.scoreboard.entries import COPIES, Entry, read_entry
 from evaluate.scoreboard.ranks import obstacle
 from ptt_env.agent.origins import digest
 from ptt_env.bench.guards import OwnCode
-from ptt_env.bench.tracks import FORBIDDEN
+from ptt_env.bench.tracks import FORBIDDEN, checked_budget
 from ptt_env.grids.samplers import SAMPLERS
 from ptt_env.loading.confinement import require_confinement
 from ptt_env.loading.registry import parse_spec, registered_names
@@ -33,7 +33,7 @@ def verify(path: Path, given: dict[str, Any]) -> bool:
     entry = read_entry(path)
     if not (entry.runs and entry.code):
         raise PttError(f"{path} has no run from a file or a trainer, so nothing can be run again")
-    budget = entry.budgets()[0]
+    budget = checked_budget(entry.budgets())
     again = _run_again(entry, (path if path.is_dir() else path.parent) / COPIES, budget, given)
 
     stated = [run.regret for run in entry.at(budget)]
