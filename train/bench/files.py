@@ -73,9 +73,9 @@ def find_code(
             roots.append(root)
     found += [file for name in modules for _, file in _search(name, searched)]
     for file in found:  # which grows
-        for root, imported in _imported_by(file, searched):
-            if root:
-                roots.append(root)
+        for start, imported in _imported_by(file, searched):
+            if start:
+                roots.append(start)
             if imported not in found:
                 found.append(imported)
     return Code(set(found), [root for root in dict.fromkeys(searched) if root in roots])
@@ -115,7 +115,7 @@ def _search(module: str, roots: Sequence[Path]) -> list[tuple[Path, Path]]:
 
 def find_included(names: Iterable[str], beside: Path, out: Path) -> set[Path]:
     """A name is looked for beside the learner, and from the working folder."""
-    files = set()
+    files: set[Path] = set()
     for name in names:
         typed = Path(name).expanduser()
         places = {Path(os.path.abspath(each)) for each in (beside / typed, typed)}  # noqa: PTH100 (a link keeps its name)
