@@ -177,7 +177,8 @@ def sample_position(game: Game) -> Positions:
 def _take(array: np.ndarray[Any, Any], rows: Any) -> np.ndarray[Any, Any]:
     """`array[rows]`. On short rows, `take` is several times as fast."""
     are_numbers = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
-    return array.take(rows, axis=0) if are_numbers else array[rows]
+    taken: np.ndarray[Any, Any] = array.take(rows, axis=0) if are_numbers else array[rows]
+    return taken
 
 
 def read_only(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +112,9 @@ def test_a_labs_learner_from_its_options_to_its_kept_agent(ptt, refused, monkeyp
     assert "They agree." in ptt("bench", "--verify", "plain")
     kept = json.loads(ptt("exact", "e", "--grids", 30, "--no-exploitability", "--json"))
     assert (kept[0]["agent"], kept[0]["estimated"]) == ("e", False)
+    loader = Path("e/logs/budget-200-seed-0/ptt_agent.py")
+    loader.write_text(loader.read_text().replace(sys.implementation.cache_tag, "cpython-27"))
+    assert "needs the Python that trained it" in refused("exact", "e")
 
 
 def test_options_take_the_types_that_the_learner_expects():

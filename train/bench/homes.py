@@ -5,6 +5,7 @@ import itertools
 import os
 import shutil
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ from pathlib import Path
 
 from ptt_env import as_agent
 
+if sys.implementation.cache_tag != {python!r}:  # the pickle may hold bytecode
+    raise RuntimeError("this agent needs the Python that trained it, which is {python}")
 HERE = Path(__file__).parent
 os.makedirs(HERE / {folder!r}, exist_ok=True)  # a cluster is sent only the files that are read
 os.chdir(HERE / {folder!r})
@@ -67,7 +70,12 @@ def write_loader(home: Path, source: Source, game: str, exact: bool, not_kept: s
         folder = "." if Path(source.folder).is_absolute() else source.folder
         games = games_of(get_game(game))
         code = _LOADER.format(
-            folder=folder, path=source.path, pickle=KEPT_PICKLE, exact=exact, games=games
+            python=sys.implementation.cache_tag,
+            folder=folder,
+            path=source.path,
+            pickle=KEPT_PICKLE,
+            exact=exact,
+            games=games,
         )
     write_file(home / KEPT_AGENT, code)
 
