@@ -1,14 +1,17 @@
 """`ptt bench --game hidden-odds`."""
 
 import json
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from evaluate import Tracker
 from ptt_env import PttError
 from ptt_env.bench.tasks import Task
 from ptt_env.codes import Winner
+from tests.support import ROOT
 
 GAME = "hidden-odds"
 LEARNER = '''"""Learns how much each kind of draw speaks for a cell."""
@@ -50,6 +53,17 @@ def test_a_learner_is_measured_by_game_with_shifts_and_a_control(ptt):
     assert run["regret_by_game"][19] < run["regret_by_game"][0] - 0.05
     assert set(run["shifts"]) == {"traps", "sticky", "sharp", "wild"}
     assert "shares" in ptt("scoreboard", "entry", "--out", "board")
+
+
+def test_the_recurrent_example_learns_to_remember():
+    pytest.importorskip("torch").set_num_threads(1)
+    task = Task(GAME, 0, 20_000, "model-free")
+    learn = runpy.run_path(str(ROOT / "examples/recurrent.py"))["learn"]
+    learn.__globals__.update(BATCH=4, UPDATES=4, WEIGHT_DECAY=0)  # to suit so short a run
+    agent = learn(task)
+    assert 0.9 * task.budget < task.samples <= task.budget
+    # With no memory, the best is the 0.19 of `prior-mean`.
+    assert Tracker(GAME, grids=100).record(0, agent)["regret"] < 0.18
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
