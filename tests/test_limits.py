@@ -91,7 +91,8 @@ def test_many_dots_are_not_a_long_key():
 
 def test_huge_words_are_cut_short_in_errors(refused):
     for words in (("solve", "--grid", HUGE), ("exact", HUGE), ("solve", "--seed", HUGE)):
-        assert len(refused(*words)) < 300
+        without_choices = refused(*words).partition("; choose from")[0]
+        assert len(without_choices) < 200
 
 
 def test_a_clip_range_beyond_float32(refused):

@@ -212,7 +212,7 @@ def by_bench(_):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("train.bench.running._tests", lambda *_: {"benchmark": POOL})
         # With fewer games, to be quick, for which it must be measured in this process.
-        patch.setattr("train.bench.measuring.Analyst", functools.partial(Analyst, games=GAMES))
+        patch.setattr("train.bench.measuring.analyst_for", functools.partial(Analyst, games=GAMES))
         patch.setattr(
             "train.bench.running.run_tasks", lambda run, tasks, *_, **__: run_tasks(run, tasks, 1)
         )
