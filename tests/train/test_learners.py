@@ -15,7 +15,7 @@ import pytest
 from evaluate.arena.submissions.agent_files import find_agent
 from evaluate.arena.submissions.one_submission import files_in
 from evaluate.scoreboard.entries import RunResult
-from evaluate.scoreboard.ranks import obstacle
+from evaluate.scoreboard.ranks import mending_command, obstacle
 from ptt_env import PttError
 from ptt_env.bench.options import all_options, read_options
 from ptt_support import storage
@@ -250,7 +250,9 @@ def test_an_answer_that_was_not_learned_fails_its_control():
 def test_the_rules_the_solver_and_a_test_set_are_noticed():
     entry = bench("reads_the_model.py", **NO_CONTROL).entry
     assert entry.uses == ["rules", "solver", "test sets"]
-    assert "test sets" in obstacle(entry, 200).reason
+    found = obstacle(entry, 200)
+    assert "test sets" in found.reason
+    assert mending_command(entry, Path("e"), found).endswith("--track model-based --budgets 200")
 
 
 SPAWNS = """

@@ -71,6 +71,8 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
     files = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(learner.files.items())}
     versions = {"protocol": PROTOCOL_VERSION, "test_sets": TEST_SET_VERSION}
     recipe_and_files = repr((learner.recipe, list(files.items())))
+    kept = {key: getattr(config, key) for key in _KEPT}
+    kept |= {key: list(value) for key, value in kept.items() if isinstance(value, tuple)}
     return Entry(
         learner=printable(learner.name),
         track=track,
@@ -84,7 +86,7 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
         uses=[],
         versions={"ptt": metadata.version("ptt")} | versions,
         hardware=[],
-        config={"learner": typed, "track": track} | {key: getattr(config, key) for key in _KEPT},
+        config={"learner": typed, "track": track} | kept,
         runs=[],
         failures=[],
         control=None,
