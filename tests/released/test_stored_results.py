@@ -129,7 +129,7 @@ def test_a_scoreboard_is_written_again_with_the_same_rows(ptt_json, read):
 def test_the_published_entries_resume_with_all_their_runs(ptt_json, read):
     shutil.copytree(ROOT / "docs/scoreboard/entries", "entries")
     files = list(Path("entries").rglob("entry.json"))
-    assert len(files) >= 17
+    assert len(files) >= 20
     for file in files:
         entry = read(file)
         learner = file.parent / "learner" / entry["code"] if entry["files"] else entry["code"]
