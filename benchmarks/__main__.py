@@ -5,6 +5,7 @@ import importlib
 import json
 import subprocess
 import sys
+import textwrap
 from importlib import metadata
 
 from benchmarks import manual
@@ -47,7 +48,7 @@ def report(suite: str, write: bool) -> None:
     judged = ([*row[:2], row.target if row.met else f"{row.target} (missed)"] for row in rows)
     print(manual.table(["What", "Measured", "Goal"], judged), end="\n\n", flush=True)
     if write:
-        manual.rewrite("hardware", hardware())
+        manual.rewrite("hardware", textwrap.fill(hardware(), 120))
         manual.rewrite(suite, manual.table(["What", "Measured"], (row[:2] for row in rows)))
 
 

@@ -284,7 +284,8 @@ def test_an_edited_entry_is_refused_with_the_cause(old, new, cause, refused):
 
 
 def test_the_published_tables_are_what_the_stored_entries_give(ptt):
-    ptt("scoreboard", PUBLISHED, "--out", "out")
+    shutil.copytree(PUBLISHED / "entries", "docs/scoreboard/entries")  # a command names its folder
+    ptt("scoreboard", "docs/scoreboard", "--out", "out")
     for name in ("scoreboard.md", "scoreboard.csv", "runs.csv", "scoreboard.tex"):
         assert Path("out", name).read_text("utf-8") == (PUBLISHED / name).read_text("utf-8"), name
 
