@@ -1,7 +1,6 @@
 """Measuring agents on a set of grids, each by the cheapest method that gives what is asked."""
 
 import contextlib
-import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ import numpy as np
 from evaluate.analysis.blunders import BlunderSearch, values_of_costliest
 from evaluate.analysis.chunks import Chunk, needs_no_asking
 from evaluate.analysis.estimates import estimate_from_games
-from evaluate.analysis.figures import Analysis, Figures, summarise
+from evaluate.analysis.figures import Analysis, Figures, digest_of, summarise
 from evaluate.analysis.pool import ThreadPool
 from evaluate.analysis.questions import needs_too_many_questions
 from evaluate.analysis.reach import TooManyBoards, measure_reachable_boards
@@ -297,5 +296,5 @@ class Analyst:
             illegal_reason=played.reason or judged.reason,
             regret_by_marks=tuple((search.by_marks / count).tolist()) if search else (),
             illegal_regret=search.by_illegal_moves / count if search else None,
-            grids_digest=hashlib.sha256(self.grids.tobytes()).hexdigest()[:16],
+            grids_digest=digest_of(self.grids),
         )
