@@ -78,6 +78,13 @@ class Stopped(PttError):
     """The work was cut short from outside, and can be resumed."""
 
 
+def cannot_resume(folder: Path, cause: str) -> PttError:
+    return PttError(
+        f"{folder} cannot resume: {cause}; "
+        "to start afresh, choose another --out or give --force in place of --resume"
+    )
+
+
 class Work(NamedTuple):
     """All that decides a job's results. Its record stores these as `config` and `inputs`."""
 
@@ -141,10 +148,7 @@ class Job:
     def require_same(self, folder: Path, work: Work) -> None:
         changes = list(self.changes(folder, work).values())
         if changes:
-            raise PttError(
-                f"{folder} cannot resume: {changes[0]}; "
-                "to start afresh, choose another --out or give --force in place of --resume"
-            )
+            raise cannot_resume(folder, changes[0])
 
     def can_continue(self, folder: Path, work: Work) -> bool:
         """Whether the folder's results still count. Other work than the folder's is refused."""

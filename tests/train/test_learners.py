@@ -1,9 +1,7 @@
-"""`ptt bench` takes a lab's real learner, loses nothing of it, and ranks only what learns."""
+"""`ptt bench` takes a lab's real learner, and ranks only what learns."""
 
-import errno
 import functools
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -18,15 +16,13 @@ from evaluate.scoreboard.entries import RunResult
 from evaluate.scoreboard.ranks import mending_command, obstacle
 from ptt_env import PttError
 from ptt_env.bench.options import all_options, read_options
-from ptt_support import storage
-from ptt_support.executors import run_tasks
-from tests.support import DATA, hand_in, wait_until
-from train.bench import bench, homes, running
+from tests.support import hand_in, wait_until
+from tests.train.one_run import NO_CONTROL, ONE_RUN
+from train.bench import bench, running
 from train.bench.config import Config
 from train.bench.learners import as_learner
 
-ONE_RUN = {"budgets": 200, "seeds": 0, "shifts": False, "quiet": True, "out": "e"}
-NO_CONTROL = ONE_RUN | {"game": "classic", "track": "model-based"}
+pytestmark = pytest.mark.usefixtures("learners")
 
 LAB = {
     "lab/runs/learner.py": """
@@ -71,13 +67,6 @@ def pick(masks):
     return (np.random.random(masks.shape) * masks).argmax(axis=1)
 """,
 }
-
-
-@pytest.fixture(autouse=True)
-def learners(in_scratch_folder, monkeypatch):
-    """The worker is this process, which is quicker. Each run still has a process of its own."""
-    shutil.copytree(DATA / "learners", ".", dirs_exist_ok=True)
-    monkeypatch.setattr(running, "run_tasks", lambda run, tasks, *_, **__: run_tasks(run, tasks, 1))
 
 
 def test_a_labs_learner_from_its_options_to_its_kept_agent(ptt, refused, monkeypatch):
@@ -212,27 +201,6 @@ def test_a_learner_in_a_package_from_its_entry_to_its_report(ptt, refused, monke
     assert ptt("exact", "e", "--game", "classic")
 
 
-def test_its_files_keep_the_names_by_which_they_are_imported():
-    code = "import lib.tools\ndef learn(task):\n    from ..late import x"
-    files = {"far/lib/tools.py": "", "a/__init__.py": "", "a/b/__init__.py": "", "a/late.py": ""}
-    hand_in(".", files | {"a/b/mine.py": code})
-    Path("a/b/lib").symlink_to(Path("far/lib").resolve())
-    found = as_learner("a/b/mine.py", Config()).files
-    assert {*found} == {"__init__.py", "late.py", "b/__init__.py", "b/mine.py", "b/lib/tools.py"}
-
-
-def test_a_notebooks_function_may_import_code_as_it_runs(monkeypatch):
-    hand_in(".", {"tools/first.py": "agent = lambda position: position.legal.argmax()"})
-    monkeypatch.syspath_prepend(Path.cwd())
-    cell = {"__name__": "__main__"}
-    exec("def make():\n from tools import first\n return first.agent", cell)
-    exec("learn = lambda task: make()", cell)
-    assert bench(cell["learn"], **NO_CONTROL).entry.runs
-    Path("tools/first.py").write_text("")
-    with pytest.raises(PttError, match="its learner has changed"):
-        bench(cell["learn"], resume=True, out="e")
-
-
 def test_an_answer_that_was_not_learned_fails_its_control():
     entry = bench("knows_the_answer.py", **ONE_RUN).entry
     assert entry.control == entry.runs[0].regret < entry.random / 2
@@ -291,52 +259,3 @@ def test_a_learner_that_dies_takes_its_child_with_it():
     with pytest.raises(PttError, match="killed by signal 9 in training"):
         bench("dies.py", **NO_CONTROL)
     wait_until(lambda: not in_its_folder())
-
-
-def test_files_that_are_found_at_run_time_must_be_included():
-    with pytest.raises(PttError, match=r"'conf/low.json'.*--include"):
-        bench("several_files/learner.py", **NO_CONTROL)
-    hand_in("several_files", {"conf/.env": "secret"})
-    entry = bench("several_files/learner.py", include=["conf", "algo"], resume=True, out="e").entry
-    assert [*entry.files] == ["algo/lowest.py", "conf/low.json", "learner.py"]
-    assert Path("e/logs/budget-200-seed-0.attempt-1/learner.py").exists()
-
-
-def test_code_that_is_found_at_run_time_outside_is_refused(monkeypatch):
-    hand_in(".", {"far/away.py": "", "near/mine.py": "learn = lambda task: __import__('away')"})
-    monkeypatch.setenv("PYTHONPATH", str(Path("far").resolve()))
-    with pytest.raises(PttError, match=r"away\.py by a computed name"):
-        bench("near/mine.py", **NO_CONTROL)
-
-
-@pytest.mark.parametrize("shares_the_disk", [True, False])
-def test_all_that_a_run_writes_is_kept(shares_the_disk, monkeypatch):
-    if not shares_the_disk:
-        reach = homes.reach
-        monkeypatch.setattr(
-            "train.bench.measuring.reach", lambda _, parcel: reach(Path("nowhere"), parcel)
-        )
-    assert [*bench("stale_weights/learner.py", **NO_CONTROL).entry.files] == ["learner.py"]
-    for name in ("weights.txt", ".checkpoints/best.txt", "output.log"):
-        assert Path("e/logs/budget-200-seed-0", name).read_text() == "trained"
-
-
-def test_a_file_that_is_too_large_to_send_stays_on_its_worker(monkeypatch):
-    monkeypatch.setattr(homes, "MOST_SENT", 5)
-    parcel = homes.Parcel()
-    with homes.reach(Path("nowhere"), parcel) as logs:
-        hand_in(logs, {"small": "1234", "large": "123456"})
-    assert parcel.files == {"small": b"1234"}
-    assert Path(parcel.left_at.partition(":")[2], "large").read_text() == "123456"
-    shutil.rmtree(logs)
-
-
-def test_a_full_disk_does_not_lose_a_finished_run(monkeypatch):
-    def fsync(_):
-        if Path("e/logs/budget-200-seed-0/weights.txt").exists() and Path("e/.spare").exists():
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(storage.os, "fsync", fsync)
-    with pytest.warns(match="not kept"), pytest.raises(PttError, match=r"No space.*--resume"):
-        bench("stale_weights/learner.py", **NO_CONTROL)
-    assert len(json.loads(Path("e/entry.json").read_text())["runs"]) == 1

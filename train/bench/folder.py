@@ -4,19 +4,20 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from evaluate.scoreboard.entries import COPIES, Entry, read_entry
+from ptt_env.agent.origins import digest
 from ptt_env.bench.tracks import PROTOCOL_VERSION
 from ptt_env.games import get_game
 from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.loading.run_files import ENTRY_FILE, LOGS
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
-from ptt_support.folders import Job, Stopped, Work
+from ptt_support.folders import Job, Stopped, Work, cannot_resume
 from ptt_support.storage import read_arrays, read_record, write_arrays, write_file, write_record
 from train.bench.config import Config
 from train.bench.homes import set_aside, write_files
@@ -25,6 +26,7 @@ from train.bench.measuring import CONTROL, Outcome
 
 REGRETS_FILE = "regrets.npz"
 _ORIGIN = f"{LOGS}/origin.json"  # a path on the user's disk, which is not to be published
+_OUTSIDE = f"{LOGS}/outside.json"  # more such paths
 _IGNORE = f"{LOGS}/.gitignore"
 _SPARE = ".spare"
 _SPARE_BYTES = 2**22
@@ -33,7 +35,7 @@ _KEPT = ("include", "game", "budgets", "seeds", "shifts", "validation", "descrip
 
 def _copies_and_logs(folder: Path) -> list[Path]:
     found = [folder / COPIES / name for name in read_entry(folder).files]
-    found += [folder / _ORIGIN, folder / _IGNORE]
+    found += [folder / _ORIGIN, folder / _OUTSIDE, folder / _IGNORE]
     for pattern in ("budget-*-seed-*", f"{CONTROL}*"):
         found += [*(folder / LOGS).glob(pattern), *(folder / LOGS).glob(f"{pattern}/**/*")]
     return found
@@ -98,6 +100,7 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
 class EntryFolder:
     path: Path
     entry: Entry
+    outside: dict[str, str] = field(default_factory=dict)  # of all its runs, as in an `Outcome`
 
     def take_over(self) -> None:
         """Finished runs are kept, so the learner must be the one that made them."""
@@ -113,9 +116,28 @@ class EntryFolder:
             entry.config[key] = sorted({*stored.config[key], *entry.config[key]})
         if not JOB.can_continue(self.path, work):
             return
+        self._take_over_outside()
         entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
         if stored.controlled_run() == entry.controlled_run():
             entry.update({key: stored[key] for key in ("control", "random")})
+
+    def _take_over_outside(self) -> None:
+        if (self.path / _OUTSIDE).is_file():
+            self.outside.update(read_record(self.path / _OUTSIDE, "outside")["digests"])
+        for name, before in self.outside.items():
+            if Path(name).is_file() and digest(Path(name)) != before:  # or it is a worker's
+                raise cannot_resume(self.path, f"{name}, which its learner reads, has changed")
+
+    def compare_outside(self, outcome: Outcome) -> None:
+        """Fail a run that read other data than the rest, such as a checkpoint which they share."""
+        for name, now in outcome.outside.items():
+            if self.outside.get(name, now) != now:
+                outcome.result = (
+                    f"{name} has changed since another run read it; "
+                    "give what a run reads with --include, and let it write in its own folder"
+                )
+        if not isinstance(outcome.result, str):
+            self.outside.update(outcome.outside)
 
     @contextlib.contextmanager
     def begun(self, files: dict[str, bytes], origin: Path) -> Iterator[None]:
@@ -146,6 +168,8 @@ class EntryFolder:
         self._save()
         if isinstance(outcome.result, str):
             return
+        if self.outside:
+            write_record(self.path / _OUTSIDE, "outside", {"digests": self.outside})
         file = self.path / REGRETS_FILE
         arrays = read_arrays(file, "regrets")[1] if file.exists() else {}
         for name, regrets in outcome.by_grid.items():

@@ -23,6 +23,7 @@ from ptt_env.agent.answers import Lost
 from ptt_env.agent.base import Agent
 from ptt_env.agent.baselines import Random
 from ptt_env.agent.memory import sample_games
+from ptt_env.agent.origins import digest, is_hidden
 from ptt_env.agent.player import Player
 from ptt_env.bench.training import Training
 from ptt_env.errors import NotExact
@@ -66,7 +67,7 @@ class Outcome:
     uses: tuple[str, ...] = ()
     hardware: str = ""
     not_kept: str = ""  # why its agent was not
-    elsewhere: list[str] = field(default_factory=list)  # the user's data that it read outside
+    outside: dict[str, str] = field(default_factory=dict)  # digests of data that it read, by path
     parcel: Parcel = field(default_factory=Parcel)
 
 
@@ -88,8 +89,8 @@ def run_one(task: RunTask) -> Outcome:
             outcome.uses = player.take_activity().uses
             player.take_log()  # which waits for the last of it
         if learner.own_code:
-            outside = (str(file) for file in player.files if not file.is_relative_to(home))
-            outcome.elsewhere = [each for each in outside if not each.endswith(".py")]
+            outside = (file for file in player.files if _is_outside_data(file, home))
+            outcome.outside = {str(file): digest(file) for file in outside}
         if keeps_agent and not isinstance(outcome.result, str):
             outcome.not_kept = player.facts["not_kept"]
             try:
@@ -97,6 +98,11 @@ def run_one(task: RunTask) -> Outcome:
             except PttError as error:  # a full disk must not cost the result
                 outcome.not_kept = str(error)
     return outcome
+
+
+def _is_outside_data(file: Path, home: Path) -> bool:
+    """Code has a guard of its own, and hidden files are tools' settings, such as `.netrc`."""
+    return not (file.is_relative_to(home) or file.suffix == ".py" or is_hidden(file))
 
 
 @contextlib.contextmanager

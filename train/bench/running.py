@@ -102,6 +102,7 @@ def fill_entry(learner: Learner, config: Config, typed: str | None, origin: Path
             folder.take_over()
         with folder.begun(learner.files, origin):
             for training, outcome in _run_missing(entry, learner, config, path.resolve() / LOGS):
+                folder.compare_outside(outcome)
                 _add(training, outcome, entry, learner)
                 folder.add(outcome)
     return SavedEntry(entry, path)
@@ -207,7 +208,7 @@ def _add(training: Training, outcome: Outcome, entry: Entry, learner: Learner) -
 
 
 def _warn(outcome: Outcome) -> None:
-    messages = [f"the entry lacks {file}, which the learner reads" for file in outcome.elsewhere]
+    messages = [f"the entry lacks {file}, which the learner reads" for file in outcome.outside]
     if outcome.not_kept:
         messages.append(f"the trained agent is not kept: {outcome.not_kept}")
     if outcome.parcel.left_at:
