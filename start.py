@@ -36,7 +36,8 @@ def prepare(folder: Path, testing: bool = False) -> str:
     print(f"Installing into {folder.name}; this takes a few minutes once.", file=sys.stderr)
     if testing and sys.platform == "linux" and "PIP_EXTRA_INDEX_URL" not in os.environ:
         print(CUDA_NOTICE, file=sys.stderr)
-    venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    # The tests have many packages, which the pip of Python 3.11 takes twice as long to resolve.
+    venv.create(folder, with_pip=True, upgrade_deps=testing, symlinks=os.name != "nt")
     install = [python, "-m", "pip", "install", "--quiet"]
     if testing:
         install.append("--no-compile")
@@ -63,14 +64,18 @@ def may_install_debians_packages() -> bool:
     return platform.freedesktop_os_release()["ID"] == "debian"
 
 
-def provide_chromium(python: str) -> None:
-    """A failure stops nothing here, since the browser tests say when they have no browser."""
+def install_debians_chromium() -> None:
     if not find_chromium() and may_install_debians_packages():
         print("Installing Debian's package chromium, for the browser tests.", file=sys.stderr)
         unattended = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         for words in (["update"], ["install", "--no-install-recommends", "chromium"]):
             command = ["apt-get", "--yes", *words]
             subprocess.run(command, env=unattended, stdout=subprocess.DEVNULL, check=False)
+
+
+def provide_chromium(python: str) -> None:
+    """A failure stops nothing here, since the browser tests say when they have no browser."""
+    install_debians_chromium()
     if not find_chromium():
         subprocess.run([python, "-m", "playwright", "install", "chromium"], check=False)
 

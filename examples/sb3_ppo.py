@@ -1,6 +1,7 @@
 """Stable-Baselines3's MaskablePPO with a plain perceptron, playing against itself."""
 
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
 
 from ptt_env import as_agent
 
@@ -12,6 +13,7 @@ def learn(task):
     settings = {"batch_size": 256, "n_epochs": 3, "gae_lambda": 0.3, "ent_coef": 0.02}
     settings["learning_rate"] = lambda _: 3e-3 * (1 - task.samples / task.budget)
     model = MaskablePPO("MlpPolicy", envs, n_steps=STEPS, gamma=1.0, seed=task.seed, **settings)
+    model.set_logger(Logger(None, []))  # or each call of learn() leaves a temporary folder
 
     def player(greedy):
         def move(positions):

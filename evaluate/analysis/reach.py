@@ -118,7 +118,7 @@ def limit_questions(
 ) -> None:
     """Raise `TooManyBoards` once a player has spread its answer on more than its `most` boards.
 
-    Other answers are not counted: a player that picks one move reaches few boards as it is.
+    Other answers are not counted, so that a player which picks one move is always exact.
     """
     spread = np.zeros(2)
     endings = np.zeros((len(grid_batch), SEATS, 3))
