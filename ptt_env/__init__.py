@@ -11,6 +11,7 @@ from ptt_env.positions.base import Position, Positions
 from ptt_env.positions.labels import move_values
 from ptt_env.positions.model import symmetries, transitions
 from ptt_env.solver.solution import solve
+from ptt_env.uses import IN_A_RUN
 from ptt_launch import put_zoo_last
 from ptt_support.errors import PttError
 from ptt_support.lazy import lazy_names
@@ -37,7 +38,6 @@ __getattr__ = lazy_names(__name__, tabular="ptt_env.envs.decision_process")  # i
 
 put_zoo_last()
 
-IN_A_RUN = "PTT_IN_A_RUN"  # a learner's process id under `ptt bench`, which its children inherit
 if IN_A_RUN in os.environ:
     from ptt_env.bench.guards import refuse_uncounted_envs
 

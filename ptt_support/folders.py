@@ -81,7 +81,7 @@ class Stopped(PttError):
 def cannot_resume(folder: Path, cause: str) -> PttError:
     return PttError(
         f"{folder} cannot resume: {cause}; "
-        "to start afresh, choose another --out or give --force in place of --resume"
+        "to start afresh, give the whole command with another --out or with --force"
     )
 
 

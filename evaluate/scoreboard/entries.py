@@ -13,9 +13,10 @@ from ptt_env.uses import USES
 from ptt_support.commands import printable
 from ptt_support.errors import PttError, brief, one_line, unknown
 from ptt_support.records import Record, typed
-from ptt_support.storage import read_record
+from ptt_support.storage import read_record, reading
 
 COPIES = "learner"
+ORIGIN = f"{LOGS}/origin.json"  # a path on the user's disk, which is not to be published
 _AMOUNTS = ("samples", "seconds", "cpu_seconds", "seconds_a_move")
 _HUGE = 1e30  # beyond any run, and still safe to add up and to plot
 _ROUNDING = 1e-9
@@ -104,6 +105,15 @@ def read_entry(path: Path) -> Entry:
     except (ValueError, PttError) as error:
         raise PttError(f"{file} is damaged: {one_line(str(error))}") from None
     return entry
+
+
+def typed_in(folder: Path) -> Path | None:
+    """Where the entry's learner was named. None without its logs, or once that place is gone."""
+    if not (folder / ORIGIN).is_file():
+        return None
+    with reading(folder / ORIGIN):
+        origin = Path(read_record(folder / ORIGIN, "origin")["folder"])
+    return origin if origin.is_dir() else None
 
 
 def _check_facts(entry: Entry) -> None:

@@ -1,10 +1,12 @@
 """The conditions for a rank, and the command that mends an entry which fails one."""
 
+import os
+import re
 import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evaluate.scoreboard.entries import Entry
+from evaluate.scoreboard.entries import COPIES, Entry, typed_in
 from ptt_env.bench.tracks import (
     FORBIDDEN,
     MODEL_FREE,
@@ -18,6 +20,7 @@ from ptt_env.grids.source import TEST_SET_VERSION
 CONTROL_FACTOR = 2
 LEAST_CONTROL = 0.01  # or a solver would pass, since twice its regret of 0 is 0
 _ROUNDING = 1e-9
+_NAME_AND_FILE = re.compile(r"^([^=/\\]*=)?.*?\.py(?=:|$)")
 
 
 class Obstacle(NamedTuple):
@@ -79,10 +82,11 @@ def _least_control(entry: Entry) -> float | None:
 
 
 def _needs_more_runs(entry: Entry, budget: int) -> Obstacle | None:
-    if entry.failures:
-        failed = sum(not failure.control for failure in entry.failures)
+    failures = [each for each in entry.failures if each.control or each.budget == budget]
+    if failures:
+        failed = sum(not failure.control for failure in failures)
         reason = f"{failed} of its runs failed" if failed else "its control run failed"
-        return Obstacle(reason, "Remove the cause, and try again")
+        return Obstacle(reason, "If you change the learner, run it afresh. Otherwise try again")
     unfinished = Obstacle("some of its runs are not finished", "Finish them")
     seeds = {run.seed for run in entry.at(budget)}
     if not seeds >= {*entry.config["seeds"]}:
@@ -102,19 +106,39 @@ def mending_command(entry: Entry, folder: Path, found: Obstacle) -> str:
     A fresh start gets a new folder, so that whoever pastes the command loses nothing.
     """
     config = entry.config
-    learner = []
     settings: dict[str, Any] = {"resume": True, "out": str(folder)}
     if found.track:
-        learner = [shlex.quote(config.get("learner") or str(entry.code))]
         settings = {"game": entry.game, "track": found.track, "budgets": config["budgets"]}
         settings |= {key: config[key] for key in ("include", "validation") if config.get(key)}
     elif len({*config["seeds"]}) < len(SEEDS):
         settings["seeds"] = list(SEEDS)
     if entry.code is None:
-        return f"bench(learn, {', '.join(f'{key}={value!r}' for key, value in settings.items())})"
+        keywords = ", ".join(f"{key}={value!r}" for key, value in settings.items())
+        return f"bench(the_same_learner, {keywords})"
+
+    learner = config.get("learner") or entry.code
+    origin = typed_in(folder)
+    if entry.files and not origin:  # then only the entry's own copy is sure to be here
+        if config.get("include"):
+            settings["include"] = str(folder / COPIES)
+        return _command(settings, _in_the_copy(learner, entry.code, folder))
+    if not found.track:
+        return _command(settings)
+    if origin and origin != Path.cwd():
+        return f"cd {shlex.quote(os.path.relpath(origin))} && {_command(settings, learner)}"
+    return _command(settings, learner)
+
+
+def _in_the_copy(learner: str, code: str, folder: Path) -> str:
+    """The learner with the name and the options that it was typed with, but the entry's file."""
+    file = folder / COPIES / f"{code.partition('.py:')[0]}.py"
+    return _NAME_AND_FILE.sub(lambda typed: f"{typed[1] or ''}{file}", learner)
+
+
+def _command(settings: dict[str, Any], *learner: str) -> str:
     words = ["ptt", "bench", *learner]
     for key, value in settings.items():
         words.append(f"--{key}")
         if value is not True:
-            words.append(shlex.join(map(str, value if isinstance(value, list) else [value])))
-    return " ".join(words)
+            words += map(str, value if isinstance(value, list) else [value])
+    return shlex.join(words)

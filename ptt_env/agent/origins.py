@@ -36,10 +36,6 @@ def is_installed(name: str) -> bool:
     return "site-packages" in name or "dist-packages" in name
 
 
-def is_hidden(file: Path) -> bool:
-    return any(part.startswith(".") for part in file.parts)
-
-
 def system_folders() -> list[Path]:
     """Where the operating system and Python keep their programs and libraries."""
     return [Path(prefix, name) for prefix in _PREFIXES for name in _WITHIN_A_PREFIX]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ptt_env.agent.origins import digest, is_hidden, is_users_file
+from ptt_env.agent.origins import digest, is_users_file
 from ptt_env.bench.tasks import CountedBatch, tell_the_run
 from ptt_env.envs.batch import NEW_ENV_EVENT
 from ptt_support.errors import PttError
@@ -45,4 +45,5 @@ class OwnCode(NamedTuple):
 
 def _is_generated(file: Path) -> bool:
     """Libraries such as torch write code to the temporary folder, or to a hidden cache."""
-    return is_hidden(file) or file.is_relative_to(Path(tempfile.gettempdir()).resolve())
+    is_hidden = any(part.startswith(".") for part in file.parts)
+    return is_hidden or file.is_relative_to(Path(tempfile.gettempdir()).resolve())

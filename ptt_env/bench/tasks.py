@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ptt_env import IN_A_RUN
 from ptt_env.agent.base import UNIFORM
 from ptt_env.agent.player import Player
 from ptt_env.bench.tracks import MODEL_BASED, SLACK, SOLVER_ASSISTED, TRACKS
@@ -36,7 +35,7 @@ from ptt_env.grids.source import (
 )
 from ptt_env.rules import dice
 from ptt_env.rules.base import LIVE
-from ptt_env.uses import TEST_GRIDS, used
+from ptt_env.uses import IN_A_RUN, TEST_GRIDS, used
 from ptt_support.arrays import Bytes, Ints
 from ptt_support.errors import PttError
 

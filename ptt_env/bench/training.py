@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import sys
 import threading
 import time
@@ -20,8 +21,8 @@ from ptt_env.bench.options import all_options, read_options
 from ptt_env.bench.tasks import Task
 from ptt_env.loading.messages import Lend, Load
 from ptt_env.loading.run_files import KEPT_PICKLE
-from ptt_env.loading.user_code import own_modules
 from ptt_env.rules import dice
+from ptt_env.uses import CHILDRENS_USES
 from ptt_support.errors import PttError, describe
 from ptt_support.machine import hardware_in_words
 from ptt_support.storage import replacing
@@ -70,6 +71,7 @@ class Training:
             task.on_record = functools.partial(_record, lend, clock, serving)
         if self.own_code:
             task.watch_children()
+            os.environ[CHILDRENS_USES] = str(Path(self.home, ".childrens-uses"))
             sys.addaudithook(refuse_uncounted_envs)
             sys.addaudithook(functools.partial(self.own_code.refuse_other_code, self.home))
         learn = load()
@@ -111,18 +113,23 @@ class _Clock:
 
 
 def _record(lend: Lend, clock: _Clock, serving: threading.RLock, agent: Any, samples: int) -> None:
-    """Training goes on as if the agent had not been measured."""
+    """The clock and the global generators go on as if the agent had not been measured."""
     with serving, dice.globals_kept():
         clock.stop()
         lend(agent, {"recorded_at": samples})
         clock.start()
 
 
+def _is_the_learners(module: ModuleType) -> bool:
+    return _file_of(module).endswith(".py") and is_users_file(_file_of(module))
+
+
 def _keep(agent: Any, file: Path) -> str:
     """Pickle the agent, or else return why that failed."""
-    for module in own_modules():  # which no other process could import by these names
-        with contextlib.suppress(ValueError):  # the learner has removed it
-            cloudpickle.register_pickle_by_value(module)
+    for module in list(sys.modules.values()):
+        if _is_the_learners(module):  # imported anew, it would lack what it has learned
+            with contextlib.suppress(ValueError):  # it is not there by its own name
+                cloudpickle.register_pickle_by_value(module)
     try:
         with replacing(file) as stream:
             cloudpickle.dump(agent, stream)

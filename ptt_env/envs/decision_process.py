@@ -20,7 +20,7 @@ from ptt_env.rules.base import NEUTRAL
 from ptt_env.solver.base import require_solvable
 from ptt_env.solver.graph import graph_of
 from ptt_env.solver.grid_batch import GridBatch
-from ptt_env.uses import RULES, SOLVER, used
+from ptt_env.uses import RULES, SOLVER, note_use
 from ptt_support.arrays import Bools, Bytes, Floats, Floats32, Ints
 from ptt_support.errors import PttError
 from ptt_support.settings import read_choice
@@ -180,7 +180,8 @@ def tabular(
     first: str = "random",
 ) -> DecisionProcess:
     """The process that the environment presents on one grid, against an opponent that is exact."""
-    used.update((RULES, SOLVER))  # it holds the whole game
+    note_use(RULES)
+    note_use(SOLVER)  # it holds the whole game
     played = get_game(game)
     played.require_open_odds("tabular")
     require_solvable(played)

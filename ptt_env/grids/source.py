@@ -15,7 +15,7 @@ from ptt_env.grids.check import check_grids
 from ptt_env.grids.files import read_file
 from ptt_env.grids.samplers import SAMPLERS, SHIFTED, Sampler, sample_numbered
 from ptt_env.rules import dice
-from ptt_env.uses import TEST_GRIDS, used
+from ptt_env.uses import TEST_GRIDS, note_use
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError, unknown
 from ptt_support.memory import require_memory
@@ -76,7 +76,7 @@ def grids_for(
     their seeds. Only a pool that the user names is the same for all three.
     """
     if purpose == "test":
-        used.add(TEST_GRIDS)
+        note_use(TEST_GRIDS)
     keys = {
         "training": dice.key(seed, "grids"),
         "validation": dice.key("validation"),  # all seeds of a learner are compared on these
@@ -124,7 +124,7 @@ def _with_odds(game: Game, grid: Any) -> GridSource:
 
 
 def _test_set(game: Game, name: str) -> Floats:
-    used.add(TEST_GRIDS)
+    note_use(TEST_GRIDS)
     shifted = Path(__file__).with_name(f"{name}-v{TEST_SET_VERSION}.npy")
     file = game.benchmark if name == BENCHMARK else shifted
     twentieths = None if file is None else np.load(file)

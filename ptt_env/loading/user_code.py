@@ -16,8 +16,6 @@ from ptt_support.textfiles import read_bytes
 
 CODE_LIMIT_MB = 256  # leaves room for weights that are pasted into the source
 
-_own_names: set[str] = set()  # of the modules and packages that only this process knows
-
 
 def load_member(code: str, member: str, module_name: str | None = None) -> Any:
     """`member` of the file or module `code`. A file is importable only if given a `module_name`."""
@@ -47,15 +45,9 @@ def _run_file(path: Path, module_name: str | None) -> types.ModuleType:
     if module_name:
         sys.modules[module_name] = module
         module.__package__ = _offer_as_package(path.parent)
-        _own_names.add(module_name)
     source = read_bytes(path, CODE_LIMIT_MB)
     exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     return module
-
-
-def own_modules() -> list[types.ModuleType]:
-    """The file that was loaded as a module, and the package of its relative imports."""
-    return [sys.modules[name] for name in _own_names if name in sys.modules]
 
 
 def _offer_as_package(folder: Path) -> str:
@@ -73,7 +65,6 @@ def _offer_as_package(folder: Path) -> str:
     if any(Path(each).resolve() == folder for each in places):
         return ".".join([folder.name, *inner])  # under a second name, its modules would run twice
     name = folder.name if is_free and not known else "ptt_package"
-    _own_names.add(name)
 
     def find_spec(wanted: str, *_: object) -> importlib.machinery.ModuleSpec | None:
         if wanted != name:

@@ -7,6 +7,7 @@ import itertools
 import os
 import pickle
 import random
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -17,11 +18,11 @@ import numpy as np
 
 from ptt_env.agent.origins import is_users_file, our_package_of, system_folders
 from ptt_env.loading.replies import Files, Findings
-from ptt_env.uses import ZOO, used
+from ptt_env.uses import ZOO, add_childrens_uses, note_use, used
 
 _GENERATORS = (np.random.BitGenerator, random.Random)
 _SYSTEM = [*system_folders(), *map(Path, ("/etc", "/proc", "/sys", "/var/cache"))]
-_CACHES = {".cache", "Caches", ".matplotlib", "__pycache__", "ptt-kernels"}
+_CACHE = re.compile(r"\.cache|Caches|\.matplotlib|__pycache__|ptt-kernels|torchinductor_.*")
 _LOADERS = {str(Path(__file__).with_name(name)) for name in ("server.py", "user_code.py")}
 
 
@@ -76,8 +77,8 @@ class Watcher:
         if not (is_users_file(name) and os.path.isfile(name)):  # noqa: PTH113 (Path may raise)
             return False
         if path.is_relative_to(self.folder):
-            return _CACHES.isdisjoint(path.relative_to(self.folder).parts)
-        return _CACHES.isdisjoint(path.parts) and not any(map(path.is_relative_to, _SYSTEM))
+            return not _is_in_a_cache(path.relative_to(self.folder))
+        return not (_is_in_a_cache(path) or any(map(path.is_relative_to, _SYSTEM)))
 
     def findings(self, declared: tuple[Path, ...]) -> Findings:
         for module in list(sys.modules.values()):  # compiled ones are opened in C
@@ -85,9 +86,9 @@ class Watcher:
         files = self.new_files()
         files.read.extend(filter(os.path.isfile, map(_absolute, declared)))
         # An env loads the registry too, for its opponent.
-        made_one = "ptt_env.loading.registry" in sys.modules and "ptt_env.envs" not in sys.modules
-        if made_one or "agents" in map(our_package_of, list(self._read)):
-            used.add(ZOO)
+        if "ptt_env.loading.registry" in sys.modules and "ptt_env.envs" not in sys.modules:
+            note_use(ZOO)
+        add_childrens_uses()
         return Findings(files, list(used), self._drew())
 
     def _drew(self) -> bool:
@@ -104,6 +105,10 @@ class Watcher:
             and each not in seeded
         ]
         return drew
+
+
+def _is_in_a_cache(path: Path) -> bool:
+    return any(map(_CACHE.fullmatch, path.parts))
 
 
 def _absolute(name: Any) -> str:

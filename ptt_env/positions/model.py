@@ -10,7 +10,7 @@ from ptt_env.grids.source import grid_source
 from ptt_env.positions.match import read_action, require_legal
 from ptt_env.rules.base import LIVE, LOST, OUTCOMES, WON
 from ptt_env.rules.moves import FEATURES
-from ptt_env.uses import RULES, used
+from ptt_env.uses import RULES, note_use
 from ptt_support.arrays import Bytes, Ints
 from ptt_support.errors import PttError
 
@@ -35,7 +35,7 @@ def transitions(
     rule: str = "standard",
 ) -> list[Transition]:
     """The possible successors of x's move, on a board given as text or as an array."""
-    used.add(RULES)
+    note_use(RULES)
     played = get_game(game, rule)
     state = played.read_board(board)
     action = read_action(action, played.cells)

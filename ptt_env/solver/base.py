@@ -7,7 +7,7 @@ import pkgutil
 import numpy as np
 
 from ptt_env.games import Game, Needs
-from ptt_env.uses import SOLVER, used
+from ptt_env.uses import SOLVER, note_use
 from ptt_support.arrays import Floats, Ints
 from ptt_support.compiled import kernel, preparing
 from ptt_support.errors import PttError
@@ -41,7 +41,7 @@ def require_solvable(game: Game) -> None:
 @functools.cache
 def solver_of(game: Game) -> Solver:
     require_solvable(game)
-    used.add(SOLVER)
+    note_use(SOLVER)
     with preparing():  # a solver's module imports numba
         solver_class: type[Solver] = pkgutil.resolve_name(str(game.solver))
     return solver_class(game)

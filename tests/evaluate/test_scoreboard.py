@@ -132,10 +132,14 @@ CRASH = {"budget": 10**5, "seed": 0, "reason": "it crashed"}
             RESUME,
         ),
         ({"regrets": FIVE | {10**5: []}}, "ranked: some of its runs are not finished", RESUME),
-        ({"failures": [CRASH]}, "1 of its runs failed", RESUME),
+        ({"failures": [CRASH]}, "ranked at 1e5: 1 of its runs failed", RESUME),
         ({"failures": [CRASH | {"control": True}]}, "its control run failed", RESUME),
         ({"control": None}, "no control run", RESUME),
-        ({"control": None, "code": None}, "no control", "bench(learn, resume=True, out='my runs')"),
+        (
+            {"control": None, "code": None},
+            "no control",
+            "bench(the_same_learner, resume=True, out='my runs')",
+        ),
         ({"control": 0.099}, "where a rank needs 0.1000", AFRESH.format("solver-assisted")),
         (
             {"regrets": FIVE | {10**5: [0.0] * 5}, "control": 0.0},

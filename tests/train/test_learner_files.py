@@ -6,8 +6,10 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from evaluate import analyse
 from ptt_env import PttError
 from ptt_support import storage
 from tests.support import hand_in
@@ -89,33 +91,95 @@ def test_a_full_disk_does_not_lose_a_finished_run(monkeypatch):
     assert len(json.loads(Path("e/entry.json").read_text())["runs"]) == 1
 
 
-def reading_outside(then=""):
-    """A learner that reads a file by its whole path, so that its runs share the one file."""
-    Path("cell.txt").write_text("4")
+def reading(file, then="pass"):
+    """A learner that reads a file by its whole path, if it is there, so that its runs share it."""
     Path("mine.py").write_text(
         "from pathlib import Path\n"
         "def learn(task):\n"
-        f"    file = Path({str(Path('cell.txt').resolve())!r})\n"
-        f"    cell = int(file.read_text()); {then}\n"
-        "    return lambda position: cell if position.legal[cell] else position.legal.argmax()\n"
+        f"    file = Path({str(Path(file).resolve())!r})\n"
+        "    file.exists() and file.read_bytes()\n"
+        f"    {then}\n"
+        "    return lambda position: position.legal.argmax()\n"
     )
     return "mine.py"
 
 
 @pytest.mark.filterwarnings("ignore:the entry lacks")
 def test_it_does_not_resume_once_a_file_outside_has_changed():
-    bench(reading_outside(), **NO_CONTROL)
+    hand_in(".", {".project/rate.txt": "4"})
+    bench(reading(".project/rate.txt"), **NO_CONTROL)
+    Path(".project/rate.txt").touch()
     assert len(bench("mine.py", seeds=1, resume=True, out="e").entry.runs) == 2
     before = Path("e/entry.json").read_text()
-    Path("cell.txt").write_text("0")
-    with pytest.raises(PttError, match=r"cannot resume: .*cell\.txt.* has changed"):
+    Path(".project/rate.txt").write_text("0")
+    with pytest.raises(PttError, match=r"cannot resume: .*rate\.txt.* has changed"):
         bench("mine.py", seeds=2, resume=True, out="e")
     assert Path("e/entry.json").read_text() == before
     assert str(Path.cwd()) not in before
 
 
 @pytest.mark.filterwarnings("ignore:the entry lacks")
-def test_runs_cannot_go_on_from_a_checkpoint_that_they_share():
-    learner = reading_outside("file.write_text(str(cell + 1))")
-    with pytest.raises(PttError, match=r"1 of 2 runs failed.*cell\.txt.* since another run"):
+def test_a_run_cannot_go_on_from_the_checkpoint_of_another():
+    learner = reading("table.json", then="file.write_text('[]')")
+    failure = r"1 of 2 runs failed.*table\.json has changed since the entry was begun"
+    with pytest.raises(PttError, match=failure):
         bench(learner, **NO_CONTROL | {"seeds": [0, 1]})
+    with pytest.raises(PttError, match=failure):
+        bench(learner, resume=True, out="e")
+
+
+@pytest.mark.parametrize("name", ["~/.netrc", "torchinductor_me/graph"])
+def test_the_settings_and_caches_of_tools_are_not_the_learners_data(name, monkeypatch, recwarn):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    file = Path(name).expanduser().resolve()
+    hand_in(file.parent, {file.name: b"\0"})
+    assert bench(reading(file), **NO_CONTROL).entry.runs
+    assert not recwarn
+
+
+@pytest.mark.filterwarnings("ignore:the entry lacks")
+@pytest.mark.parametrize("include", [[], ["trained.npy"]])
+def test_trained_weights_need_the_track_that_allows_anything(include):
+    """Even a learner that goes on training them, and so passes its control."""
+    np.save("trained.npy", np.ones(9))
+    learner = reading("trained.npy" if not include else "nothing")
+    with pytest.raises(PttError, match=r"trained\.npy .* needs the track solver-assisted"):
+        bench(learner, include=include, **NO_CONTROL)
+    allowed = NO_CONTROL | {"track": "solver-assisted", "force": True}
+    assert bench(learner, include=include, **allowed).entry.runs
+
+
+def test_an_option_is_not_a_whole_path_on_this_disk():
+    hand_in(".", {"mine.py": "learn = lambda task, config: None", "conf.json": ""})
+    with pytest.raises(PttError, match=r"option config is a whole path.*--include"):
+        bench(f"mine.py:config={Path('conf.json').resolve()}", **NO_CONTROL)
+
+
+MODEL = """
+import numpy as np
+WORTH = np.zeros(9)
+def act(position):
+    return np.where(position.legal, WORTH, -np.inf).argmax()
+"""
+TRAINS_A_MODULE = """
+import model
+def learn(task):
+    model.WORTH[4] = 1
+    return {}
+"""
+
+
+def test_the_kept_agent_has_the_weights_of_an_imported_module():
+    hand_in(".", {"model.py": MODEL, "mine.py": TRAINS_A_MODULE.format("model.act")})
+    (run,) = bench("mine.py", **NO_CONTROL).entry.runs
+    kept = analyse("e", game="classic", exploitability=False)
+    assert kept.regret == pytest.approx(run.regret)
+
+
+def test_an_agent_that_would_load_untrained_is_not_kept():
+    agent = "lambda position: __import__('model').act(position)"
+    hand_in(".", {"model.py": MODEL, "mine.py": TRAINS_A_MODULE.format(agent)})
+    with pytest.warns(match="not kept: it plays differently"):
+        assert bench("mine.py", **NO_CONTROL).entry.runs
+    with pytest.raises(PttError, match="it plays differently"):
+        analyse("e", game="classic")

@@ -1,7 +1,9 @@
 """`ptt bench` takes a lab's real learner, and ranks only what learns."""
 
+import contextlib
 import functools
 import json
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -13,7 +15,7 @@ import pytest
 from evaluate.arena.submissions.agent_files import find_agent
 from evaluate.arena.submissions.one_submission import files_in
 from evaluate.scoreboard.entries import RunResult
-from evaluate.scoreboard.ranks import mending_command, obstacle
+from evaluate.scoreboard.ranks import Obstacle, mending_command, obstacle
 from ptt_env import PttError
 from ptt_env.bench.options import all_options, read_options
 from tests.support import hand_in, wait_until
@@ -221,6 +223,59 @@ def test_the_rules_the_solver_and_a_test_set_are_noticed():
     found = obstacle(entry, 200)
     assert "test sets" in found.reason
     assert mending_command(entry, Path("e"), found).endswith("--track model-based --budgets 200")
+
+
+USES_A_POOL = """
+import multiprocessing, subprocess, sys
+from ptt_env import sample_grids
+
+def peek():
+    sample_grids(1, "benchmark")
+
+def learn(task):
+    child = multiprocessing.get_context("fork").Process(target=peek)
+    child.start()
+    child.join()
+    subprocess.run([sys.executable, "-c", "import agents"], check=True)
+    return lambda position: position.legal.argmax()
+"""
+
+
+def test_what_a_child_uses_is_noticed():
+    Path("mine.py").write_text(USES_A_POOL)
+    assert bench("mine.py", **NO_CONTROL).entry.uses == ["test sets", "zoo"]
+
+
+@pytest.mark.parametrize("has_its_logs", [True, False])
+def test_the_mending_commands_work_as_printed_from_any_folder(has_its_logs, ptt, monkeypatch):
+    learner = (
+        "def learn(task, cell=0):\n    open('conf/a.txt')\n    return lambda p: p.legal.argmax()"
+    )
+    hand_in("my lab", {"mine.py": learner, "conf/a.txt": ""})
+    monkeypatch.chdir("my lab")
+    entry = bench("ours=mine.py:cell=1", include=["conf"], **NO_CONTROL).entry
+    monkeypatch.chdir("..")
+    if not has_its_logs:  # as in a clone
+        shutil.rmtree("my lab/e/logs")
+    folder = Path("my lab/e")
+
+    def mended(found):
+        *moves, words = map(shlex.split, mending_command(entry, folder, found).split(" && "))
+        with contextlib.chdir(moves[0][1] if moves else "."):
+            return json.loads(ptt(*words[1:], "--seeds", 1, "--json"))
+
+    afresh = mended(Obstacle("", "", "solver-assisted"))
+    resumed = mended(Obstacle("", ""))
+    assert [run["seed"] for run in resumed["runs"]] == [0, 1]
+    assert (afresh["track"], afresh["fingerprint"]) == ("solver-assisted", entry.fingerprint)
+    assert resumed["learner"] == afresh["learner"] == "ours"
+
+
+def test_shifts_are_not_promised_for_runs_that_are_finished():
+    Path("mine.py").write_text("learn = lambda task: lambda position: position.legal.argmax()")
+    bench("mine.py", **NO_CONTROL)
+    with pytest.raises(PttError, match="cannot resume: its runs were measured without shifts"):
+        bench("mine.py", shifts=True, resume=True, out="e")
 
 
 SPAWNS = """

@@ -14,9 +14,12 @@ import cloudpickle
 
 from evaluate.arena.submissions.agent_files import code_in
 from ptt_env.agent.origins import is_users_file
+from ptt_env.bench.tracks import SOLVER_ASSISTED
 from ptt_support.errors import PttError
 
 LIMIT_MB = 500  # of all its files
+MAY_BE_WEIGHTS = f"is binary, as trained weights are, so it needs the track {SOLVER_ASSISTED}"
+_COMPILED_CODE = (".so", ".pyd", ".dll", ".dylib")
 
 
 class Code(NamedTuple):
@@ -141,6 +144,11 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield path
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
             yield from _files_in(path)
+
+
+def may_be_weights(name: str, content: bytes) -> bool:
+    """A control cannot show these, since a learner that goes on training them unlearns them."""
+    return b"\0" in content and not name.endswith(_COMPILED_CODE)
 
 
 def read_files(files: Iterable[Path], top: Path) -> dict[str, bytes]:

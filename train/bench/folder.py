@@ -9,8 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from evaluate.scoreboard.entries import COPIES, Entry, read_entry
-from ptt_env.agent.origins import digest
+from evaluate.scoreboard.entries import COPIES, ORIGIN, Entry, read_entry
 from ptt_env.bench.tracks import PROTOCOL_VERSION
 from ptt_env.games import get_game
 from ptt_env.grids.source import TEST_SET_VERSION
@@ -18,15 +17,22 @@ from ptt_env.loading.run_files import ENTRY_FILE, LOGS
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.folders import Job, Stopped, Work, cannot_resume
-from ptt_support.storage import read_arrays, read_record, write_arrays, write_file, write_record
+from ptt_support.storage import (
+    read_arrays,
+    read_record,
+    reading,
+    write_arrays,
+    write_file,
+    write_record,
+)
 from train.bench.config import Config
 from train.bench.homes import set_aside, write_files
 from train.bench.learners import Learner, choose_track
 from train.bench.measuring import CONTROL, Outcome
+from train.bench.outside import SharedData
 
 REGRETS_FILE = "regrets.npz"
-_ORIGIN = f"{LOGS}/origin.json"  # a path on the user's disk, which is not to be published
-_OUTSIDE = f"{LOGS}/outside.json"  # more such paths
+_SHARED = f"{LOGS}/shared.json"  # paths on the user's disk, which are not to be published
 _IGNORE = f"{LOGS}/.gitignore"
 _SPARE = ".spare"
 _SPARE_BYTES = 2**22
@@ -35,7 +41,7 @@ _KEPT = ("include", "game", "budgets", "seeds", "shifts", "validation", "descrip
 
 def _copies_and_logs(folder: Path) -> list[Path]:
     found = [folder / COPIES / name for name in read_entry(folder).files]
-    found += [folder / _ORIGIN, folder / _OUTSIDE, folder / _IGNORE]
+    found += [folder / ORIGIN, folder / _SHARED, folder / _IGNORE]
     for pattern in ("budget-*-seed-*", f"{CONTROL}*"):
         found += [*(folder / LOGS).glob(pattern), *(folder / LOGS).glob(f"{pattern}/**/*")]
     return found
@@ -57,15 +63,6 @@ class _EntryJob(Job):
 
 
 JOB = _EntryJob("entry", (ENTRY_FILE, REGRETS_FILE, COPIES, LOGS), "bench", _copies_and_logs)
-
-
-def typed_in(folder: Path) -> Path:
-    """Where the entry's learner was named. Without its logs, or once that is gone, it is here."""
-    if (folder / _ORIGIN).is_file():
-        origin = Path(read_record(folder / _ORIGIN, "origin")["folder"])
-        if origin.is_dir():
-            return origin
-    return Path.cwd()
 
 
 def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
@@ -96,11 +93,11 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class EntryFolder:
     path: Path
     entry: Entry
-    outside: dict[str, str] = field(default_factory=dict)  # of all its runs, as in an `Outcome`
+    shared: SharedData = field(default_factory=SharedData)
 
     def take_over(self) -> None:
         """Finished runs are kept, so the learner must be the one that made them."""
@@ -116,28 +113,24 @@ class EntryFolder:
             entry.config[key] = sorted({*stored.config[key], *entry.config[key]})
         if not JOB.can_continue(self.path, work):
             return
-        self._take_over_outside()
+        finished = stored.at(max(entry.config["budgets"]))
+        newly_shifted = entry.config["shifts"] and not stored.config.get("shifts")
+        if newly_shifted and not all(run.shifts for run in finished):
+            raise cannot_resume(self.path, "its runs were measured without shifts")
+        self._take_over_shared_data()
         entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
         if stored.controlled_run() == entry.controlled_run():
             entry.update({key: stored[key] for key in ("control", "random")})
 
-    def _take_over_outside(self) -> None:
-        if (self.path / _OUTSIDE).is_file():
-            self.outside.update(read_record(self.path / _OUTSIDE, "outside")["digests"])
-        for name, before in self.outside.items():
-            if Path(name).is_file() and digest(Path(name)) != before:  # or it is a worker's
-                raise cannot_resume(self.path, f"{name}, which its learner reads, has changed")
-
-    def compare_outside(self, outcome: Outcome) -> None:
-        """Fail a run that read other data than the rest, such as a checkpoint which they share."""
-        for name, now in outcome.outside.items():
-            if self.outside.get(name, now) != now:
-                outcome.result = (
-                    f"{name} has changed since another run read it; "
-                    "give what a run reads with --include, and let it write in its own folder"
-                )
-        if not isinstance(outcome.result, str):
-            self.outside.update(outcome.outside)
+    def _take_over_shared_data(self) -> None:
+        file = self.path / _SHARED
+        if file.is_file():
+            with reading(file):
+                record = read_record(file, "shared")
+                self.shared = SharedData(float(record["began"]), dict(record["digests"]))
+        changed = self.shared.changed_here()
+        if changed:
+            raise cannot_resume(self.path, f"{changed[0]}, which its learner reads, has changed")
 
     @contextlib.contextmanager
     def begun(self, files: dict[str, bytes], origin: Path) -> Iterator[None]:
@@ -145,7 +138,8 @@ class EntryFolder:
         self._save()
         write_files(self.path / COPIES, files)
         write_files(self.path, {_IGNORE: b"*\n"})
-        write_record(self.path / _ORIGIN, "origin", {"folder": str(origin)})
+        write_record(self.path / ORIGIN, "origin", {"folder": str(origin)})
+        write_record(self.path / _SHARED, "shared", vars(self.shared))
         write_file(self.path / _SPARE, os.urandom(_SPARE_BYTES))  # zeros may take no room
         try:
             yield
@@ -168,8 +162,7 @@ class EntryFolder:
         self._save()
         if isinstance(outcome.result, str):
             return
-        if self.outside:
-            write_record(self.path / _OUTSIDE, "outside", {"digests": self.outside})
+        write_record(self.path / _SHARED, "shared", vars(self.shared))
         file = self.path / REGRETS_FILE
         arrays = read_arrays(file, "regrets")[1] if file.exists() else {}
         for name, regrets in outcome.by_grid.items():

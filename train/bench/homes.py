@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.learned import games_of
-from ptt_env.games import get_game
+from ptt_env.games import Game
 from ptt_env.loading.messages import Source
 from ptt_env.loading.run_files import KEPT_AGENT, KEPT_PICKLE
 from ptt_support.storage import write_file
@@ -37,7 +37,7 @@ sys.path[:0] = [str(HERE / folder) for folder in {path!r}]
 with (HERE / {pickle!r}).open("rb") as file:
     agent = as_agent(pickle.load(file), exact={exact}, games={games!r})
 '''
-_NO_AGENT = 'raise RuntimeError("the agent of this run could not be pickled: " + {why!r})\n'
+_NO_AGENT = 'raise RuntimeError("the agent of this run is not kept: " + {why!r})\n'
 
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:
@@ -62,20 +62,19 @@ def set_aside(home: Path) -> None:
             old.rename(new)
 
 
-def write_loader(home: Path, source: Source, game: str, exact: bool, not_kept: str) -> None:
+def write_loader(home: Path, source: Source, game: Game, exact: bool, not_kept: str) -> None:
     """`source` is the learner's, with its paths within `home`."""
     if not_kept:
         code = _NO_AGENT.format(why=not_kept)
     else:
         folder = "." if Path(source.folder).is_absolute() else source.folder
-        games = games_of(get_game(game))
         code = _LOADER.format(
             python=sys.implementation.cache_tag,
             folder=folder,
             path=source.path,
             pickle=KEPT_PICKLE,
             exact=exact,
-            games=games,
+            games=games_of(game),
         )
     write_file(home / KEPT_AGENT, code)
 

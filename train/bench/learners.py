@@ -36,7 +36,16 @@ from ptt_support.folders import RUNS, FolderFlags
 from ptt_support.settings import settings_of
 from train.base import RunConfig, files_of
 from train.bench.config import Config
-from train.bench.files import Code, find_code, find_included, imported_in, read_files, users_folders
+from train.bench.files import (
+    MAY_BE_WEIGHTS,
+    Code,
+    find_code,
+    find_included,
+    imported_in,
+    may_be_weights,
+    read_files,
+    users_folders,
+)
 from train.sweep import ALGORITHMS
 
 _WITH_OPTIONS = re.compile(r"(.+\.py(?::[\w.]+)?):(\s*[A-Za-z_][\w-]*\s*=.*)", re.DOTALL)
@@ -132,6 +141,12 @@ def _included(config: Config, beside: Path) -> set[Path]:
 
 def _file(name: str, main: Path, member: str, given: dict[str, str], config: Config) -> Learner:
     """Its copy has the layout of the originals, so that paths between them hold."""
+    for key, text in given.items():
+        if Path(text).is_absolute() and os.path.exists(text):  # noqa: PTH110 (Path may raise)
+            raise PttError(
+                f"the option {key} is a whole path, which would be published and mean nothing "
+                "elsewhere; give it from the learner's folder, and name data with --include"
+            )
     included = _included(config, main.parent)
     options, code, own = _inspect(Source.of_code(str(main), member), main, given)
     files = code.files | included
@@ -237,4 +252,8 @@ def _train(cls: type[RunConfig], settings: dict[str, Any], task: Task) -> Agent:
 def choose_track(learner: Learner, wanted: str | None) -> str:
     if wanted and TRACKS.index(wanted) < TRACKS.index(learner.track):
         raise PttError(f"{learner.name} needs the track {learner.track}, so it is not {wanted}")
-    return wanted or learner.track
+    track = wanted or learner.track
+    for name, content in learner.files.items():
+        if track != SOLVER_ASSISTED and may_be_weights(name, content):
+            raise PttError(f"{name} {MAY_BE_WEIGHTS}")
+    return track

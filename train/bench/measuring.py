@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -19,18 +20,19 @@ from evaluate.arena.matches import play_matches
 from evaluate.arena.referee import Referee
 from evaluate.arena.trial import try_out
 from evaluate.scoreboard.entries import CurvePoint, RunResult
-from ptt_env.agent.answers import Lost
+from ptt_env.agent.answers import SUM_TOLERANCE, Lost
 from ptt_env.agent.base import Agent
 from ptt_env.agent.baselines import Random
+from ptt_env.agent.exactness import ask_exactly
 from ptt_env.agent.memory import sample_games
-from ptt_env.agent.origins import digest, is_hidden
 from ptt_env.agent.player import Player
 from ptt_env.bench.training import Training
 from ptt_env.errors import NotExact
 from ptt_env.games import Game, get_game
 from ptt_env.grids.source import sample_grids
 from ptt_env.loading.copies import Copy, folder_for_copies
-from ptt_env.loading.run_files import name_of_run
+from ptt_env.loading.messages import Source
+from ptt_env.loading.run_files import KEPT_AGENT, name_of_run
 from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_env.positions.base import Positions
 from ptt_env.solver.grid_batch import GridBatch
@@ -38,6 +40,7 @@ from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from train.bench.homes import Parcel, log_of, reach, set_aside, write_files, write_loader
 from train.bench.learners import Learner, unlimited
+from train.bench.outside import Data, data_outside
 
 CONTROL = "control"  # the name of that run's folder
 TIMED_BATCH = 100
@@ -67,7 +70,7 @@ class Outcome:
     uses: tuple[str, ...] = ()
     hardware: str = ""
     not_kept: str = ""  # why its agent was not
-    outside: dict[str, str] = field(default_factory=dict)  # digests of data that it read, by path
+    outside: list[Data] = field(default_factory=list)
     parcel: Parcel = field(default_factory=Parcel)
 
 
@@ -87,22 +90,44 @@ def run_one(task: RunTask) -> Outcome:
             except (Lost, PttError) as error:
                 outcome.result = _reason(error, home)
             outcome.uses = player.take_activity().uses
+            if keeps_agent and not isinstance(outcome.result, str):
+                outcome.not_kept = _keep_agent(player, task, home)
             player.take_log()  # which waits for the last of it
         if learner.own_code:
-            outside = (file for file in player.files if _is_outside_data(file, home))
-            outcome.outside = {str(file): digest(file) for file in outside}
-        if keeps_agent and not isinstance(outcome.result, str):
-            outcome.not_kept = player.facts["not_kept"]
-            try:
-                write_loader(home, learner.source, training.game, player.exact, outcome.not_kept)
-            except PttError as error:  # a full disk must not cost the result
-                outcome.not_kept = str(error)
+            outcome.outside = data_outside(player.files, home)
     return outcome
 
 
-def _is_outside_data(file: Path, home: Path) -> bool:
-    """Code has a guard of its own, and hidden files are tools' settings, such as `.netrc`."""
-    return not (file.is_relative_to(home) or file.suffix == ".py" or is_hidden(file))
+def _keep_agent(player: SubprocessAgent, task: RunTask, home: Path) -> str:
+    """Write the file that loads its pickle, and return why it is not kept, if it is not."""
+    game = get_game(task.training.game)
+    write = functools.partial(write_loader, home, task.learner.source, game, player.exact)
+    not_kept: str = player.facts["not_kept"]
+    try:
+        write(not_kept)
+        if task.learner.own_code and not not_kept:
+            not_kept = _fault_of_the_kept(player, game, home)
+            write(not_kept)
+    except PttError as error:  # a full disk must not cost the result
+        return str(error)
+    return not_kept
+
+
+def _fault_of_the_kept(player: Player, game: Game, home: Path) -> str:
+    """A pickle may leave state behind, as in a module that the agent imports when it is called."""
+    if not player.exact or player.remembers or game.hides_odds:
+        return ""  # its answers need not repeat
+    source = Source.of_code(str(home / KEPT_AGENT), "agent")
+    positions = _batch_of([position for turns in sample_games(game) for position in turns])
+    with contextlib.closing(unlimited(SubprocessAgent(source, "it", keeps_log=True))) as kept:
+        try:
+            before = ask_exactly(player, positions).probabilities
+            after = ask_exactly(kept, positions).probabilities
+        except (Lost, PttError) as error:
+            return str(error)
+    if np.allclose(before, after, atol=SUM_TOLERANCE):
+        return ""
+    return "it plays differently once it is loaded, so some of its state lies outside it"
 
 
 @contextlib.contextmanager

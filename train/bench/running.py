@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evaluate.analysis.grids import grids_by_test, grids_to_analyse
-from evaluate.scoreboard.entries import Entry, Failure
+from evaluate.scoreboard.entries import Entry, Failure, typed_in
 from evaluate.scoreboard.tables import entry_in_markdown
 from ptt_env.agent.origins import from_here
 from ptt_env.bench.tracks import MODEL_FREE
@@ -27,7 +27,7 @@ from ptt_support.settings import known_keys, settings_of
 from ptt_support.terminal import progress
 from ptt_support.threads import cores
 from train.bench.config import Config
-from train.bench.folder import JOB, EntryFolder, new_entry, typed_in
+from train.bench.folder import JOB, EntryFolder, new_entry
 from train.bench.learners import Learner, as_learner, split_options
 from train.bench.measuring import Outcome, RunTask, run_one
 
@@ -78,7 +78,9 @@ def start_entry(settings: dict[str, Any], given: Any = None) -> SavedEntry:
     given = given or config.learner
     if given is None:
         raise PttError("name a learner, as in `ptt bench examples/dqn.py`")
-    origin = typed_in(Path(config.out or "")) if is_stored else Path.cwd()
+    origin = Path.cwd()
+    if is_stored:
+        origin = typed_in(Path(config.out or "")) or origin
     with contextlib.chdir(origin):
         learner = as_learner(given, config)
         config = replace(config, include=tuple(map(from_here, config.include)))
@@ -102,7 +104,9 @@ def fill_entry(learner: Learner, config: Config, typed: str | None, origin: Path
             folder.take_over()
         with folder.begun(learner.files, origin):
             for training, outcome in _run_missing(entry, learner, config, path.resolve() / LOGS):
-                folder.compare_outside(outcome)
+                if not isinstance(outcome.result, str):
+                    objection = folder.shared.admit(outcome.outside, entry.track)
+                    outcome.result = objection or outcome.result
                 _add(training, outcome, entry, learner)
                 folder.add(outcome)
     return SavedEntry(entry, path)
@@ -208,7 +212,7 @@ def _add(training: Training, outcome: Outcome, entry: Entry, learner: Learner) -
 
 
 def _warn(outcome: Outcome) -> None:
-    messages = [f"the entry lacks {file}, which the learner reads" for file in outcome.outside]
+    messages = [f"the entry lacks {data.path}, which the learner reads" for data in outcome.outside]
     if outcome.not_kept:
         messages.append(f"the trained agent is not kept: {outcome.not_kept}")
     if outcome.parcel.left_at:
