@@ -144,6 +144,9 @@ class SubprocessAgent(Player):
         else:
             arguments = ["-m", "ptt_env.loading.server"]
             variables = dict(os.environ)
+            if variables.get("PYTHONPATH"):  # which may be relative, and it starts elsewhere
+                entries = variables["PYTHONPATH"].split(os.pathsep)
+                variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries))
         # It enters a copy by itself, so that one which it has removed is its own fault.
         folder = self._copy.root.anchor if self._copy else self.source.folder
         return Process(arguments, variables, folder, self._log, int(self.gigabytes * 2**30))

@@ -73,7 +73,7 @@ def pick(masks):
 
 def test_a_labs_learner_from_its_options_to_its_kept_agent(ptt, refused, monkeypatch):
     hand_in(".", LAB)
-    monkeypatch.setenv("PYTHONPATH", str(Path("lab/src").resolve()))
+    monkeypatch.setenv("PYTHONPATH", "lab/src")  # relative, as labs type it
     settings = ONE_RUN | {"track": "model-based", "validation": True}
     entry = bench("lab/runs/learner.py:envs=1e2,record=true", **settings).entry
     assert entry.learner == "learner:envs=1e2,record=true"
