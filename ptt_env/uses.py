@@ -1,4 +1,4 @@
-"""What this process has taken from ptt beside its envs. A learner's track allows only some."""
+"""What this process has taken beside its envs. A learner's track allows only some."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,8 @@ RULES = "rules"
 SOLVER = "solver"
 ZOO = "zoo"
 TEST_GRIDS = "test sets"
-USES = (RULES, SOLVER, ZOO, TEST_GRIDS)
+BINARY_DATA = "binary data"  # as trained weights are
+USES = (RULES, SOLVER, ZOO, TEST_GRIDS, BINARY_DATA)
 
 # Variables that `ptt bench` sets in a learner's process, and which its children inherit.
 IN_A_RUN = "PTT_IN_A_RUN"  # that process's id

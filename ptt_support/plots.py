@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import io
 import os
 import sys
@@ -43,8 +44,13 @@ def warming_up() -> Iterator[None]:
     """
     with ThreadPoolExecutor(1) as pool:
         with unless_python_is_ending():
-            pool.submit(lambda: as_picture(new_axes("", "", "")))  # a fault shows in the next plot
+            pool.submit(_draw_a_first_plot)  # a fault shows in the next plot
         yield
+
+
+@functools.cache
+def _draw_a_first_plot() -> None:
+    as_picture(new_axes("", "", ""))
 
 
 def as_label(text: str) -> str:

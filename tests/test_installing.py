@@ -13,6 +13,7 @@ import pytest
 
 from tests.support import ROOT
 
+CACHED = ROOT / "ptt_support" / "__pycache__"
 MAKE = "import gymnasium; gymnasium.make('ptt_env:ptt/TicTacToe-v1', opponent={!r}).reset(seed=0)"
 
 
@@ -35,6 +36,7 @@ def installed(tmp_path_factory):
 
     def run(program, *words):
         environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+        environment.setdefault("NUMBA_CACHE_DIR", str(CACHED))  # test_robustness starts without
         command = [folder / "bin" / program, *words]
         return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
 

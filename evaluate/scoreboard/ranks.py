@@ -16,6 +16,7 @@ from ptt_env.bench.tracks import (
     TRACKS,
 )
 from ptt_env.grids.source import TEST_SET_VERSION
+from ptt_env.uses import BINARY_DATA
 
 CONTROL_FACTOR = 2
 LEAST_CONTROL = 0.01  # or a solver would pass, since twice its regret of 0 is 0
@@ -48,7 +49,7 @@ def _needs_a_fresh_start(entry: Entry, budget: int) -> Obstacle | None:
         return Obstacle(reason, "Run it afresh", entry.track)
     forbidden = [use for use in FORBIDDEN[entry.track] if use in entry.uses]
     if forbidden:
-        reason = f"it uses ptt's {' and '.join(forbidden)}, which its track forbids"
+        reason = f"it uses {' and '.join(map(_in_words, forbidden))}, which its track forbids"
         allowing = [track for track in TRACKS if {*FORBIDDEN[track]}.isdisjoint(entry.uses)]
         if allowing:
             return Obstacle(
@@ -70,6 +71,10 @@ def _needs_a_fresh_start(entry: Entry, budget: int) -> Obstacle | None:
         )
         return Obstacle(reason, advice, SOLVER_ASSISTED)
     return None
+
+
+def _in_words(use: str) -> str:
+    return "a binary file that may hold trained weights" if use == BINARY_DATA else f"ptt's {use}"
 
 
 def _least_control(entry: Entry) -> float | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ptt_env.uses import SOLVER, TEST_GRIDS, USES, ZOO
+from ptt_env.uses import BINARY_DATA, SOLVER, TEST_GRIDS, USES, ZOO
 
 PROTOCOL_VERSION = 1
 MODEL_FREE = "model-free"
@@ -12,7 +12,7 @@ TRACKS = (MODEL_FREE, MODEL_BASED, SOLVER_ASSISTED)  # each allows more than the
 SLACK = 0.02  # the share by which a run may pass its budget
 FORBIDDEN = {
     MODEL_FREE: USES,
-    MODEL_BASED: (SOLVER, ZOO, TEST_GRIDS),
+    MODEL_BASED: (SOLVER, ZOO, TEST_GRIDS, BINARY_DATA),
     SOLVER_ASSISTED: (TEST_GRIDS,),
 }
 SEEDS = (0, 1, 2, 3, 4)  # the default, and as many as a rank needs

@@ -28,7 +28,7 @@ from ptt_env import as_agent
 def learn(task):
     from helper import MOVES
     print("training", task.seed)
-    envs, worth = task.make_vec(MOVES, autoreset_mode="SameStep"), np.load("prior.npy")
+    envs, worth = task.make_vec(MOVES, autoreset_mode="SameStep"), np.loadtxt("prior.txt")
     envs.reset()
     while task.samples + MOVES <= task.budget or task.seed == 11:
         actions = (np.random.random((MOVES, 9)) * envs.action_masks()).argmax(axis=1)
@@ -55,7 +55,7 @@ def learn(task):
     np.save("worth.npy", worth)
     return as_agent(lambda p: np.where(p.legal, worth, -np.inf).argmax(axis=1), batched=True)
 '''
-QUICK = ("--include", "prior.npy", "--budgets", 500, "--no-shifts", "--quiet")
+QUICK = ("--include", "prior.txt", "--budgets", 500, "--no-shifts", "--quiet")
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def mine():
     Path("work/train.py").write_text(LEARNER.replace("HOLD", repr(str(Path("hold").absolute()))))
     Path("work/helper.py").write_text("MOVES = 50\n")
     Path("work/.env").touch()
-    np.save("work/prior.npy", np.arange(9) / 100)
+    np.savetxt("work/prior.txt", np.arange(9) / 100)
     return "mine=work/train.py"
 
 
@@ -76,7 +76,7 @@ def untimed(folder):
 
 
 def test_an_entry_holds_the_true_figures_and_its_files_prove_it(ptt, refused, mine):
-    words = ("--include", "work/prior.npy", "--budgets", 200, "1e3", "--seeds", 0, "--out", "e")
+    words = ("--include", "work/prior.txt", "--budgets", 200, "1e3", "--seeds", 0, "--out", "e")
     printed = ptt("bench", mine, *words)
     entry = untimed("e")
     assert (entry["learner"], entry["track"]) == ("mine", "model-free")
@@ -84,7 +84,7 @@ def test_an_entry_holds_the_true_figures_and_its_files_prove_it(ptt, refused, mi
     assert [(run["samples"], "shifts" in run) for run in entry["runs"]] == [(200, 0), (1000, 1)]
     assert f"{entry['runs'][1]['regret']:.4f}" in printed
     assert Path("e/logs/budget-200-seed-0.log").read_text() == "training 0\n"
-    assert sorted(entry["files"]) == ["helper.py", "prior.npy", "train.py"]
+    assert sorted(entry["files"]) == ["helper.py", "prior.txt", "train.py"]
 
     worth = np.load("e/logs/budget-200-seed-0/worth.npy")
     found = analyse(

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from evaluate import analyse
+from evaluate.scoreboard.ranks import obstacle
 from ptt_env import PttError
 from ptt_support import storage
 from tests.support import hand_in
@@ -133,7 +134,7 @@ def test_the_settings_and_caches_of_tools_are_not_the_learners_data(name, monkey
     monkeypatch.setenv("HOME", str(Path.cwd()))
     file = Path(name).expanduser().resolve()
     hand_in(file.parent, {file.name: b"\0"})
-    assert bench(reading(file), **NO_CONTROL).entry.runs
+    assert bench(reading(file), **NO_CONTROL).entry.uses == []
     assert not recwarn
 
 
@@ -143,10 +144,9 @@ def test_trained_weights_need_the_track_that_allows_anything(include):
     """Even a learner that goes on training them, and so passes its control."""
     np.save("trained.npy", np.ones(9))
     learner = reading("trained.npy" if not include else "nothing")
-    with pytest.raises(PttError, match=r"trained\.npy .* needs the track solver-assisted"):
-        bench(learner, include=include, **NO_CONTROL)
-    allowed = NO_CONTROL | {"track": "solver-assisted", "force": True}
-    assert bench(learner, include=include, **allowed).entry.runs
+    found = obstacle(bench(learner, include=include, **NO_CONTROL).entry, 200)
+    assert "may hold trained weights" in found.reason
+    assert found.track == "solver-assisted"
 
 
 def test_an_option_is_not_a_whole_path_on_this_disk():

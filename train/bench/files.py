@@ -14,11 +14,9 @@ import cloudpickle
 
 from evaluate.arena.submissions.agent_files import code_in
 from ptt_env.agent.origins import is_users_file
-from ptt_env.bench.tracks import SOLVER_ASSISTED
 from ptt_support.errors import PttError
 
 LIMIT_MB = 500  # of all its files
-MAY_BE_WEIGHTS = f"is binary, as trained weights are, so it needs the track {SOLVER_ASSISTED}"
 _COMPILED_CODE = (".so", ".pyd", ".dll", ".dylib")
 
 

@@ -14,6 +14,7 @@ from ptt_env.bench.tracks import PROTOCOL_VERSION
 from ptt_env.games import get_game
 from ptt_env.grids.source import TEST_SET_VERSION
 from ptt_env.loading.run_files import ENTRY_FILE, LOGS
+from ptt_env.uses import BINARY_DATA
 from ptt_support.commands import printable
 from ptt_support.errors import PttError
 from ptt_support.folders import Job, Stopped, Work, cannot_resume
@@ -26,6 +27,7 @@ from ptt_support.storage import (
     write_record,
 )
 from train.bench.config import Config
+from train.bench.files import may_be_weights
 from train.bench.homes import set_aside, write_files
 from train.bench.learners import Learner, choose_track
 from train.bench.measuring import CONTROL, Outcome
@@ -72,6 +74,7 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
     recipe_and_files = repr((learner.recipe, list(files.items())))
     kept = {key: getattr(config, key) for key in _KEPT}
     kept |= {key: list(value) for key, value in kept.items() if isinstance(value, tuple)}
+    has_weights = any(may_be_weights(name, data) for name, data in learner.files.items())
     return Entry(
         learner=printable(learner.name),
         track=track,
@@ -82,7 +85,7 @@ def new_entry(learner: Learner, config: Config, typed: str | None) -> Entry:
         files=files,
         import_path=list(learner.source.path[1:]) if learner.source.code else [],
         options=learner.options,
-        uses=[],
+        uses=[BINARY_DATA] if has_weights else [],
         versions={"ptt": metadata.version("ptt")} | versions,
         hardware=[],
         config={"learner": typed, "track": track} | kept,
@@ -118,7 +121,8 @@ class EntryFolder:
         if newly_shifted and not all(run.shifts for run in finished):
             raise cannot_resume(self.path, "its runs were measured without shifts")
         self._take_over_shared_data()
-        entry.update({key: stored[key] for key in ("uses", "hardware", "runs")})
+        entry.uses = sorted({*entry.uses, *stored.uses})
+        entry.update({key: stored[key] for key in ("hardware", "runs")})
         if stored.controlled_run() == entry.controlled_run():
             entry.update({key: stored[key] for key in ("control", "random")})
 

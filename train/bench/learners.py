@@ -37,12 +37,10 @@ from ptt_support.settings import settings_of
 from train.base import RunConfig, files_of
 from train.bench.config import Config
 from train.bench.files import (
-    MAY_BE_WEIGHTS,
     Code,
     find_code,
     find_included,
     imported_in,
-    may_be_weights,
     read_files,
     users_folders,
 )
@@ -252,8 +250,4 @@ def _train(cls: type[RunConfig], settings: dict[str, Any], task: Task) -> Agent:
 def choose_track(learner: Learner, wanted: str | None) -> str:
     if wanted and TRACKS.index(wanted) < TRACKS.index(learner.track):
         raise PttError(f"{learner.name} needs the track {learner.track}, so it is not {wanted}")
-    track = wanted or learner.track
-    for name, content in learner.files.items():
-        if track != SOLVER_ASSISTED and may_be_weights(name, content):
-            raise PttError(f"{name} {MAY_BE_WEIGHTS}")
-    return track
+    return wanted or learner.track

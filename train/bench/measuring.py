@@ -36,6 +36,7 @@ from ptt_env.loading.run_files import KEPT_AGENT, name_of_run
 from ptt_env.loading.subprocess_agent import SubprocessAgent
 from ptt_env.positions.base import Positions
 from ptt_env.solver.grid_batch import GridBatch
+from ptt_env.uses import BINARY_DATA
 from ptt_support.arrays import Floats
 from ptt_support.errors import PttError
 from train.bench.homes import Parcel, log_of, reach, set_aside, write_files, write_loader
@@ -95,6 +96,8 @@ def run_one(task: RunTask) -> Outcome:
             player.take_log()  # which waits for the last of it
         if learner.own_code:
             outcome.outside = data_outside(player.files, home)
+            if any(data.may_be_weights for data in outcome.outside):
+                outcome.uses += (BINARY_DATA,)
     return outcome
 
 

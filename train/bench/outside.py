@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ptt_env.agent.origins import digest
-from ptt_env.bench.tracks import SOLVER_ASSISTED
-from train.bench.files import MAY_BE_WEIGHTS, may_be_weights
+from train.bench.files import may_be_weights
 
 _START_BYTES = 2**16  # enough to tell a binary file from text
 
@@ -55,11 +54,9 @@ class SharedData:
         present = (path for path in self.digests if Path(path).is_file())
         return [path for path in present if digest(Path(path)) != self.digests[path]]
 
-    def admit(self, read: list[Data], track: str) -> str:
+    def admit(self, read: list[Data]) -> str:
         """Note what a run has read, or else return why the run cannot count."""
         for data in read:
-            if data.may_be_weights and track != SOLVER_ASSISTED:
-                return f"{data.path} {MAY_BE_WEIGHTS}"
             if self._has_changed(data):
                 return (
                     f"{data.path} has changed since the entry was begun; "

@@ -105,8 +105,7 @@ def fill_entry(learner: Learner, config: Config, typed: str | None, origin: Path
         with folder.begun(learner.files, origin):
             for training, outcome in _run_missing(entry, learner, config, path.resolve() / LOGS):
                 if not isinstance(outcome.result, str):
-                    objection = folder.shared.admit(outcome.outside, entry.track)
-                    outcome.result = objection or outcome.result
+                    outcome.result = folder.shared.admit(outcome.outside) or outcome.result
                 _add(training, outcome, entry, learner)
                 folder.add(outcome)
     return SavedEntry(entry, path)
