@@ -132,8 +132,6 @@ def test_the_published_entries_resume_with_all_their_runs(ptt_json, read):
     assert len(files) >= 20
     for file in files:
         entry = read(file)
-        if entry["track"] == "model-free" and entry.get("control") is None:
-            continue  # resuming it would train its control
         learner = file.parent / "learner" / entry["code"] if entry["files"] else entry["code"]
         found = ptt_json(f"bench {entry['learner']}={learner} --resume --out", file.parent)
         assert found["runs"] == entry["runs"]
