@@ -1,5 +1,6 @@
 """What the benchmarks share: timing, and the rows of the table."""
 
+import configparser
 import contextlib
 import os
 import shutil
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import time
 import timeit
+import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -43,7 +45,20 @@ def source_of(release: str) -> Iterator[str]:
         archive = Path(folder, "release.zip")
         subprocess.run(["git", "archive", "--output", archive, release], cwd=ROOT, check=True)
         shutil.unpack_archive(archive, folder)
+        _write_metadata(Path(folder))
         yield folder
+
+
+def _write_metadata(source: Path) -> None:
+    """Without its own, a release would look for the agents that the installed version lists."""
+    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+    folder = source / "ptt.dist-info"
+    folder.mkdir()
+    (folder / "METADATA").write_text(f"Name: ptt\nVersion: {project['version']}\n")
+    entry_points = configparser.ConfigParser()
+    entry_points.read_dict(project["entry-points"])
+    with (folder / "entry_points.txt").open("w") as file:
+        entry_points.write(file)
 
 
 def rates(*jobs: Callable[[], float], rounds: int = 5) -> list[float]:
