@@ -36,14 +36,7 @@ from ptt_support.folders import RUNS, FolderFlags
 from ptt_support.settings import settings_of
 from train.base import RunConfig, files_of
 from train.bench.config import Config
-from train.bench.files import (
-    Code,
-    find_code,
-    find_included,
-    imported_in,
-    read_files,
-    users_folders,
-)
+from train.bench.files import Code, find_code, find_included, imported_in, read_files, users_folders
 from train.sweep import ALGORITHMS
 
 _WITH_OPTIONS = re.compile(r"(.+\.py(?::[\w.]+)?):(\s*[A-Za-z_][\w-]*\s*=.*)", re.DOTALL)

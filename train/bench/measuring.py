@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -110,7 +110,8 @@ def _keep_agent(player: SubprocessAgent, task: RunTask, home: Path) -> str:
         write(not_kept)
         if task.learner.own_code and not not_kept:
             not_kept = _fault_of_the_kept(player, game, home)
-            write(not_kept)
+            if not_kept:
+                write(not_kept)
     except PttError as error:  # a full disk must not cost the result
         return str(error)
     return not_kept
@@ -121,7 +122,7 @@ def _fault_of_the_kept(player: Player, game: Game, home: Path) -> str:
     if not player.exact or player.remembers or game.hides_odds:
         return ""  # its answers need not repeat
     source = Source.of_code(str(home / KEPT_AGENT), "agent")
-    positions = _batch_of([position for turns in sample_games(game) for position in turns])
+    positions = _batch_of(sample_games(game))
     with contextlib.closing(unlimited(SubprocessAgent(source, "it", keeps_log=True))) as kept:
         try:
             before = ask_exactly(player, positions).probabilities
@@ -242,7 +243,7 @@ def _seconds_a_move(player: Player, game: Game) -> float:
         return conduct.seconds / conduct.moves
     games = sample_games(game)
     if not player.remembers:
-        games = [[_batch_of([position for turns in games for position in turns])]]
+        games = [[_batch_of(games)]]
     rng = np.random.default_rng(0)
     rounds = []
     for _ in range(1 + _TIMED_ROUNDS):
@@ -254,7 +255,8 @@ def _seconds_a_move(player: Player, game: Game) -> float:
     return float(np.median(rounds[1:])) / sum(len(each) for turns in games for each in turns)
 
 
-def _batch_of(positions: list[Positions]) -> Positions:
+def _batch_of(games: Sequence[Sequence[Positions]]) -> Positions:
+    positions = [position for turns in games for position in turns]
     rows = np.arange(TIMED_BATCH) % len(positions)
     states = np.concatenate([each.states for each in positions])
     grids = GridBatch(positions[0].game, np.concatenate([each.grids for each in positions]))
