@@ -1,12 +1,8 @@
-"""The conditions for a rank, and the command that mends an entry which fails one."""
+"""The conditions for a rank."""
 
-import os
-import re
-import shlex
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evaluate.scoreboard.entries import COPIES, Entry, typed_in
+from evaluate.scoreboard.entries import Entry
 from ptt_env.bench.tracks import (
     FORBIDDEN,
     MODEL_FREE,
@@ -21,7 +17,6 @@ from ptt_env.uses import BINARY_DATA
 CONTROL_FACTOR = 2
 LEAST_CONTROL = 0.01  # or a solver would pass, since twice its regret of 0 is 0
 _ROUNDING = 1e-9
-_NAME_AND_FILE = re.compile(r"^([^=/\\]*=)?.*?\.py(?=:|$)")
 
 
 class Obstacle(NamedTuple):
@@ -103,47 +98,3 @@ def _needs_more_runs(entry: Entry, budget: int) -> Obstacle | None:
     if _least_control(entry) is None:
         return unfinished
     return Obstacle("it has no control run", "Add one") if entry.control is None else None
-
-
-def mending_command(entry: Entry, folder: Path, found: Obstacle) -> str:
-    """For the shell, or for Python if the learner is a function.
-
-    A fresh start gets a new folder, so that whoever pastes the command loses nothing.
-    """
-    config = entry.config
-    settings: dict[str, Any] = {"resume": True, "out": str(folder)}
-    if found.track:
-        settings = {"game": entry.game, "track": found.track, "budgets": config["budgets"]}
-        settings |= {key: config[key] for key in ("include", "validation") if config.get(key)}
-    elif len({*config["seeds"]}) < len(SEEDS):
-        settings["seeds"] = list(SEEDS)
-    if entry.code is None:
-        keywords = ", ".join(f"{key}={value!r}" for key, value in settings.items())
-        return f"bench(the_same_learner, {keywords})"
-
-    learner = config.get("learner") or entry.code
-    origin = typed_in(folder)
-    if entry.files and not origin:  # then only the entry's own copy is sure to be here
-        if config.get("include"):
-            settings["include"] = str(folder / COPIES)
-        return _command(settings, _in_the_copy(learner, entry.code, folder))
-    if not found.track:
-        return _command(settings)
-    if origin and origin != Path.cwd():
-        return f"cd {shlex.quote(os.path.relpath(origin))} && {_command(settings, learner)}"
-    return _command(settings, learner)
-
-
-def _in_the_copy(learner: str, code: str, folder: Path) -> str:
-    """The learner with the name and the options that it was typed with, but the entry's file."""
-    file = folder / COPIES / f"{code.partition('.py:')[0]}.py"
-    return _NAME_AND_FILE.sub(lambda typed: f"{typed[1] or ''}{file}", learner)
-
-
-def _command(settings: dict[str, Any], *learner: str) -> str:
-    words = ["ptt", "bench", *learner]
-    for key, value in settings.items():
-        words.append(f"--{key}")
-        if value is not True:
-            words += map(str, value if isinstance(value, list) else [value])
-    return shlex.join(words)

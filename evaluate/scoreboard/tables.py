@@ -10,7 +10,8 @@ from typing import NamedTuple
 from evaluate.scoreboard.entries import Entry
 from evaluate.scoreboard.figures import Figure, on_shifts, regrets
 from evaluate.scoreboard.groups import Group
-from evaluate.scoreboard.ranks import is_current, mending_command, obstacle
+from evaluate.scoreboard.mending import mending_command
+from evaluate.scoreboard.ranks import is_current, obstacle
 from ptt_env.bench.tracks import SEEDS
 from ptt_support.commands import printable
 from ptt_support.tables import Bold, markdown_table, markdown_text

@@ -15,7 +15,8 @@ import pytest
 from evaluate.arena.submissions.agent_files import find_agent
 from evaluate.arena.submissions.one_submission import files_in
 from evaluate.scoreboard.entries import RunResult
-from evaluate.scoreboard.ranks import Obstacle, mending_command, obstacle
+from evaluate.scoreboard.mending import mending_command
+from evaluate.scoreboard.ranks import Obstacle, obstacle
 from ptt_env import PttError
 from ptt_env.bench.options import all_options, read_options
 from tests.support import hand_in, wait_until
